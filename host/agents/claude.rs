@@ -1,0 +1,119 @@
+//! Claude Code.
+
+use serde_json::{Value, json};
+
+use super::{
+    Agent, Answer, BASE,
+    carry::{ALLOW, ASK, DENY, INJECT, KEEP_GOING, NOTICE, REPLACE, REWRITE, STOP},
+    event, nested, output,
+    payload::{has, transcript_has},
+    registration::{self, Launch, Registration},
+    tools::{ToolSpec, second_shell, tool},
+    transcripts::{Conversation, Format},
+};
+use crate::{
+    event::{Event, Kind},
+    units::Time,
+    watchdog::Reply,
+};
+
+pub const TOOLS: &[ToolSpec] = &[
+    tool("Bash", Kind::Shell, "command", ""),
+    second_shell("Monitor", "command"),
+    tool("Read", Kind::Read, "file_path", ""),
+    tool("Write", Kind::Write, "file_path", "content"),
+    tool("Edit", Kind::Edit, "file_path", "new_string"),
+    tool("Grep", Kind::Search, "pattern", ""),
+    tool("WebFetch", Kind::Web, "url", ""),
+    tool("Agent", Kind::Agent, "prompt", ""),
+];
+
+pub static AGENT: Agent = Agent {
+    name: "claude_code",
+    title: "Claude Code",
+    tested: Some("2.1.358"),
+    events: &[
+        event("PreToolUse", DENY | ASK | ALLOW | INJECT | NOTICE | REWRITE | STOP),
+        event("PermissionRequest", DENY | ASK | ALLOW | STOP),
+        event("PostToolUse", DENY | INJECT | NOTICE | REPLACE | STOP),
+        event("PostToolUseFailure", DENY | INJECT | NOTICE),
+        event("PostToolBatch", 0),
+        event("UserPromptSubmit", DENY | INJECT | NOTICE | STOP),
+        event("Stop", NOTICE | KEEP_GOING | STOP),
+        event("SessionStart", INJECT | NOTICE),
+        event("SessionEnd", 0),
+        event("SubagentStart", INJECT),
+        event("SubagentStop", KEEP_GOING),
+        event("PreCompact", DENY),
+        event("PostCompact", 0),
+        event("Notification", 0),
+    ],
+    patience: Time::seconds(65),
+    blind_spots: &["`--bare` and `--safe-mode` run no hooks.", "The output of a command that fails cannot be masked."],
+    registration: Some(Registration {
+        program: "claude",
+        folders: &[".claude"],
+        moved_by: Some(("CLAUDE_CONFIG_DIR", "")),
+        project_file: Some(".claude/settings.json"),
+        layout: registration::settings(entry),
+        off_switches: &[("settings.json", "/disableAllHooks", true), ("settings.local.json", "/disableAllHooks", true)],
+        http_entry: Some(http_entry),
+        ..registration::BASE
+    }),
+    transcripts: Some(Format { folder: "projects", markers: &["\"tool_use\""], directory: |_| None, read }),
+    is_sender: |payload| {
+        transcript_has(payload, "/.claude/projects/") || (has(payload, "prompt_id") && !has(payload, "timestamp"))
+    },
+    project_variable: Some("CLAUDE_PROJECT_DIR"),
+    tools: TOOLS,
+    accepts: |answer, event| answer.output.is_none() || replacement(answer, event).is_some(),
+    encode,
+    ..BASE
+};
+
+/// Anything but the result's own shape is silently ignored.
+fn replacement(answer: &Answer, event: &Event) -> Option<Value> {
+    output::reshape(&event.payload["tool_response"], answer.output.as_ref()?)
+}
+
+fn encode(answer: &Answer, event: &Event) -> Reply {
+    let mut body = nested::body(answer, event);
+    if let Some(result) = replacement(answer, event) {
+        nested::specific(&mut body, event, "updatedToolOutput", result);
+    }
+    if event.name == "PermissionRequest" && answer.stop.is_some() {
+        body["hookSpecificOutput"]["decision"]["interrupt"] = true.into();
+    }
+    nested::reply(body, answer, event)
+}
+
+fn entry(launch: &Launch) -> Value {
+    let mut handler = match &launch.path {
+        Some(path) => json!({"type": "command", "command": path, "args": launch.args()}),
+        None => json!({"type": "command", "command": launch.line()}),
+    };
+    handler["timeout"] = launch.seconds().into();
+    if launch.is_gate() {
+        handler["onFailure"] = "block".into();
+    }
+    registration::group(handler)
+}
+
+fn http_entry(launch: &Launch, url: &str, token: &str) -> Value {
+    registration::group(json!({
+        "type": "http",
+        "url": url,
+        "headers": {"Authorization": format!("Bearer {token}"), registration::PROJECT_HEADER: "$CLAUDE_PROJECT_DIR"},
+        "allowedEnvVars": ["CLAUDE_PROJECT_DIR"],
+        "timeout": launch.seconds(),
+        "onFailure": "block",
+    }))
+}
+
+fn read(line: &Value, conversation: &mut Conversation) {
+    conversation.move_to(&line["cwd"]);
+    for block in line["message"]["content"].as_array().into_iter().flatten().filter(|block| block["type"] == "tool_use")
+    {
+        conversation.add(&block["id"], &block["name"], block["input"].clone());
+    }
+}

@@ -1,0 +1,159 @@
+//! OpenAI Codex, which discards any reply that it dislikes and then runs the tool.
+
+use std::{
+    env,
+    fs::File,
+    io::{BufRead, BufReader, Read},
+    path::Path,
+};
+
+use serde_json::{Value, json};
+
+use super::{
+    Agent, Answer, BASE,
+    carry::{ALLOW, ASK, DENY, INJECT, KEEP_GOING, NOTICE, REPLACE, REWRITE, STOP},
+    event, nested,
+    payload::{self, has, transcript_has},
+    registration::{self, Launch, Registration},
+    tools::{second_shell, tool},
+    transcripts::{Conversation, Format},
+};
+use crate::{
+    disk,
+    event::{Event, Kind},
+    text,
+    watchdog::Reply,
+};
+
+pub static AGENT: Agent = Agent {
+    name: "codex",
+    title: "Codex",
+    tested: Some("0.177.4"),
+    events: &[
+        event("PreToolUse", DENY | INJECT | NOTICE | REWRITE),
+        event("PermissionRequest", DENY | ASK | ALLOW),
+        event("PostToolUse", DENY | INJECT | NOTICE | REPLACE),
+        event("UserPromptSubmit", DENY | INJECT | NOTICE | STOP),
+        event("Stop", NOTICE | KEEP_GOING | STOP),
+        event("SessionStart", INJECT | NOTICE | STOP),
+        event("SessionEnd", 0),
+        event("SubagentStart", INJECT),
+        event("SubagentStop", KEEP_GOING),
+        event("PreCompact", DENY),
+        event("PostCompact", 0),
+        event("Interrupt", NOTICE),
+    ],
+    blind_spots: &["Text typed into a process that is already running (`write_stdin`) reaches no hook."],
+    registration: Some(Registration {
+        program: "codex",
+        folders: &[".codex"],
+        moved_by: Some(("CODEX_HOME", "")),
+        user_file: "hooks.json",
+        project_file: Some(".codex/hooks.json"),
+        layout: registration::settings(entry),
+        left_to_user: Some(TRUST_STEP),
+        distrust,
+        ..registration::BASE
+    }),
+    transcripts: Some(Format {
+        folder: "sessions",
+        markers: &["_call\"", "\"session_meta\"", "\"turn_context\""],
+        directory: |_| None,
+        read,
+    }),
+    is_sender: |payload| has(payload, "turn_id") || transcript_has(payload, "/rollout-"),
+    adapt: |payload, _| {
+        let start = session_directory(payload);
+        payload::supply(payload, "workspace_cwd", start);
+    },
+    tools: &[
+        tool("Bash", Kind::Shell, "command", ""),
+        tool("exec_command", Kind::Shell, "cmd", "workdir"),
+        second_shell("write_stdin", "chars"),
+        tool("spawn_agent", Kind::Agent, "message", ""),
+        tool("collaborationspawn_agent", Kind::Agent, "message", ""),
+    ],
+    uses_powershell: true,
+    encode,
+    ..BASE
+};
+
+const TRUST_STEP: &str = "start `codex` and trust the new hooks when it asks; until then it skips them without a word";
+
+/// The model chooses a call's `cwd`, so the project comes from where the transcript says that the session began.
+fn session_directory(payload: &Value) -> Option<Value> {
+    let here = env::current_dir().ok()?;
+    if has(payload, "workspace_cwd") || payload["cwd"].as_str() == here.to_str() {
+        return None;
+    }
+    let transcript = Path::new(payload::transcript(payload)?);
+    let mut first_line = String::new();
+    BufReader::new(File::open(Some(transcript).filter(|path| path.is_file())?).ok()?.take(1 << 20))
+        .read_line(&mut first_line)
+        .ok()?;
+    serde_json::from_str::<Value>(&first_line).ok()?.pointer("/payload/cwd").cloned()
+}
+
+fn encode(answer: &Answer, event: &Event) -> Reply {
+    let mut body = nested::body(answer, event);
+    if answer.input.is_some() {
+        // A rewrite needs this here, where it approves nothing.
+        nested::specific(&mut body, event, "permissionDecision", "allow");
+    }
+    match (event.name.as_str(), answer.denial()) {
+        ("PostToolUse", _) => nested::in_place_of_output(answer).iter().for_each(|text| nested::block(&mut body, text)),
+        ("PreCompact", Some(reason)) => return nested::plain(json!({"continue": false, "stopReason": reason})),
+        _ => {}
+    }
+    nested::reply(body, answer, event)
+}
+
+fn entry(launch: &Launch) -> Value {
+    let mut handler = json!({"type": "command", "command": launch.line()});
+    // These two have a short limit of their own.
+    if !matches!(launch.event.name, "SessionEnd" | "Interrupt") {
+        handler["timeout"] = launch.seconds().into();
+    }
+    if launch.is_gate() {
+        handler["onFailure"] = "block".into();
+    }
+    registration::group(handler)
+}
+
+/// Codex runs a hook only if `config.toml` holds the hash of its entry.
+fn distrust(file: &Path, _: &Path) -> Option<String> {
+    let config = AGENT.registration.as_ref()?.folder()?.join("config.toml");
+    let config: Value = toml_edit::de::from_str(&disk::read_text(&config).ok()?.unwrap_or_default()).ok()?;
+    if config["features"]["hooks"] == false {
+        return Some("set `features.hooks = true` in its `config.toml`".to_owned());
+    }
+    let settings = registration::read_settings(file);
+    let groups = settings["hooks"]["PreToolUse"].as_array()?.iter().enumerate();
+    let mut handlers = groups.flat_map(|(at, group)| {
+        group["hooks"].as_array().into_iter().flatten().enumerate().map(move |handler| (at, group, handler))
+    });
+    let (at, group, (index, handler)) =
+        handlers.find(|(.., (_, handler))| handler.to_string().contains("--platform codex"))?;
+    let mut hashed = json!({"event_name": "pre_tool_use", "hooks": [handler]});
+    payload::supply(&mut hashed["hooks"][0], "async", false);
+    payload::supply(&mut hashed["hooks"][0], "timeout", 600);
+    payload::supply(&mut hashed, "matcher", group["matcher"].clone());
+    let state = &config["hooks"]["state"][format!("{}:pre_tool_use:{at}:{index}", file.display())];
+    if state["enabled"] == false {
+        return Some("switch the hook on again under `/hooks` in Codex".to_owned());
+    }
+    (state["trusted_hash"] != format!("sha256:{}", text::sha256(hashed.to_string()))).then(|| TRUST_STEP.to_owned())
+}
+
+fn read(line: &Value, conversation: &mut Conversation) {
+    let item = &line["payload"];
+    conversation.move_to(&item["cwd"]);
+    let input = match item["type"].as_str() {
+        Some("function_call") => {
+            item["arguments"].as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+        }
+        Some("custom_tool_call") => item["input"].clone(),
+        _ => return,
+    };
+    conversation.add(&item["call_id"], &item["name"], input);
+}

@@ -1,0 +1,143 @@
+//! GitHub Copilot CLI, in both of its dialects. Replies are flat, which suits both.
+
+use serde_json::{Value, json};
+
+use super::{
+    Agent, Answer, BASE, Decision,
+    carry::{ALLOW, ASK, DENY, INJECT, KEEP_GOING, NOTICE, REPLACE, REWRITE, STOP},
+    event, nested,
+    payload::{self, has, transcript_has},
+    registration::{self, Layout, Registration},
+    renamed,
+    tools::{second_shell, tool},
+};
+use crate::{
+    event::{Event, Kind, PRE_TOOL_USE},
+    units::Time,
+    watchdog::Reply,
+};
+
+pub static AGENT: Agent = Agent {
+    name: "copilot",
+    title: "Copilot CLI",
+    tested: Some("1.0.102"),
+    events: &[
+        event("PreToolUse", DENY | ASK | ALLOW | INJECT | NOTICE | REWRITE),
+        // It fires for every call, prompt or no prompt, and would put each question twice.
+        event("PermissionRequest", DENY | ALLOW | STOP).on_request(),
+        event("PostToolUse", DENY | INJECT | REPLACE),
+        event("PostToolUseFailure", 0),
+        event("UserPromptSubmit", DENY | INJECT),
+        event("Stop", KEEP_GOING),
+        event("SessionStart", INJECT),
+        event("SessionEnd", 0),
+        event("SubagentStart", 0),
+        event("SubagentStop", 0),
+        event("PreCompact", 0),
+        renamed("userPromptSubmitted", "UserPromptSubmit", DENY | INJECT).unregistered(),
+        renamed("agentStop", "Stop", KEEP_GOING).unregistered(),
+        event("userPromptTransformed", 0).unregistered(),
+    ],
+    patience: Time::seconds(30),
+    ask_outranks_deny_list: true,
+    blind_spots: &["A repository's own hooks are skipped in a folder that is not trusted."],
+    registration: Some(Registration {
+        program: "copilot",
+        folders: &[".copilot"],
+        moved_by: Some(("COPILOT_HOME", "")),
+        user_file: "hooks/wasm-hook.json",
+        project_file: Some(".github/hooks/wasm-hook.json"),
+        // Any failure before a tool blocks it here, so the line needs no guard.
+        layout: Layout::Settings {
+            root: "hooks",
+            required: || json!({"version": 1}),
+            entry: |launch| json!({"type": "command", "command": launch.line(), "timeoutSec": launch.seconds()}),
+        },
+        off_switches: &[
+            ("../settings.json", "/disableAllHooks", true),
+            ("../config.json", "/disableAllHooks", true),
+            ("../copilot/settings.json", "/disableAllHooks", true),
+        ],
+        also_runs: (None, Some(".claude/settings.json")),
+        ..registration::BASE
+    }),
+    is_sender: |payload| {
+        let is_bare = has(payload, "timestamp") && !has(payload, "transcript_path") && !has(payload, "tool_use_id");
+        is_bare
+            || transcript_has(payload, "/.copilot/")
+            || (has(payload, "sessionId") && payload["timestamp"].is_number())
+    },
+    adapt,
+    project_variable: Some("COPILOT_PROJECT_DIR"),
+    tools: &[
+        tool("Bash", Kind::Shell, "command", ""),
+        second_shell("write_bash", "input"),
+        tool("Read", Kind::Read, "path", ""),
+        tool("Write", Kind::Write, "path", "file_text"),
+        tool("create", Kind::Write, "path", "file_text"),
+        tool("Edit", Kind::Edit, "path", "new_str"),
+        tool("Grep", Kind::Search, "pattern", ""),
+        tool("Agent", Kind::Agent, "prompt", ""),
+    ],
+    split_mcp: |name| name.split_once('/').or_else(|| name.rsplit_once('-')),
+    encode,
+    ..BASE
+};
+
+/// The camelCase dialect names no event, so the first of these members to be present tells it.
+const SHAPES: [(&str, &str); 12] = [
+    ("hookName", "PermissionRequest"),
+    ("toolResult", "PostToolUse"),
+    ("error", "PostToolUseFailure"),
+    ("toolName", "PreToolUse"),
+    ("transformedPrompt", "userPromptTransformed"),
+    ("prompt", "UserPromptSubmit"),
+    ("response", "SubagentStop"),
+    ("agentName", "SubagentStart"),
+    ("stopReason", "Stop"),
+    ("source", "SessionStart"),
+    ("reason", "SessionEnd"),
+    ("trigger", "PreCompact"),
+];
+
+fn adapt(payload: &mut Value, flag: Option<&str>) {
+    let by_shape = SHAPES.into_iter().find(|(key, _)| has(payload, key)).map(|(_, event)| event);
+    payload::supply(payload, "hook_event_name", by_shape.or(flag));
+    let pairs = [
+        ("tool_name", "/toolName"),
+        ("tool_input", "/toolArgs"),
+        ("tool_input", "/toolInput"),
+        ("tool_response", "/toolResult"),
+        ("tool_response", "/tool_result"),
+    ];
+    payload::alias(payload, &pairs);
+    payload::unwrap_json(payload, "tool_input");
+}
+
+fn encode(answer: &Answer, event: &Event) -> Reply {
+    let mut body = match (event.name.as_str(), &answer.decision) {
+        (_, Decision::None) => Value::Null,
+        (PRE_TOOL_USE, Decision::Allow) => json!({"permissionDecision": "allow"}),
+        (PRE_TOOL_USE, Decision::Deny(reason)) => {
+            json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
+        }
+        (_, Decision::Ask(reason)) => json!({"permissionDecision": "ask", "permissionDecisionReason": reason}),
+        (_, Decision::Allow) => json!({"behavior": "allow"}),
+        ("PermissionRequest", Decision::Deny(reason)) => {
+            json!({"behavior": "deny", "message": reason, "interrupt": answer.stop.is_some()})
+        }
+        (_, Decision::Deny(reason)) => json!({"decision": "block", "reason": reason}),
+    };
+    answer.input.iter().for_each(|input| body["modifiedArgs"] = input.clone());
+    answer
+        .output
+        .iter()
+        .for_each(|text| body["modifiedResult"] = json!({"resultType": "success", "textResultForLlm": text}));
+    answer.context.iter().for_each(|context| body["additionalContext"] = context.as_str().into());
+    answer.keep_going.iter().for_each(|reason| nested::block(&mut body, reason));
+    let mut reply = nested::reply(body, answer, event);
+    if let Some(notice) = &answer.notice {
+        reply.stdout.insert_str(0, &format!("{}\n", json!({"type": "progress", "message": notice})));
+    }
+    reply
+}

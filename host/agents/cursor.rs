@@ -1,0 +1,117 @@
+//! Cursor, from its documentation. Its ask is not enforced, and no rewrite has been seen to work.
+
+use serde_json::{Value, json};
+
+use super::{
+    Agent, Answer, BASE,
+    carry::{DENY, INJECT, KEEP_GOING, NOTICE, REPLACE},
+    nested,
+    payload::{self, has},
+    registration::{self, Layout, Registration},
+    renamed,
+    tools::tool,
+};
+use crate::{
+    event::{Event, Kind, Phase},
+    units::Time,
+    watchdog::Reply,
+};
+
+pub static AGENT: Agent = Agent {
+    name: "cursor",
+    title: "Cursor",
+    events: &[
+        renamed("preToolUse", "PreToolUse", DENY),
+        renamed("beforeMCPExecution", "PreToolUse", DENY),
+        renamed("beforeShellExecution", "PreToolUse", DENY).unregistered(),
+        renamed("beforeReadFile", "PreToolUse", DENY).unregistered(),
+        renamed("postToolUse", "PostToolUse", INJECT | REPLACE),
+        renamed("afterFileEdit", "PostToolUse", 0).unregistered(),
+        renamed("postToolUseFailure", "PostToolUseFailure", INJECT),
+        renamed("beforeSubmitPrompt", "UserPromptSubmit", DENY),
+        renamed("stop", "Stop", KEEP_GOING),
+        renamed("sessionStart", "SessionStart", INJECT),
+        renamed("sessionEnd", "SessionEnd", 0),
+        renamed("subagentStart", "SubagentStart", DENY),
+        renamed("subagentStop", "SubagentStop", KEEP_GOING),
+        renamed("preCompact", "PreCompact", NOTICE),
+    ],
+    patience: Time::seconds(30),
+    blind_spots: &["Tab completions are not tool calls.", "Only the output of MCP tools can be masked."],
+    registration: Some(Registration {
+        program: "cursor-agent",
+        folders: &[".cursor"],
+        user_file: "hooks.json",
+        project_file: Some(".cursor/hooks.json"),
+        // Not `failClosed`: the one reply known to pass under it is `allow`, which is the user's to give.
+        layout: Layout::Settings {
+            root: "hooks",
+            required: || json!({"version": 1}),
+            entry: |launch| json!({"command": launch.guarded_line(), "timeout": launch.seconds()}),
+        },
+        also_runs: (Some(".claude/settings.json"), Some(".claude/settings.json")),
+        ..registration::BASE
+    }),
+    is_sender: |payload| has(payload, "cursor_version"),
+    adapt,
+    project_variable: Some("CURSOR_PROJECT_DIR"),
+    tools: &[
+        tool("Shell", Kind::Shell, "command", "working_directory"),
+        tool("Read", Kind::Read, "file_path", ""),
+        tool("Write", Kind::Write, "file_path", "content"),
+        tool("Delete", Kind::Delete, "file_path", ""),
+        tool("Grep", Kind::Search, "pattern", ""),
+    ],
+    split_mcp: |name| Some(("", name.strip_prefix("mcp:")?)),
+    uses_powershell: true,
+    accepts: |answer, event| answer.output.is_none() || event.tool.as_ref().is_some_and(|tool| tool.kind == Kind::Mcp),
+    encode,
+    ..BASE
+};
+
+fn adapt(payload: &mut Value, _: Option<&str>) {
+    let implied = match payload["hook_event_name"].as_str().unwrap_or_default() {
+        "beforeShellExecution" => Some(("Shell", json!({"command": payload["command"]}))),
+        "beforeReadFile" => Some(("Read", json!({"file_path": payload["file_path"]}))),
+        "afterFileEdit" => Some(("Edit", json!({"file_path": payload["file_path"], "edits": payload["edits"]}))),
+        _ => None,
+    };
+    if let Some((name, input)) = implied {
+        payload::supply(payload, "tool_name", name);
+        payload::supply(payload, "tool_input", input);
+    }
+    if has(payload, "mcp_server_name") {
+        payload::alias(payload, &[("mcp_tool_name", "/tool_name")]);
+    }
+    if let Some(dir) = payload::text(&payload["tool_input"], &["cwd"]).filter(|_| payload["tool_name"] == "Shell") {
+        payload["cwd"] = dir.into();
+    }
+    payload::alias(
+        payload,
+        &[("workspace_cwd", "/workspace_roots/0"), ("tool_response", "/tool_output"), ("error", "/error_message")],
+    );
+    ["tool_input", "tool_response"].into_iter().for_each(|key| payload::unwrap_json(payload, key));
+    // A user who stopped the agent does not want it started again.
+    let settled = payload["loop_count"].as_u64() > Some(0) || payload["status"] == "aborted";
+    payload::supply(payload, "stop_hook_active", settled);
+}
+
+fn encode(answer: &Answer, event: &Event) -> Reply {
+    let mut body = match (event.phase(), answer.denial()) {
+        (Phase::Prompt, Some(reason)) => json!({"continue": false, "user_message": reason}),
+        (Phase::Prompt, None) => json!({"continue": true}),
+        (Phase::BeforeTool, Some(reason)) => {
+            json!({"permission": "deny", "user_message": reason, "agent_message": reason})
+        }
+        (_, Some(reason)) => json!({"permission": "deny", "user_message": reason}),
+        (_, None) => json!({}),
+    };
+    answer
+        .output
+        .iter()
+        .for_each(|text| body["updated_mcp_tool_output"] = json!({"content": [{"type": "text", "text": text}]}));
+    answer.context.iter().for_each(|context| body["additional_context"] = context.as_str().into());
+    answer.notice.iter().for_each(|notice| body["user_message"] = notice.as_str().into());
+    answer.keep_going.iter().for_each(|reason| body["followup_message"] = reason.as_str().into());
+    nested::reply(body, answer, event)
+}

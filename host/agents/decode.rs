@@ -1,0 +1,174 @@
+//! From an agent's payload to an event.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::Value;
+
+use super::{
+    Agent, detect, output,
+    payload::{self, has, text},
+    tools,
+};
+use crate::{
+    disk,
+    event::{Event, PRE_TOOL_USE, Phase, project},
+    units::Size,
+};
+
+pub const MAX_PAYLOAD: Size = Size::mib(64);
+
+/// What is known of a call besides its payload.
+#[derive(Clone, Default)]
+pub struct Hint {
+    pub agent: Option<&'static Agent>,
+    pub event: Option<String>,
+    /// Set when the agent did not start this process, whose environment then says nothing of the call.
+    pub detached: bool,
+    /// The project's directory, where something other than the environment gives it.
+    pub project: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub agent: &'static Agent,
+    pub event: Arc<Event>,
+}
+
+impl Call {
+    /// On failure, gives the cause and a call that is good enough to phrase a reply.
+    pub fn decode(bytes: Vec<u8>, hint: &Hint) -> Result<Self, (Self, anyhow::Error)> {
+        let unreadable = |bytes: &[u8], error: anyhow::Error| {
+            let remedy = "hint: the agent must send one JSON object on standard input; try `wasm-hook doctor`";
+            (
+                Self::guess(payload::salvage(bytes), hint),
+                anyhow!("cannot read the agent's payload: {error:#}\n{remedy}"),
+            )
+        };
+        if bytes.len() as u64 > MAX_PAYLOAD.0 {
+            let error =
+                anyhow!("the payload is larger than the limit of {MAX_PAYLOAD}\nhint: do this in smaller parts");
+            return Err((Self::guess(payload::salvage(&bytes), hint), error));
+        }
+        let mut raw =
+            String::from_utf8(bytes).map_err(|error| unreadable(error.as_bytes(), anyhow!("it is not UTF-8 text")))?;
+        if raw.starts_with('\u{feff}') {
+            raw.remove(0);
+        }
+        let payload = payload::parse(&raw).map_err(|error| unreadable(raw.as_bytes(), error))?;
+        let agent = detect(&payload, hint.agent);
+        let mut event = envelope(agent, payload, hint);
+        match complete(agent, &mut event, hint) {
+            Ok(()) => Ok(Self { agent, event: Event { raw, ..event }.into() }),
+            Err(error) => Err(unreadable(raw.as_bytes(), error)),
+        }
+    }
+
+    /// A call known only in part. Unless something says otherwise, a tool is about to run.
+    pub fn guess(payload: Value, hint: &Hint) -> Self {
+        let agent = detect(&payload, hint.agent);
+        let mut event = envelope(agent, payload, hint);
+        if event.name.is_empty() {
+            event.name = PRE_TOOL_USE.to_owned();
+        }
+        Self { agent, event: event.into() }
+    }
+
+    /// The same call as it would be with one member of its payload changed.
+    fn with(&self, key: &str, value: Value) -> Result<Event> {
+        let mut payload = self.event.payload.clone();
+        payload[key] = value;
+        let hint =
+            Hint { event: Some(self.event.name.clone()), project: self.event.project.clone(), ..Hint::default() };
+        let mut event = Event { raw: payload.to_string(), ..envelope(self.agent, payload, &hint) };
+        complete(self.agent, &mut event, &hint)?;
+        Ok(event)
+    }
+
+    pub fn with_input(&self, input: Value) -> Result<Self> {
+        Ok(Self { agent: self.agent, event: self.with(self.event.input_key(), input)?.into() })
+    }
+
+    /// The old output is gone from the payload too, so that a later rule cannot bring back what was masked.
+    pub fn with_output(&self, text: &str) -> Result<Self> {
+        let key = output::key(&self.event.payload);
+        let reshaped = output::reshape(&self.event.payload[key], text).unwrap_or_else(|| text.into());
+        Ok(Self {
+            agent: self.agent,
+            event: Event { output: Some(text.to_owned()), ..self.with(key, reshaped)? }.into(),
+        })
+    }
+}
+
+/// The fields that no payload can get wrong.
+fn envelope(agent: &'static Agent, mut payload: Value, hint: &Hint) -> Event {
+    let sent_name = text(&payload, &["hook_event_name", "hookEventName"]).map(str::to_owned);
+    (agent.adapt)(&mut payload, hint.event.as_deref());
+    let owned = |keys: &[&str]| text(&payload, keys).map(str::to_owned);
+    let by_shape = || {
+        has(&payload, "tool_name").then(|| if has(&payload, "tool_response") { "PostToolUse" } else { PRE_TOOL_USE })
+    };
+    let raw_name = owned(&["hook_event_name"]).or(sent_name).or_else(|| hint.event.clone());
+    let name = raw_name.as_deref().or_else(by_shape).unwrap_or_default();
+    let mode = owned(&["permission_mode"]);
+    let never_asks = mode
+        .as_ref()
+        .is_some_and(|mode| ["bypass", "dontask", "yolo"].iter().any(|word| mode.to_lowercase().contains(word)));
+    Event {
+        platform: agent.name,
+        name: agent
+            .spec(name)
+            .map(|spec| spec.name)
+            .or_else(|| super::common_event_name(name))
+            .unwrap_or(name)
+            .to_owned(),
+        raw_name,
+        is_yolo: payload["is_yolo"].as_bool().unwrap_or(never_asks),
+        mode,
+        is_repeat: payload["stop_hook_active"] == true,
+        session: owned(&["session_id", "sessionId", "conversation_id", "conversationId"]),
+        transcript: payload::transcript(&payload).map(str::to_owned),
+        model: owned(&["model", "modelName"]).or_else(|| text(&payload["llm_request"], &["model"]).map(str::to_owned)),
+        effort: text(&payload["effort"], &["level"]).map(str::to_owned),
+        prompt: owned(&["prompt", "user_prompt"]),
+        payload,
+        ..Event::default()
+    }
+}
+
+/// Adds the place, the tool and the output.
+fn complete(agent: &'static Agent, event: &mut Event, hint: &Hint) -> Result<()> {
+    ensure!(!event.name.is_empty(), "it names no event and no tool");
+    let payload = &event.payload;
+    let absolute = |path: PathBuf| Some(disk::normalize(&path)).filter(|path| path.has_root());
+    let from_variable = || absolute(env::var_os(agent.project_variable.filter(|_| !hint.detached)?)?.into());
+    let workspace =
+        hint.project.clone().or_else(from_variable).or_else(|| absolute(text(payload, &["workspace_cwd"])?.into()));
+    let sent_cwd = text(payload, &["cwd"]).map(Path::new);
+    let cwd = match sent_cwd.and_then(|cwd| absolute(cwd.into())) {
+        Some(cwd) => cwd,
+        None if hint.detached && workspace.is_none() => anyhow::bail!("it has no absolute `cwd`"),
+        None => workspace
+            .clone()
+            .map_or_else(env::current_dir, Ok)
+            .context("it has no `cwd`")?
+            .join(sent_cwd.unwrap_or(Path::new(""))),
+    };
+    // With no word from the agent there is no project, whatever folder this process is in.
+    if workspace.is_some() || sent_cwd.is_some() {
+        event.project = Some(project::root(workspace.as_ref().unwrap_or(&cwd)));
+    }
+    event.cwd = disk::normalize(&cwd).to_string_lossy().into_owned();
+    match text(payload, &["tool_name"]) {
+        Some(name) => event.tool = Some(tools::decode(agent, name, payload, &mut event.cwd)?),
+        None => ensure!(event.phase() != Phase::BeforeTool, "it names no tool"),
+    }
+    if event.phase() == Phase::Output {
+        event.output = payload.get(output::key(payload)).and_then(output::text);
+    }
+    Ok(())
+}

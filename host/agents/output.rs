@@ -1,0 +1,68 @@
+//! A tool's result as text, and text put back into the result's shape.
+
+use serde_json::{Value, json};
+
+/// Where results keep what the model reads, most telling first.
+const SLOTS: [&str; 10] = [
+    "/stdout",
+    "/llmContent",
+    "/text_result_for_llm",
+    "/textResultForLlm",
+    "/output",
+    "/content",
+    "/file/content",
+    "/result",
+    "/filenames",
+    "/text",
+];
+
+/// The payload's key for the result.
+pub fn key(payload: &Value) -> &'static str {
+    ["tool_response", "llm_response", "error"]
+        .into_iter()
+        .find(|key| payload.get(key).is_some())
+        .unwrap_or("tool_response")
+}
+
+fn slot(result: &Value) -> Option<&'static str> {
+    SLOTS.into_iter().find(|slot| result.pointer(slot).is_some_and(|value| value.is_string() || value.is_array()))
+}
+
+pub fn text(result: &Value) -> Option<String> {
+    match result {
+        Value::Array(parts) => {
+            let is_text = |part: &&Value| part.get("type").is_none_or(|kind| kind != "image" && kind != "audio");
+            Some(parts.iter().filter(is_text).filter_map(text).collect::<Vec<_>>().join("\n"))
+        }
+        Value::Object(_) => {
+            let Some(slot) = slot(result) else { return Some(result.to_string()) };
+            let (main, errors) = (text(result.pointer(slot)?)?, result["stderr"].as_str().unwrap_or_default());
+            let separator = if main.is_empty() || errors.is_empty() || main.ends_with('\n') { "" } else { "\n" };
+            Some(main + separator + errors)
+        }
+        other => crate::text::of_json(other),
+    }
+}
+
+/// A result of the same shape that holds `text` alone; `None` if the shape has no place for it.
+pub fn reshape(result: &Value, text: &str) -> Option<Value> {
+    let same_keys = |other: &Value| {
+        other.as_object().zip(result.as_object()).is_some_and(|(new, old)| old.keys().all(|key| new.contains_key(key)))
+    };
+    if let Some(whole) = serde_json::from_str(text).ok().filter(same_keys) {
+        return Some(whole);
+    }
+    match result {
+        Value::Array(parts) if parts.iter().all(Value::is_string) => Some(text.lines().collect()),
+        Value::Array(_) => Some(json!([{"type": "text", "text": text}])),
+        Value::Object(_) => {
+            let (slot, mut reshaped) = (slot(result)?, result.clone());
+            *reshaped.pointer_mut(slot)? = reshape(result.pointer(slot)?, text)?;
+            for copy in ["stderr", "returnDisplay"] {
+                reshaped.get_mut(copy).into_iter().for_each(|value| *value = "".into());
+            }
+            Some(reshaped)
+        }
+        _ => Some(text.into()),
+    }
+}

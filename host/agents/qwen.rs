@@ -1,0 +1,74 @@
+//! Qwen Code: Claude Code's events with Gemini's tools.
+
+use super::{
+    Agent, Answer, BASE,
+    carry::{ALLOW, ASK, DENY, INJECT, KEEP_GOING, NOTICE, REPLACE},
+    event, nested,
+    payload::{has, transcript_has},
+    registration::{self, Registration},
+    tools::{second_shell, tool},
+};
+use crate::{
+    event::{Event, Kind},
+    watchdog::Reply,
+};
+
+pub static AGENT: Agent = Agent {
+    name: "qwen",
+    title: "Qwen Code",
+    tested: Some("0.24.4"),
+    events: &[
+        event("PreToolUse", DENY | ASK),
+        event("PermissionRequest", DENY | ASK | ALLOW),
+        event("PostToolUse", INJECT | REPLACE),
+        event("PostToolUseFailure", 0),
+        event("PostToolBatch", 0),
+        event("UserPromptSubmit", DENY | INJECT),
+        event("Stop", NOTICE | KEEP_GOING),
+        event("SessionStart", INJECT),
+        event("SessionEnd", 0),
+        event("SubagentStart", 0),
+        event("SubagentStop", 0),
+        event("PreCompact", 0),
+        event("Notification", 0),
+        event("InstructionsLoaded", 0),
+        event("MessageDisplay", 0).on_request(),
+    ],
+    blind_spots: &["`@file` in a prompt sends the file with no tool call."],
+    registration: Some(Registration {
+        program: "qwen",
+        folders: &[".qwen"],
+        moved_by: Some(("QWEN_HOME", "")),
+        project_file: Some(".qwen/settings.json"),
+        off_switches: &[("settings.json", "/disableAllHooks", true)],
+        ..registration::BASE
+    }),
+    is_sender: |payload| {
+        transcript_has(payload, "/.qwen/") || (has(payload, "timestamp") && has(payload, "permission_mode"))
+    },
+    project_variable: Some("QWEN_PROJECT_DIR"),
+    tools: &[
+        tool("run_shell_command", Kind::Shell, "command", "directory"),
+        second_shell("monitor", "command"),
+        tool("read_file", Kind::Read, "file_path", ""),
+        tool("write_file", Kind::Write, "file_path", "content"),
+        tool("edit", Kind::Edit, "file_path", "new_string"),
+        tool("grep_search", Kind::Search, "pattern", ""),
+        tool("web_fetch", Kind::Web, "url", ""),
+        tool("agent", Kind::Agent, "prompt", ""),
+    ],
+    encode,
+    ..BASE
+};
+
+fn encode(answer: &Answer, event: &Event) -> Reply {
+    let mut body = nested::body(answer, event);
+    if let Some(output) = nested::in_place_of_output(answer).filter(|_| answer.output.is_some()) {
+        // After a tool this does not halt: it is the one way to replace the output, context included.
+        nested::halt(
+            &mut body,
+            &[Some(output), answer.context.clone()].into_iter().flatten().collect::<Vec<_>>().join("\n\n"),
+        );
+    }
+    nested::reply(body, answer, event)
+}

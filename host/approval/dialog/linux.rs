@@ -1,0 +1,67 @@
+//! zenity, or else kdialog.
+
+use std::{env, path::Path, process::Command};
+
+use super::{Dialog, Question, allow_label, countdown, deny_label};
+use crate::os;
+
+const COLUMNS: usize = 76;
+const MAX_LINES: usize = 32;
+
+pub(super) fn dialog(question: &Question, project: &Path) -> Option<Dialog> {
+    ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().find(|name| env::var_os(name).is_some_and(|value| !value.is_empty()))?;
+    let program = |name| os::find_program(name, Some(project)).map(Command::new);
+    program("zenity").map(|command| zenity(command, question)).or_else(|| Some(kdialog(program("kdialog")?, question)))
+}
+
+/// Its progress window is the only one whose text can change, and so count down.
+fn zenity(mut command: Command, question: &Question) -> Dialog {
+    // It cannot decode its arguments in any other locale.
+    command.env("LC_ALL", "C.UTF-8").args(["--progress", "--width=560", "--ok-label= "]);
+    command.arg(format!("--title={}", question.title)).arg(format!("--text={}", label(question, question.seconds)));
+    command.arg(format!("--cancel-label={}", deny_label())).arg(format!("--extra-button={}", allow_label()));
+    let tick = |question: &Question, left| format!("{}\n#{}\n", 99 * left / question.seconds, label(question, left));
+    Dialog { command, approval: allow_label().to_owned(), tick: Some(tick) }
+}
+
+/// zenity decodes backslash escapes, and then markup.
+fn label(question: &Question, left: u64) -> String {
+    format!("{}\n\n{}", markup(&question.body), countdown(left)).replace('\\', "\\\\").replace('\n', "\\n")
+}
+
+/// A menu, since its yes-or-no box gives the same exit code for an error as for one of the buttons.
+fn kdialog(mut command: Command, question: &Question) -> Dialog {
+    let text =
+        format!("<pre>{}\n\n{}</pre>", markup(&question.body), countdown(question.seconds)).replace('\\', "&#92;");
+    command.args([
+        "--title",
+        &question.title,
+        "--default",
+        deny_label(),
+        "--menu",
+        &text,
+        "deny",
+        deny_label(),
+        "allow",
+        allow_label(),
+    ]);
+    Dialog { command, approval: "allow".to_owned(), tick: None }
+}
+
+/// The text wrapped to a size that fits any screen, with nothing in it that is markup.
+fn markup(text: &str) -> String {
+    let mut lines = Vec::new();
+    for paragraph in text.lines() {
+        let mut rest = paragraph;
+        while let Some((limit, _)) = rest.char_indices().nth(COLUMNS) {
+            let (line, after) = rest.split_at(rest[..limit].rfind(' ').map_or(limit, |space| space + 1));
+            lines.push(line);
+            rest = after;
+        }
+        lines.push(rest);
+    }
+    if lines.len() > MAX_LINES {
+        lines.splice(MAX_LINES.., ["…"]);
+    }
+    lines.join("\n").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}

@@ -1,0 +1,78 @@
+//! A desktop dialog, shown by a program of the system's. Text goes to it as data, never as script.
+
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(not(any(windows, target_os = "macos")), path = "linux.rs")]
+mod desktop;
+
+use std::{
+    io::{Read, Write},
+    path::Path,
+    process::{Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    language::{pick, say},
+    os,
+};
+
+pub struct Question {
+    pub title: String,
+    pub body: String,
+    pub seconds: u64,
+}
+
+/// A program that prints `approval`, and nothing else, if the user allows.
+struct Dialog {
+    command: Command,
+    approval: String,
+    /// Given the seconds left, a line for its input that updates the countdown.
+    tick: Option<fn(&Question, u64) -> String>,
+}
+
+fn allow_label() -> &'static str {
+    pick("Allow", "允许")
+}
+
+fn deny_label() -> &'static str {
+    pick("Deny", "拒绝")
+}
+
+fn countdown(seconds: impl std::fmt::Display) -> String {
+    say!("Denied in {seconds} s unless you allow it.", "若不允许，将在 {seconds} 秒后拒绝。")
+}
+
+pub fn is_available(project: &Path) -> bool {
+    desktop::dialog(&Question { title: String::new(), body: String::new(), seconds: 1 }, project).is_some()
+}
+
+/// Whether the user allowed; `None` if the dialog did not open, or nobody answered.
+pub fn show(question: &Question, project: &Path) -> Option<bool> {
+    let Dialog { mut command, approval, tick } = desktop::dialog(question, project)?;
+    let mut child =
+        os::own_group(&mut command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    let (started, mut stdin, mut shown) = (Instant::now(), child.stdin.take()?, None);
+    let (updates, lines) = std::sync::mpsc::channel::<String>();
+    // A dialog that stops reading must not hold up the deadline.
+    thread::spawn(move || lines.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
+    let answered = loop {
+        let left = question.seconds.saturating_sub(started.elapsed().as_secs());
+        match child.try_wait() {
+            Ok(None) if left > 0 => {}
+            ended => break ended.is_ok_and(|status| status.is_some()),
+        }
+        if shown.replace(left) != Some(left) {
+            tick.map(|tick| updates.send(tick(question, left)));
+        }
+        thread::sleep(Duration::from_millis(20));
+    };
+    os::kill_group(&mut child);
+    child.wait().ok()?;
+    let mut printed = String::new();
+    child.stdout.take()?.read_to_string(&mut printed).ok()?;
+    let allowed = answered && printed.trim() == approval;
+    // No person refuses as fast as a program fails to reach the display.
+    (allowed || (answered && started.elapsed() > Duration::from_millis(400))).then_some(allowed)
+}

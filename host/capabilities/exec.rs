@@ -1,0 +1,126 @@
+//! Programs, by name and argument pattern.
+
+use std::{
+    env, fmt,
+    io::{self, Read, Write},
+    path::Path,
+    process::{Command, Stdio},
+    sync::mpsc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Grants, Refusal};
+use crate::{disk, home, os, text, units::Size};
+
+const MAX_OUTPUT: Size = Size::mib(16);
+/// What a program needs in order to work. The rest, API keys included, stays behind.
+const INHERITED: &str = "HOME USER LOGNAME LANG LC_ALL LC_CTYPE TZ TMPDIR TEMP TMP SYSTEMROOT COMSPEC PATHEXT USERPROFILE APPDATA LOCALAPPDATA";
+
+/// A program, then a pattern for each argument. A last `**` stands for any further arguments.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct Grant(Vec<String>);
+
+impl TryFrom<Vec<String>> for Grant {
+    type Error = &'static str;
+
+    fn try_from(words: Vec<String>) -> Result<Self, Self::Error> {
+        match words.as_slice() {
+            [] => Err("an exec grant starts with a program"),
+            [program, ..] if program.is_empty() || program.contains('*') => {
+                Err("an exec grant names one program, with no `*`")
+            }
+            [early @ .., _] if early.iter().any(|word| word == "**") => Err("`**` can only be the last argument"),
+            _ => Ok(Self(words)),
+        }
+    }
+}
+
+impl fmt::Display for Grant {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0.join(" "))
+    }
+}
+
+impl Grant {
+    pub fn allows(&self, program: &str, args: &[String]) -> bool {
+        let (open_ended, patterns) = match &self.0[1..] {
+            [patterns @ .., last] if last == "**" => (true, patterns),
+            patterns => (false, patterns),
+        };
+        self.0[0] == program
+            && (args.len() == patterns.len() || (open_ended && args.len() > patterns.len()))
+            && patterns.iter().zip(args).all(|(pattern, arg)| text::wildcard(pattern, arg))
+    }
+}
+
+pub struct Request {
+    pub program: String,
+    pub args: Vec<String>,
+    pub cwd: Option<String>,
+    pub env: Vec<(String, String)>,
+    pub input: Vec<u8>,
+}
+
+pub struct Output {
+    pub code: Option<i32>,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+pub fn run(grants: &Grants, project: &Path, request: Request, expiry: Instant) -> Result<io::Result<Output>, Refusal> {
+    let Request { program, args, cwd, env, input } = request;
+    if !grants.exec.iter().any(|grant| grant.allows(&program, &args)) {
+        let words = [&[program], args.as_slice()].concat();
+        return Err(Refusal::new(format!("run `{}`", words.join(" ")), "exec", words.into()));
+    }
+    env.iter().try_for_each(|(name, _)| super::env::require(&grants.env, name))?;
+    let dir = disk::resolve(&project.join(cwd.unwrap_or_default()));
+    if !dir.starts_with(disk::resolve(project)) {
+        return Err(Refusal::always(format!("run a program in `{}`, which is outside the project", dir.display())));
+    }
+    // A path is run only because the grant spelled it out.
+    let path = if program.contains('/') {
+        Some(project.join(home::expand(program.as_ref())))
+    } else {
+        os::find_program(&program, Some(project))
+    };
+    let Some(path) = path else { return Ok(Err(io::ErrorKind::NotFound.into())) };
+    let inherited = INHERITED.split(' ').filter_map(|name| Some((name, env::var_os(name)?)));
+    let mut command = Command::new(path);
+    command.args(args).current_dir(dir).env_clear().envs(inherited);
+    command.env("PATH", env::join_paths(os::search_path(Some(project))).unwrap_or_default());
+    Ok(capture(command.envs(super::env::granted(&grants.env)).envs(env), input, expiry))
+}
+
+/// Runs a program to its end. Whatever it started dies with it, or at `expiry`.
+pub fn capture(command: &mut Command, input: Vec<u8>, expiry: Instant) -> io::Result<Output> {
+    let mut child =
+        os::own_group(command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (stdin, stdout, stderr) = (child.stdin.take(), drain(child.stdout.take()), drain(child.stderr.take()));
+    thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)));
+    let mut pause = Duration::from_micros(100);
+    let status = loop {
+        match child.try_wait().transpose() {
+            None if Instant::now() < expiry => thread::sleep(pause),
+            ended => break ended.unwrap_or_else(|| Err(io::ErrorKind::TimedOut.into())),
+        }
+        pause = (pause * 5 / 4).min(Duration::from_millis(10));
+    };
+    os::kill_group(&mut child);
+    child.wait()?;
+    let code = status?.code();
+    let collect = |pipe: mpsc::Receiver<io::Result<Vec<u8>>>| {
+        pipe.recv_timeout(expiry.saturating_duration_since(Instant::now())).map_err(|_| io::ErrorKind::TimedOut)?
+    };
+    Ok(Output { code, stdout: collect(stdout)?, stderr: collect(stderr)? })
+}
+
+fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<io::Result<Vec<u8>>> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || pipe.map(|pipe| sender.send(disk::read_bounded(pipe, MAX_OUTPUT))));
+    receiver
+}

@@ -1,0 +1,231 @@
+//! `wasm-hook doctor`
+
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+
+use super::terminal::{bold, indented, out, status};
+use crate::{
+    agents::{self, Agent, Registered, Sample, registration},
+    audit, disk,
+    event::PRE_TOOL_USE,
+    home::{self, Home},
+    rules::{Catalog, Rule, Trust},
+    runtime::{Mode, Runtime, Surroundings},
+    setup::{self, Scope, Target, probe},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only this agent; may be repeated
+    #[arg(long, short, value_parser = agents::named, value_name = "P")]
+    platform: Vec<&'static Agent>,
+}
+
+struct Doctor<'a> {
+    home: &'a Home,
+    project: &'a Path,
+    faults: usize,
+}
+
+pub fn run(home: &Home, args: &Args) -> Result<bool> {
+    let project = super::current_project()?;
+    let mut doctor = Doctor { home, project: &project, faults: 0 };
+    out!("{}", bold("Rules"));
+    let catalog = super::every_rule(home, &[]).unwrap_or_else(|error| {
+        doctor.fault(&format!("every tool call is denied: {error:#}"), None);
+        Catalog::default()
+    });
+    doctor.rules(&catalog)?;
+    let has_trace = |agent: &&'static Agent| {
+        setup::is_present(agent) || doctor.targets(agent).iter().any(|target| target.path.exists())
+    };
+    let found = if args.platform.is_empty() {
+        agents::ALL.into_iter().rev().filter(has_trace).collect()
+    } else {
+        args.platform.clone()
+    };
+    if found.is_empty() {
+        out!("\n{}", bold("Agents"));
+        doctor.fault("no coding agent was found", Some("name yours, as in `wasm-hook install --platform claude_code`"));
+    }
+    found.into_iter().for_each(|agent| doctor.agent(agent, &catalog));
+    out!(
+        "\n{}",
+        if doctor.faults == 0 { "The guard is live.".to_owned() } else { format!("{} fault(s).", doctor.faults) }
+    );
+    Ok(doctor.faults == 0)
+}
+
+fn report(level: &str, text: &str) {
+    out!("  {} {}", status(level, 6), indented(text, 9).trim_start());
+}
+
+impl Doctor<'_> {
+    fn fault(&mut self, text: &str, fix: Option<&str>) {
+        self.faults += 1;
+        report("fault", &fix.map_or_else(|| text.to_owned(), |fix| format!("{text}\nhint: {fix}")));
+    }
+
+    fn rules(&mut self, catalog: &Catalog) -> Result<()> {
+        let (runtime, call) = (Runtime::new(self.home), Sample::command("true").call(agents::DEFAULT, self.project)?);
+        let mut sound = Vec::new();
+        for rule in catalog.rules.iter().filter(|rule| rule.enabled) {
+            // A script's syntax is not seen until it runs.
+            let surroundings = Surroundings::new(self.home, Mode::Replay, Instant::now() + Duration::from_secs(600));
+            let failure = runtime.prepare(rule).err().map(|error| format!("{error:#}")).or_else(|| {
+                let failure = runtime.session(surroundings.into()).run(rule, &call.event).effects.err()?;
+                (!failure.needs_side_effect && (rule.wakes(&call.event) || failure.message.contains("SyntaxError")))
+                    .then_some(failure.message)
+            });
+            match (failure, rule.trust) {
+                (Some(why), Trust::Repository) => {
+                    self.fault(&format!("the repository's rule `{}` is skipped: {why}", rule.name), None)
+                }
+                (Some(why), _) => self.fault(&format!("rule `{}` is broken: {why}", rule.name), None),
+                (None, Trust::Repository | Trust::Changed) => report(
+                    "note",
+                    &format!("`{}` has no more than a stranger's rights until `{}`", rule.name, rule.trust_command()),
+                ),
+                (None, _) => sound.push(rule.name.as_str()),
+            }
+        }
+        if !sound.is_empty() {
+            report("ok", &crate::text::clip(&sound.join(", "), 600));
+        }
+        catalog.warnings.iter().for_each(|warning| report("note", warning));
+        if disk::append(&self.home.cache().join("probe")).is_err() {
+            self.fault(
+                &format!(
+                    "`{}` cannot be written, so every call is slow and none is logged",
+                    self.home.path().display()
+                ),
+                Some("make it writable"),
+            );
+        }
+        if self.project.join(".ai-hook").exists() {
+            report(
+                "note",
+                "this project's `.ai-hook/` rules are not run; move them to `.wasm-hook/rules/`, where they work as they are",
+            );
+        }
+        Ok(())
+    }
+
+    fn targets(&self, agent: &'static Agent) -> Vec<Target> {
+        let project = Some(self.project)
+            .filter(|project| Some(*project) != home::user_dir().as_deref())
+            .map(|root| Scope::Project(root.to_owned()));
+        [Some(Scope::User), project, Some(Scope::Plugin)]
+            .into_iter()
+            .filter_map(|scope| Target::new(agent, scope?))
+            .collect()
+    }
+
+    fn agent(&mut self, agent: &'static Agent, catalog: &Catalog) {
+        out!("\n{}", bold(agent.title));
+        let (targets, install) = (self.targets(agent), format!("wasm-hook install --platform {}", agent.name));
+        let (mut events, mut gates) = (Vec::new(), Vec::new());
+        for target in &targets {
+            self.switches(target);
+            let handlers = target
+                .handlers()
+                .inspect_err(|error| self.fault(&format!("{error:#}"), Some("repair that file")))
+                .unwrap_or_default();
+            let gate = agent.events.iter().find(|spec| spec.name == PRE_TOOL_USE).map(|spec| spec.raw);
+            for (_, handler) in handlers.iter().filter(|(event, _)| Some(event.as_str()) == gate) {
+                gates.push(format!("`{}`", target.path.display()));
+                self.gate(target, handler, &install);
+            }
+            events.extend(handlers.into_iter().map(|(event, _)| event));
+        }
+        match gates.len() {
+            0 => return self.fault("the hook is not registered", Some(&format!("run `{install}`"))),
+            1 => {}
+            _ => self.fault(
+                &format!("the hook is registered twice, so every rule runs twice: {}", gates.join(" and ")),
+                Some("keep one, with `wasm-hook uninstall [--project]` or `wasm-hook install`"),
+            ),
+        }
+        for spec in agent.events.iter().filter(|spec| !events.iter().any(|event| event == spec.raw)) {
+            let waits = |rule: &&std::sync::Arc<Rule>| {
+                rule.enabled && rule.manifest.when.events.iter().any(|event| event.0 == spec.name)
+            };
+            match (spec.when, catalog.rules.iter().find(waits)) {
+                (Registered::Always, _) => {
+                    self.fault(&format!("the event {} is not registered", spec.raw), Some(&format!("run `{install}`")))
+                }
+                (Registered::OnRequest, Some(rule)) => {
+                    report(
+                        "note",
+                        &format!(
+                            "rule `{}` waits on {}, which is not registered\nhint: run `{install} --event {}`",
+                            rule.name, spec.raw, spec.raw
+                        ),
+                    );
+                }
+                _ => {}
+            }
+        }
+        self.borrowed_hooks(agent);
+        let last = audit::read::find(self.home, &format!("\"agent\":\"{}\"", agent.name), |entry| {
+            entry.session.as_deref() != Some(probe::SESSION)
+        });
+        report(
+            "note",
+            &last.map_or("the log has no call from it yet".to_owned(), |(entry, _)| {
+                format!("it last called the hook at {}", super::log::local_time(&entry))
+            }),
+        );
+        agent.blind_spots.iter().for_each(|spot| report("limit", spot));
+    }
+
+    fn gate(&mut self, target: &Target, handler: &serde_json::Value, install: &str) {
+        let (path, is_project) = (target.path.display(), matches!(target.scope, Scope::Project(_)));
+        match probe::run(target.agent, handler, self.project) {
+            Ok(()) => report("ok", &format!("the hook in `{path}` denied a probe")),
+            Err(error) => {
+                let fix = match () {
+                    _ if handler["url"].is_string() => "start `wasm-hook serve`, with `self-protect` on".to_owned(),
+                    _ if is_project => "put `wasm-hook` on `PATH`".to_owned(),
+                    _ => format!("if the program has moved or is missing, run `{install}`"),
+                };
+                self.fault(&format!("the hook in `{path}` does not work: {error:#}"), Some(&fix));
+            }
+        }
+        if let Some(step) = (target.registration.distrust)(&target.path, self.project) {
+            self.fault(
+                &format!("{} will not run the hook, which is untrusted or disabled", target.agent.title),
+                Some(&step),
+            );
+        }
+    }
+
+    fn switches(&mut self, target: &Target) {
+        for (file, pointer, off) in target.registration.off_switches {
+            let path = disk::normalize(&target.path.with_file_name(file));
+            if registration::read_settings(&path).pointer(pointer).is_some_and(|value| value == off) {
+                let setting = pointer[1..].replace('/', ".");
+                self.fault(
+                    &format!("hooks are disabled by `{setting}` in `{}`", path.display()),
+                    Some(&format!("set it to `{}`", !off)),
+                );
+            }
+        }
+    }
+
+    fn borrowed_hooks(&self, agent: &Agent) {
+        let Some((in_home, in_project)) = agent.registration.as_ref().map(|registration| registration.also_runs) else {
+            return;
+        };
+        let files = [home::user_dir().zip(in_home), in_project.map(|file| (self.project.to_owned(), file))];
+        for path in files.into_iter().flatten().map(|(folder, file)| folder.join(file)) {
+            if registration::read_settings(&path)["hooks"].to_string().contains(registration::PROGRAM) {
+                report("note", &format!("it also runs the hook in `{}`, so rules run twice", path.display()));
+            }
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! The command line: which command was meant, and what its result is as an exit code.
+
+mod approve;
+mod bench;
+mod build;
+mod check;
+mod clean;
+mod doctor;
+mod hook;
+mod install;
+mod list;
+mod log;
+mod new;
+mod replay;
+mod resident;
+mod share;
+mod switch;
+mod terminal;
+mod test;
+mod trust;
+mod update;
+
+use std::{
+    env,
+    ffi::OsString,
+    io::{self, IsTerminal},
+    path::PathBuf,
+    time::Instant,
+};
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::terminal::out;
+use crate::{
+    event::project,
+    home::Home,
+    language::{self, Language},
+    pipeline::background,
+    rules::{Catalog, Memo, Selection},
+    runtime::cache,
+    text,
+};
+
+/// Runs sandboxed rules around a coding agent's tool calls.
+///
+/// With no command this is the hook itself: it reads the agent's JSON on stdin and answers in that agent's dialect.
+#[derive(Parser)]
+#[command(name = "wasm-hook", version, args_conflicts_with_subcommands = true)]
+#[command(
+    after_help = "To begin: `wasm-hook install`, then `wasm-hook doctor`. `wasm-hook tutorial` is a short guide."
+)]
+struct Cli {
+    #[command(flatten)]
+    hook: hook::Args,
+    /// The language of dialogs and verdict boilerplate
+    #[arg(long, short)]
+    lang: Option<Language>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Register the hook with the agents on this machine
+    Install(install::InstallArgs),
+    /// Take the hook out of the agents' settings
+    Uninstall(install::Args),
+    /// Prove that each agent's hook is live, and find what is wrong
+    Doctor(doctor::Args),
+    /// Show each rule's verdict on a made-up call, and the exact reply
+    Test(test::Args),
+    /// Show each rule's origin, trust, wake conditions and grants
+    #[command(alias = "ls")]
+    List(list::Args),
+    /// List recent calls, or explain one
+    #[command(alias = "logs")]
+    Log(log::Args),
+    /// Let one call through that is waiting for approval
+    Approve(approve::Args),
+    /// Write the narrowest exception for a logged block
+    Except(log::except::Args),
+    /// Switch rules on
+    Enable(switch::Args),
+    /// Switch rules off
+    Disable(switch::Args),
+    /// Review what rules ask for, and pin them by hash
+    Trust(trust::Args),
+    /// Review and install a rule from a path or an HTTPS URL
+    Add(share::AddArgs),
+    /// Uninstall a rule
+    Remove(share::RemoveArgs),
+    /// Write a working rule, with its manifest and cases
+    New(new::Args),
+    /// Build the rule in a folder, and check that it fits the world
+    Build(build::Args),
+    /// Run rules' cases on every platform
+    Check(check::Args),
+    /// Show what rules would have stopped in past conversations
+    Replay(replay::Args),
+    /// Time the hook on one command
+    Bench(bench::Args),
+    /// Stay resident, and judge calls that `http` handlers post
+    Serve(resident::ServeArgs),
+    /// Be an MCP server on stdio
+    Mcp(resident::McpArgs),
+    /// Remove old logs and stale compiled rules
+    #[command(alias = "prune")]
+    Clean(clean::Args),
+    /// Replace this program with the latest release
+    #[command(alias = "upgrade")]
+    Update(update::Args),
+    /// Print a short guide
+    #[command(alias = "guide")]
+    Tutorial {
+        /// Its language
+        #[arg(long, short)]
+        lang: Option<Language>,
+    },
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the version
+    Version,
+    #[command(hide = true, name = cache::COMPILE_COMMAND)]
+    Compile { file: PathBuf },
+    #[command(hide = true, name = background::COMMAND)]
+    Background,
+}
+
+/// The whole command line's definition, for the reference page.
+pub fn definition() -> clap::Command {
+    Cli::command()
+}
+
+/// Runs the program, and returns its exit code.
+pub fn main() -> u8 {
+    let started = Instant::now();
+    let words: Vec<OsString> = env::args_os().collect();
+    let after_name = words.get(1..).unwrap_or_default();
+    let has_payload = || !io::stdin().is_terminal();
+    if let Some(args) = hook::Args::of_registered_line(after_name).filter(|_| has_payload()) {
+        return hook::run(args, None, started);
+    }
+    let cli = match Cli::try_parse_from(&words) {
+        Ok(cli) => cli,
+        Err(error) => {
+            let is_command = after_name.first().is_some_and(|word| definition().find_subcommand(word).is_some());
+            if error.use_stderr() && !is_command && has_payload() {
+                return hook::run(hook::Args::salvage(after_name), Some(error.to_string()), started);
+            }
+            let _ = error.print();
+            return error.exit_code() as u8;
+        }
+    };
+    cli.lang.inspect(|language| language.choose());
+    let result = match cli.command {
+        None if has_payload() => return hook::run(cli.hook, None, started),
+        None => definition().print_help().map(|()| true).map_err(Into::into),
+        Some(command) => run(command),
+    };
+    match result {
+        Ok(succeeded) => u8::from(!succeeded),
+        Err(error) => {
+            eprintln!("error: {}", text::printable(&format!("{error:#}")));
+            1
+        }
+    }
+}
+
+/// Returns whether the command found all well.
+fn run(command: Command) -> Result<bool> {
+    let home = Home::find;
+    match command {
+        Command::Install(args) => return install::install(&home()?, &args),
+        Command::Uninstall(args) => return install::uninstall(&home()?, &args),
+        Command::Doctor(args) => return doctor::run(&home()?, &args),
+        Command::Check(args) => return check::run(&home()?, &args),
+        Command::Test(args) => test::run(&home()?, args)?,
+        Command::List(args) => list::run(&home()?, &args)?,
+        Command::Log(args) => log::run(&home()?, &args)?,
+        Command::Approve(args) => approve::run(&home()?, &args)?,
+        Command::Except(args) => log::except::run(&home()?, &args)?,
+        Command::Enable(args) => switch::run(&home()?, &args, true)?,
+        Command::Disable(args) => switch::run(&home()?, &args, false)?,
+        Command::Trust(args) => trust::run(&home()?, &args)?,
+        Command::Add(args) => share::add(&home()?, &args)?,
+        Command::Remove(args) => share::remove(&home()?, &args)?,
+        Command::New(args) => new::run(&args)?,
+        Command::Build(args) => build::run(&home()?, &args)?,
+        Command::Replay(args) => replay::run(home()?, args)?,
+        Command::Bench(args) => bench::run(&home()?, &args)?,
+        Command::Serve(args) => resident::serve(home()?, args)?,
+        Command::Mcp(args) => resident::mcp(home()?, args)?,
+        Command::Clean(args) => clean::run(&home()?, &args)?,
+        Command::Update(args) => update::run(&args)?,
+        Command::Tutorial { lang } => {
+            lang.inspect(|language| language.choose());
+            out!("{}", language::pick(include_str!("tutorial.en.md"), include_str!("tutorial.zh.md")).trim_end());
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut definition(), "wasm-hook", &mut script);
+            out!("{}", String::from_utf8_lossy(&script));
+        }
+        Command::Version => out!("wasm-hook {}", env!("CARGO_PKG_VERSION")),
+        Command::Compile { file } => cache::fill(&file)?,
+        Command::Background => background::work(&home()?)?,
+    }
+    Ok(true)
+}
+
+/// The project that the user's terminal is in.
+fn current_project() -> Result<PathBuf> {
+    Ok(project::root(&env::current_dir()?))
+}
+
+/// The rules that a hook would find here, with those that are switched off.
+fn every_rule(home: &Home, named: &[PathBuf]) -> Result<Catalog> {
+    let mut selection = Selection::new(named, Some(&current_project()?), None);
+    selection.complete = true;
+    Ok(Memo::load(home, selection)?.catalog)
+}

@@ -1,0 +1,46 @@
+//! `wasm-hook enable` and `disable`
+
+use anyhow::{Context, Result};
+use toml_edit::{Item, Table};
+
+use super::terminal::out;
+use crate::{
+    home::Home,
+    rules::{builtin, config},
+    runtime::Runtime,
+    text,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The rules' names, as `wasm-hook list` shows them; `builtin:` may be left out
+    #[arg(value_name = "NAME", required = true)]
+    names: Vec<String>,
+}
+
+pub fn run(home: &Home, args: &Args, enabled: bool) -> Result<()> {
+    let catalog = super::every_rule(home, &[])?;
+    let find = |name: &str| catalog.rules.iter().find(|rule| rule.name == name);
+    for name in &args.names {
+        let rule = find(name).or_else(|| find(&format!("{}{name}", builtin::PREFIX)));
+        let rule = rule.with_context(|| format!("there is no rule `{name}`\nhint: `wasm-hook list` shows them all"))?;
+        let short = rule.name.strip_prefix(builtin::PREFIX).filter(|short| find(short).is_none());
+        config::edit(&home.config(), |document| {
+            let mut heading_only = Table::new();
+            heading_only.set_implicit(true);
+            let rules = document
+                .entry("rules")
+                .or_insert(Item::Table(heading_only))
+                .as_table_like_mut()
+                .context("`rules` is not a table")?;
+            let key = short.filter(|_| !rules.contains_key(&rule.name)).unwrap_or(&rule.name);
+            rules.entry(key).or_insert(toml_edit::table())["enabled"] = toml_edit::value(enabled);
+            Ok(())
+        })?;
+        if enabled {
+            Runtime::new(home).prepare(rule).with_context(|| format!("`{name}` is on, but cannot run"))?;
+        }
+        out!("`{}` is {}.", text::printable(&rule.name), if enabled { "on" } else { "off" });
+    }
+    Ok(())
+}

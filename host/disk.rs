@@ -1,0 +1,175 @@
+//! File operations that stay whole when the process is killed, and bounded when a file is hostile.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::{Component, Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::{os, text, units::Size};
+
+/// What the file system says of a file's identity and last change.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub inode: u64,
+    pub size: u64,
+    pub modified_ns: i64,
+    /// Unlike the modification time, no program can set this back.
+    pub changed_ns: i64,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().map(|metadata| os::stamp(&metadata))
+    }
+}
+
+/// Reads at most `limit` bytes, and fails rather than cut.
+pub fn read_bounded(source: impl Read, limit: Size) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(8 << 10);
+    source.take(limit.0 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit.0 {
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {limit}")));
+    }
+    Ok(bytes)
+}
+
+/// Reads a regular file; `None` if there is none.
+pub fn read(path: &Path, limit: Size) -> Result<Option<Vec<u8>>> {
+    let read = || {
+        if !fs::metadata(path)?.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        read_bounded(File::open(path)?, limit)
+    };
+    match read() {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        result => result.map(Some).with_context(|| format!("cannot read `{}`", path.display())),
+    }
+}
+
+/// Reads a text file that a person may have saved; `None` if there is none.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    let decode = |bytes| text::decode(bytes).with_context(|| format!("cannot read `{}`", path.display()));
+    read(path, Size::mib(16))?.map(decode).transpose()
+}
+
+/// A JSON file that carries its format's version.
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    contents: T,
+}
+
+pub const FORMAT_VERSION: u32 = 1;
+
+pub fn check_version(version: u32, path: &Path) -> Result<()> {
+    ensure!(
+        version == FORMAT_VERSION,
+        "`{}` has format version {version}, and this wasm-hook reads version {FORMAT_VERSION}\nhint: update wasm-hook",
+        path.display()
+    );
+    Ok(())
+}
+
+pub fn load_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let Some(text) = read_text(path)? else { return Ok(None) };
+    let damaged = || format!("`{}` is damaged; repair or delete it", path.display());
+    let file: Versioned<serde_json::Value> = serde_json::from_str(&text).with_context(damaged)?;
+    check_version(file.version, path)?;
+    serde_json::from_value(file.contents).with_context(damaged)
+}
+
+pub fn save_json(path: &Path, contents: &impl Serialize, sync: Sync) -> Result<()> {
+    replace(path, &serde_json::to_vec_pretty(&Versioned { version: FORMAT_VERSION, contents })?, sync)
+}
+
+/// Whether a write waits for the disk, and so survives a power cut as well as a kill.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sync {
+    Wait,
+    Skip,
+}
+
+/// Replaces a file in one step. A symlink and the old permissions stay; a new file is private.
+pub fn replace(path: &Path, bytes: &[u8], sync: Sync) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let dangling = || fs::read_link(path).map(|target| path.with_file_name("").join(target));
+        let path = fs::canonicalize(path).or_else(|_| dangling()).unwrap_or_else(|_| path.to_owned());
+        let folder = path.parent().unwrap_or(Path::new("."));
+        os::create_private_dir(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(bytes)?;
+        if let Ok(old) = fs::metadata(&path) {
+            os::copy_access(&old, draft.as_file())?;
+        }
+        if sync == Sync::Wait {
+            draft.as_file().sync_all()?;
+        }
+        draft.persist(&path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write `{}`", path.display()))
+}
+
+/// Opens a file for appending, making it and its folder private if they are new.
+pub fn append(path: &Path) -> io::Result<File> {
+    let open = || os::private_file().append(true).read(true).create(true).open(path);
+    open().or_else(|_| {
+        os::create_private_dir(path.parent().unwrap_or(Path::new(".")))?;
+        open()
+    })
+}
+
+/// Takes the lock that guards `path`, until the returned file is dropped or the process ends.
+pub fn lock(path: &Path, deadline: Instant) -> Result<File> {
+    let lock = path.with_added_extension("lock");
+    let file = append(&lock).with_context(|| format!("cannot write `{}`", lock.display()))?;
+    loop {
+        match file.try_lock() {
+            Err(fs::TryLockError::WouldBlock) if Instant::now() < deadline => thread::sleep(Duration::from_millis(1)),
+            result => return result.map(|()| file).with_context(|| format!("cannot lock `{}`", path.display())),
+        }
+    }
+}
+
+/// Takes that lock for a command that a person is waiting on.
+pub fn lock_briefly(path: &Path) -> Result<File> {
+    lock(path, Instant::now() + Duration::from_secs(10))
+}
+
+/// The entries of a folder, sorted; none if it cannot be read.
+pub fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// Removes `.` and `..` without asking the disk.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => drop(result.pop()),
+            _ => result.push(part),
+        }
+    }
+    result
+}
+
+/// Where a path really leads, following symlinks as far as it exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    let path = normalize(path);
+    let real = path.ancestors().find_map(|known| {
+        let rest = path.strip_prefix(known).ok()?;
+        Some(normalize(&dunce::canonicalize(known).ok()?.join(rest)))
+    });
+    real.unwrap_or(path)
+}

@@ -1,0 +1,143 @@
+//! Linux and macOS.
+
+use std::{
+    fs::{self, DirBuilder, File, Metadata, OpenOptions},
+    io, mem,
+    os::unix::{
+        fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt},
+        process::CommandExt,
+    },
+    path::Path,
+    process::{Child, Command},
+    ptr,
+    sync::OnceLock,
+    time::Duration,
+};
+
+use crate::disk::Stamp;
+
+pub const PROGRAM_SUFFIXES: &[&str] = &[""];
+
+pub fn stamp(metadata: &Metadata) -> Stamp {
+    let nanoseconds = |seconds: i64, part: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(part);
+    Stamp {
+        inode: metadata.ino(),
+        size: metadata.size(),
+        modified_ns: nanoseconds(metadata.mtime(), metadata.mtime_nsec()),
+        changed_ns: nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
+    }
+}
+
+/// Whether nobody but this user can have written the file.
+pub fn is_own(metadata: &Metadata) -> bool {
+    // SAFETY: `geteuid` has no preconditions.
+    metadata.uid() == unsafe { libc::geteuid() } && metadata.mode() & 0o022 == 0
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| metadata.is_file() && metadata.mode() & 0o111 != 0)
+}
+
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755))
+}
+
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(0o600);
+    options
+}
+
+pub fn copy_access(from: &Metadata, to: &File) -> io::Result<()> {
+    // Only root may give a file away, and only root needs to.
+    let _ = std::os::unix::fs::fchown(to, Some(from.uid()), Some(from.gid()));
+    to.set_permissions(from.permissions())
+}
+
+/// Makes the program the head of its own process group, out of reach of signals meant for ours.
+pub fn own_group(command: &mut Command) -> &mut Command {
+    command.process_group(0)
+}
+
+/// Kills a program started with [`own_group`], and all that it started.
+pub fn kill_group(child: &mut Child) {
+    // SAFETY: `killpg` touches no memory. The id is not reused while any member of the group is left.
+    unsafe { libc::killpg(child.id() as libc::pid_t, libc::SIGKILL) };
+}
+
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", line]);
+    command
+}
+
+/// Writes both streams and ends the process, using only calls that a signal handler may make.
+pub fn exit_with(stdout: &[u8], stderr: &[u8], code: u8) -> ! {
+    // SAFETY: each pointer is valid for its length.
+    unsafe {
+        libc::write(1, stdout.as_ptr().cast(), stdout.len());
+        libc::write(2, stderr.as_ptr().cast(), stderr.len());
+        libc::_exit(code.into())
+    }
+}
+
+fn handle(signal: libc::c_int, handler: extern "C" fn(libc::c_int)) {
+    // SAFETY: all zeroes is a valid `sigaction`, and both handlers in this file are signal-safe.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        action.sa_sigaction = handler as usize;
+        action.sa_flags = libc::SA_RESTART | libc::SA_ONSTACK;
+        libc::sigaction(signal, &action, ptr::null_mut());
+    }
+}
+
+fn mask_ticks(how: libc::c_int) {
+    // SAFETY: the set is initialised before use.
+    unsafe {
+        let mut set: libc::sigset_t = mem::zeroed();
+        libc::sigemptyset(&mut set);
+        libc::sigaddset(&mut set, libc::SIGALRM);
+        libc::pthread_sigmask(how, &set, ptr::null_mut());
+    }
+}
+
+/// Calls `tick`, which must be signal-safe, once per period. A timer costs far less to start than a thread.
+pub fn every(period: Duration, tick: fn()) {
+    static TICK: OnceLock<fn()> = OnceLock::new();
+    extern "C" fn on_alarm(_: libc::c_int) {
+        TICK.get().inspect(|tick| tick());
+    }
+    TICK.get_or_init(|| tick);
+    handle(libc::SIGALRM, on_alarm);
+    // The agent may have started us with the signal blocked.
+    mask_ticks(libc::SIG_UNBLOCK);
+    let period = libc::timeval { tv_sec: 0, tv_usec: period.subsec_micros() as _ };
+    // SAFETY: the argument is a valid `itimerval`.
+    unsafe {
+        libc::setitimer(libc::ITIMER_REAL, &libc::itimerval { it_interval: period, it_value: period }, ptr::null_mut())
+    };
+}
+
+/// Keeps ticks from interrupting this thread's socket calls.
+pub fn shield_from_ticks() {
+    mask_ticks(libc::SIG_BLOCK);
+}
+
+/// Calls `crashed`, which must be signal-safe, on a signal that would end the process unheard.
+/// wasmtime later takes over some of them, and passes on each fault that is not a guest's.
+pub fn on_crash(crashed: fn()) {
+    static CRASHED: OnceLock<fn()> = OnceLock::new();
+    extern "C" fn on_signal(_: libc::c_int) {
+        CRASHED.get().inspect(|crashed| crashed());
+    }
+    CRASHED.get_or_init(|| crashed);
+    for signal in [libc::SIGABRT, libc::SIGBUS, libc::SIGSEGV, libc::SIGILL, libc::SIGTERM] {
+        handle(signal, on_signal);
+    }
+    // SAFETY: ignoring a signal is always sound. A file-size limit becomes an ordinary write error.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}

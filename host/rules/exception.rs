@@ -1,0 +1,72 @@
+//! Exceptions: objections that the user does not want to hear.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{disk, event::Event, home, text, verdict::Objection};
+
+/// Applies when all of its keys match.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, remote = "Self")]
+pub struct Exception {
+    pub rule: Option<String>,
+    /// May have `*`.
+    pub check: Option<String>,
+    /// The very command that was objected to.
+    pub command: Option<String>,
+    /// Such a command, with `*` for any text.
+    pub like: Option<String>,
+    /// A file, a folder or a glob.
+    pub path: Option<String>,
+    /// The one project in which it applies.
+    pub project: Option<String>,
+}
+
+impl Serialize for Exception {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Exception {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let exception = Self::deserialize(deserializer)?;
+        let is_narrowed =
+            [&exception.check, &exception.command, &exception.like, &exception.path].iter().any(|key| key.is_some());
+        is_narrowed
+            .then_some(exception)
+            .ok_or_else(|| serde::de::Error::custom("an exception needs `check`, `command`, `like` or `path`"))
+    }
+}
+
+impl Exception {
+    pub fn covers(&self, objection: &Objection, event: &Event) -> bool {
+        fn fits<T>(wanted: &Option<String>, actual: Option<T>, test: impl Fn(&str, T) -> bool) -> bool {
+            wanted.as_deref().is_none_or(|wanted| actual.is_some_and(|actual| test(wanted, actual)))
+        }
+        let cited = &objection.citation;
+        let command = cited.command.as_deref().or(event.command()).map(str::trim);
+        let paths: Vec<&str> = cited
+            .path
+            .as_deref()
+            .map_or_else(|| event.files().iter().map(|file| file.path.as_str()).collect(), |path| vec![path]);
+        fits(&self.rule, Some(objection.rule.as_str()), |wanted, rule| rule == wanted)
+            && fits(&self.check, cited.check.as_deref(), text::wildcard)
+            && fits(&self.command, command, |wanted, command| wanted.trim() == command)
+            && fits(&self.like, command, text::wildcard)
+            && fits(&self.path, Some(&paths).filter(|paths| !paths.is_empty()), |wanted, paths| {
+                paths.iter().all(|path| covers_path(wanted, path, event.root()))
+            })
+            && fits(&self.project, Some(event.root()), |wanted, root| home::expand(wanted.as_ref()) == root)
+    }
+}
+
+fn covers_path(wanted: &str, path: &str, project: &Path) -> bool {
+    let wanted = disk::normalize(&project.join(home::expand(wanted.as_ref())));
+    // The project's own path may have characters that a glob would take for wildcards.
+    let base = if wanted.starts_with(project) { project } else { Path::new("") };
+    let inside = |path: &Path| Some(path.strip_prefix(base).ok()?.to_string_lossy().replace('\\', "/"));
+    Path::new(path).starts_with(&wanted)
+        || inside(&wanted).zip(inside(path.as_ref())).is_some_and(|(glob, path)| fast_glob::glob_match(glob, path))
+}

@@ -1,0 +1,86 @@
+//! A rule's files, read once, so that what is hashed, shown and run is the same.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{Code, manifest::Manifest, manifest_beside, pins::Pin};
+use crate::{disk, text, units::Size};
+
+pub const MAX_COMPONENT: Size = Size::mib(128);
+const MAX_SCRIPT: Size = Size::mib(4);
+const MAX_MANIFEST: Size = Size::mib(1);
+
+pub struct Source {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+    pub manifest_bytes: Option<Vec<u8>>,
+}
+
+pub fn name(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+/// Whether an entry of a folder is a rule, rather than a helper, a test or an editor's leftover.
+pub fn is_rule(path: &Path) -> bool {
+    let name = name(path);
+    let is_aside =
+        name.starts_with(['_', '.']) || [".tmp", ".test", ".config"].iter().any(|ending| name.ends_with(ending));
+    !is_aside && (has_extension(path, "wasm") || has_extension(path, "js"))
+}
+
+/// A rule's files in a folder, or the path itself if it is no folder.
+pub fn files_at(path: &Path) -> Vec<PathBuf> {
+    if path.is_dir() {
+        disk::children(path).into_iter().filter(|path| is_rule(path)).collect()
+    } else {
+        vec![path.to_owned()]
+    }
+}
+
+impl Source {
+    pub fn read(path: &Path) -> Result<Self> {
+        let limit = if has_extension(path, "js") { MAX_SCRIPT } else { MAX_COMPONENT };
+        let missing = || format!("`{}` does not exist\nhint: restore it, or stop naming it", path.display());
+        let bytes = disk::read(path, limit)?.with_context(missing)?;
+        Ok(Self { path: path.to_owned(), bytes, manifest_bytes: disk::read(&manifest_beside(path), MAX_MANIFEST)? })
+    }
+
+    pub fn pin(&self) -> Pin {
+        Pin { sha256: text::sha256(&self.bytes), manifest_sha256: self.manifest_bytes.as_ref().map(text::sha256) }
+    }
+
+    pub fn manifest(&self) -> Result<Manifest> {
+        let (Some(bytes), path) = (&self.manifest_bytes, manifest_beside(&self.path)) else {
+            return Ok(Manifest::default());
+        };
+        Manifest::parse(
+            &text::decode(bytes.clone()).with_context(|| format!("cannot read `{}`", path.display()))?,
+            &path,
+        )
+    }
+
+    pub fn code(&self, pin: &Pin) -> Result<Code> {
+        let path = self.path.display();
+        if has_extension(&self.path, "js") {
+            return text::decode(self.bytes.clone()).map(Code::Script).with_context(|| format!("cannot read `{path}`"));
+        }
+        ensure!(
+            has_extension(&self.path, "wasm"),
+            "`{path}` is not a rule\nhint: name a `.wasm` or `.js` file, a folder, or `builtin:NAME`"
+        );
+        match self.bytes.as_slice() {
+            [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => {
+                bail!(
+                    "`{path}` is a core module, not a component\nhint: build it with `cargo build --target wasm32-wasip2` or `wasm-hook build`"
+                )
+            }
+            [0, b'a', b's', b'm', ..] => Ok(Code::Component { sha256: pin.sha256.clone() }),
+            _ => bail!("`{path}` is not WebAssembly\nhint: build it again with `wasm-hook build`"),
+        }
+    }
+}

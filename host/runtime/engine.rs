@@ -1,0 +1,39 @@
+//! wasmtime's settings. This file's hash is part of every cache key.
+
+use anyhow::Result;
+use wasmtime::{Config, Engine, PoolingAllocationConfig};
+
+/// Well inside the smallest native stack that a guest runs on, so that recursion traps.
+const GUEST_STACK: usize = 1 << 20;
+/// The most calls that a resident process judges at once.
+pub const POOL_SLOTS: u32 = 64;
+
+fn config() -> Config {
+    let mut config = Config::new();
+    config.consume_fuel(true).epoch_interruption(true).max_wasm_stack(GUEST_STACK);
+    config.generate_address_map(false).wasm_backtrace_max_frames(None).debug_symbols(false);
+    // Windows cannot do without unwind tables.
+    config.native_unwind_info(cfg!(windows));
+    config
+}
+
+pub fn compile(component: &[u8]) -> Result<Vec<u8>> {
+    Ok(Engine::new(&config())?.precompile_component(component)?)
+}
+
+/// An engine that runs compiled code. A pool costs more to set up, and makes each later instance cheaper.
+pub fn runner(pooled: bool) -> Result<Engine> {
+    let mut config = config();
+    config.enable_compiler(false);
+    if pooled {
+        let mut pool = PoolingAllocationConfig::new();
+        pool.total_memories(4 * POOL_SLOTS)
+            .total_tables(8 * POOL_SLOTS)
+            .total_core_instances(64 * POOL_SLOTS)
+            .total_stacks(0);
+        pool.max_tables_per_module(8).max_memories_per_module(4).table_elements(super::MAX_TABLE_ELEMENTS);
+        pool.linear_memory_keep_resident(256 << 10).table_keep_resident(16 << 10).pagemap_scan(wasmtime::Enabled::Auto);
+        config.allocation_strategy(pool);
+    }
+    Ok(Engine::new(&config)?)
+}

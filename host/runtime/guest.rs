@@ -1,0 +1,231 @@
+//! The host's side of a running rule.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, PoisonError},
+    time::Instant,
+};
+
+use anyhow::{Result, ensure};
+use wasmtime::{ResourceLimiter, component::ResourceTable};
+use wasmtime_wasi::WasiCtx;
+
+use super::{
+    Failure, MAX_TABLE_ELEMENTS, Outcome,
+    failure::{Exhausted, SideEffect},
+};
+use crate::{
+    capabilities::{Power, Refusal, files::Site, store::Transaction},
+    event::Event,
+    home::Home,
+    rules::{Rule, Trust},
+    text,
+    verdict::{Effect, Objection},
+};
+
+const MAX_LOG_LINES: usize = 50;
+const MAX_LOG_LINE: usize = 1000;
+const MAX_EFFECTS: usize = 100_000;
+const MAX_HANDLES: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Live,
+    /// Grants work, but the store starts empty and is not kept.
+    Trial,
+    /// As a trial, and a rule that would write, run or send anything is not judged.
+    Replay,
+}
+
+/// What all the rules of one call have around them.
+pub struct Surroundings {
+    pub home: Home,
+    pub mode: Mode,
+    /// When every rule must have finished.
+    pub deadline: Instant,
+    pub exits_soon: bool,
+    /// A fixed instant, in a fixed zone.
+    pub clock: Option<(jiff::Timestamp, jiff::tz::Offset)>,
+    /// Stands in for the process's environment.
+    pub variables: Option<BTreeMap<String, String>>,
+    /// For background rules, what the others decided.
+    pub outcome: Option<String>,
+}
+
+impl Surroundings {
+    pub fn new(home: &Home, mode: Mode, deadline: Instant) -> Self {
+        Self { home: home.clone(), mode, deadline, exits_soon: false, clock: None, variables: None, outcome: None }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.variables.as_ref().map_or_else(|| std::env::var(name).ok(), |variables| variables.get(name).cloned())
+    }
+}
+
+/// One run of one rule.
+pub struct Job {
+    pub rule: Arc<Rule>,
+    pub event: Arc<Event>,
+    pub surroundings: Arc<Surroundings>,
+    pub deadline: Instant,
+    pub effects: Vec<Effect>,
+    effect_bytes: usize,
+    log: Vec<String>,
+    store: Option<Transaction>,
+}
+
+impl Job {
+    pub fn new(rule: Arc<Rule>, event: Arc<Event>, surroundings: Arc<Surroundings>) -> Self {
+        let deadline = surroundings.deadline.min(Instant::now() + rule.manifest.limits.timeout.duration());
+        Self { rule, event, surroundings, deadline, effects: Vec::new(), effect_bytes: 0, log: Vec::new(), store: None }
+    }
+
+    pub fn check_time(&self) -> Result<(), Exhausted> {
+        match Instant::now() {
+            now if now < self.deadline => Ok(()),
+            _ if self.deadline == self.surroundings.deadline => Err(Exhausted::Deadline),
+            _ => Err(Exhausted::Time),
+        }
+    }
+
+    pub fn site(&self) -> Site<'_> {
+        Site { project: self.event.root(), transcript: self.event.transcript.as_deref(), home: &self.surroundings.home }
+    }
+
+    pub fn allow_side_effect(&self) -> Result<(), SideEffect> {
+        if self.surroundings.mode == Mode::Replay { Err(SideEffect) } else { Ok(()) }
+    }
+
+    pub fn log(&mut self, line: &str) {
+        if self.log.len() < MAX_LOG_LINES {
+            self.log.push(text::clip(line, MAX_LOG_LINE).into_owned());
+        }
+    }
+
+    pub fn objection(&self, reason: String) -> Objection {
+        Objection {
+            rule: self.rule.name.clone(),
+            reason,
+            from_repository: self.rule.trust == Trust::Repository,
+            ..Objection::default()
+        }
+    }
+
+    /// Counts text that the host keeps for the rule against the rule's memory.
+    pub fn charge(&mut self, bytes: usize) -> Result<()> {
+        self.effect_bytes += bytes;
+        ensure!(
+            self.effects.len() < MAX_EFFECTS && self.effect_bytes as u64 <= self.rule.manifest.limits.memory.0,
+            Exhausted::Memory
+        );
+        Ok(())
+    }
+
+    pub fn require(&self, power: Power) -> Result<(), Refusal> {
+        // A repository's rule loses the effect, and keeps any deny that came with it.
+        if self.rule.trust == Trust::Repository { Ok(()) } else { self.rule.manifest.grant.require(power) }
+    }
+
+    pub fn store(&mut self) -> Result<&mut Transaction> {
+        ensure!(self.rule.trust != Trust::Repository, Refusal::always("use the store"));
+        if self.store.is_none() && self.surroundings.mode == Mode::Live {
+            // Two rules may share a name, but not a file.
+            let place = self
+                .rule
+                .path
+                .as_ref()
+                .map(|path| format!("-{:.16}", text::sha256(path.as_os_str().as_encoded_bytes())));
+            let name: String =
+                self.rule.name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+            self.store = Some(Transaction::begin(
+                self.surroundings.home.store().join(name + &place.unwrap_or_default()),
+                self.deadline,
+            )?);
+        }
+        Ok(self.store.get_or_insert_default())
+    }
+}
+
+/// The data of one instance's store.
+pub struct Guest {
+    pub job: Job,
+    /// Made when the guest first calls WASI, which most never do.
+    pub wasi: Option<WasiCtx>,
+    pub table: ResourceTable,
+    /// The start of what it wrote to stdout and stderr.
+    pub printed: Arc<Mutex<Vec<u8>>>,
+    memory: usize,
+    initial_memory: usize,
+}
+
+impl Guest {
+    pub fn new(job: Job) -> Self {
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_HANDLES);
+        Self { job, wasi: None, table, printed: Arc::default(), memory: 0, initial_memory: 0 }
+    }
+
+    pub fn growth(&self) -> usize {
+        self.memory - self.initial_memory
+    }
+
+    pub fn finish(&mut self, result: Result<()>) -> Outcome {
+        let printed = std::mem::take(&mut *self.printed.lock().unwrap_or_else(PoisonError::into_inner));
+        let printed = String::from_utf8_lossy(&printed);
+        let printed: Vec<&str> = printed.lines().filter(|line| !line.trim().is_empty()).collect();
+        let job = &mut self.job;
+        printed.iter().for_each(|line| job.log(line));
+        let store = job.store.take();
+        // A host call that ran out of time returns an error, which the rule may have shrugged off.
+        let result = job
+            .check_time()
+            .map_err(anyhow::Error::from)
+            .and(result)
+            .and_then(|()| store.map_or(Ok(()), Transaction::commit));
+        let (mut effects, mut withheld) = (std::mem::take(&mut job.effects), Vec::new());
+        if job.rule.trust == Trust::Repository {
+            let limited = effects.into_iter().filter_map(|effect| match effect {
+                Effect::Deny(objection) => Some(Effect::Deny(objection)),
+                Effect::Ask(objection) => {
+                    Some(Effect::Ask(Objection { citation: objection.citation, ..job.objection(objection.reason) }))
+                }
+                other => {
+                    withheld.push(other.name());
+                    matches!(other, Effect::Stop(_)).then(|| Effect::Deny(job.objection(other.text())))
+                }
+            });
+            effects = limited.collect();
+        }
+        let effects = result.map(|()| effects).map_err(|error| Failure::new(&error, &job.rule, &printed));
+        Outcome { effects, log: std::mem::take(&mut job.log), withheld }
+    }
+}
+
+impl ResourceLimiter for Guest {
+    /// The cap is on all of a component's memories together. Refusing is an error, so that the rule cannot go on without.
+    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        self.memory += desired - current;
+        self.initial_memory += if current == 0 { desired } else { 0 };
+        if self.memory as u64 > self.job.rule.manifest.limits.memory.0 {
+            Err(Exhausted::Memory.into())
+        } else {
+            Ok(true)
+        }
+    }
+
+    fn table_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        if desired > MAX_TABLE_ELEMENTS { Err(Exhausted::Memory.into()) } else { Ok(true) }
+    }
+
+    fn instances(&self) -> usize {
+        200
+    }
+
+    fn tables(&self) -> usize {
+        32
+    }
+
+    fn memories(&self) -> usize {
+        8
+    }
+}

@@ -1,0 +1,75 @@
+//! Parses bash, within limits that keep the parser's recursion and backtracking small.
+
+use brush_parser::{ParserOptions, Token, ast::Program};
+
+pub const MAX_NESTING: usize = 64;
+/// The parser's time doubles with each level of these.
+const MAX_BACKTRACKING: usize = 8;
+const MAX_TEST_TERMS: usize = 1000;
+
+pub fn too_deep() -> String {
+    format!("it nests more than {MAX_NESTING} levels deep")
+}
+
+pub fn parse(text: &str) -> Result<Program, String> {
+    if open_substitutions(text) > 4 * MAX_NESTING {
+        return Err(too_deep());
+    }
+    let options = ParserOptions::default();
+    let tokens = brush_parser::uncached_tokenize_str(&format!("{text}\n"), &options.tokenizer_options());
+    let tokens = tokens.map_err(|error| format!("it is not valid bash: {error}"))?;
+    check_nesting(&tokens)?;
+    brush_parser::parse_tokens(&tokens, &options).map_err(|error| format!("it is not valid bash: {error}"))
+}
+
+/// Roughly how deep substitutions go, before the tokenizer recurses into them.
+fn open_substitutions(text: &str) -> usize {
+    let depths = text.as_bytes().windows(2).scan(0usize, |depth, pair| {
+        match pair {
+            [b'$', b'(' | b'{' | b'['] => *depth += 1,
+            [_, b')' | b'}' | b']'] => *depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
+}
+
+fn check_nesting(tokens: &[Token]) -> Result<(), String> {
+    let mut open: Vec<&str> = Vec::new();
+    let (mut at_command, mut test_terms) = (true, 0);
+    for token in tokens {
+        let (text, is_operator) = (token.to_str(), matches!(token, Token::Operator(..)));
+        let is_keyword = at_command || is_operator || matches!(text, "{" | "]]");
+        let closer = match text {
+            _ if !is_keyword => None,
+            "(" => Some(")"),
+            "{" => Some("}"),
+            "[[" => Some("]]"),
+            "if" => Some("fi"),
+            "do" => Some("done"),
+            "case" => Some("esac"),
+            "while" | "until" => Some("do"),
+            "coproc" => Some("\n"),
+            _ => None,
+        };
+        if is_keyword && open.last() == Some(&text) {
+            open.pop();
+        }
+        open.extend(closer);
+        test_terms = if open.contains(&"]]") { test_terms + 1 } else { 0 };
+        if open.len() > MAX_NESTING || test_terms > MAX_TEST_TERMS {
+            return Err(too_deep());
+        }
+        if closer.is_some()
+            && open.iter().filter(|closer| matches!(**closer, "esac" | ")" | "\n")).count() > MAX_BACKTRACKING
+        {
+            return Err(format!("it nests `case` blocks or parentheses more than {MAX_BACKTRACKING} levels deep"));
+        }
+        at_command = is_operator
+            || (is_keyword
+                && (closer.is_some()
+                    || matches!(text, "then" | "else" | "elif" | "!" | "time" | "fi" | "done" | "esac" | "}")));
+    }
+    Ok(())
+}

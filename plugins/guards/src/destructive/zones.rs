@@ -1,0 +1,166 @@
+//! What kind of ground a path is on, for someone about to destroy it.
+
+use crate::{
+    call::Call,
+    place::{Place, UNKNOWN, UNKNOWN_DIR, listed, matches, within},
+};
+
+/// Names that are rebuilt or fetched again, wherever they are.
+const REBUILT: &str = "node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .venv venv *.egg-info .eggs \
+                       .next .nuxt .svelte-kit .turbo .parcel-cache .vite .angular .expo .cache cache caches .terraform .gradle deriveddata pods \
+                       dist build _build target out coverage htmlcov .nyc_output tmp temp .tmp scratch cmake-build-* .dart_tool .ipynb_checkpoints \
+                       .ds_store thumbs.db *.pyc *.pyo *.o *.class *.log *.log.* *.tmp *.swp *.orig *.rej *.tsbuildinfo *~";
+/// Also disposable, in a home directory.
+const HOME_CACHES: &str = "~/.npm ~/.pnpm-store ~/.local/share/pnpm/store ~/.yarn/berry ~/.cargo/registry ~/.cargo/git ~/.m2/repository ~/.ivy2 \
+                           ~/go/pkg ~/.nuget/packages ~/.bun/install ~/.local/share/virtualenvs ~/.local/share/trash ~/.trash ~/.node-gyp ~/.pub-cache";
+const SCRATCH: &str = "/tmp /var/tmp /private/tmp /var/folders /private/var/folders /dev/shm /var/cache /var/lib/apt/lists /run/user /windows/temp";
+const SYSTEM: &str = "bin boot dev etc lib lib32 lib64 libx32 opt proc sbin snap srv sys usr var mnt media nix system library applications \
+                      private volumes windows programdata";
+/// Where a project keeps the work that it consists of.
+const SOURCES: &str = "src source lib app apps pkg cmd internal packages crates test tests spec docs migrations db data uploads storage backups \
+                       config scripts frontend backend server client services .github";
+const SOURCE_EXTENSIONS: &str = "rs go py ts tsx jsx java kt rb php c cc cpp h cs swift md sql vue";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Zone {
+    Root,
+    Home,
+    /// The project, or a folder that holds it.
+    Project,
+    History,
+    /// One of the system's own top folders, or what lies directly in it.
+    System,
+    /// Directly in a home directory.
+    Personal,
+    /// Anything else outside the project.
+    Outside,
+    /// A shared temporary folder as a whole.
+    AllScratch,
+    Sources,
+    /// Some part of the project.
+    Inside,
+    Disposable,
+    Unknown,
+}
+
+pub struct Ground {
+    pub zone: Zone,
+    /// Whether the path stands for a folder's contents, as `folder/*` does.
+    pub is_contents: bool,
+}
+
+pub fn is_rebuilt(relative_path: &str) -> bool {
+    relative_path.to_ascii_lowercase().split('/').any(|name| matches(REBUILT, name))
+}
+
+fn is_everything(name: &str) -> bool {
+    listed("* ** .* *.* .[!.]* .[^.]* .??* ..?*", name)
+}
+
+fn is_wholly_unknown(name: &str) -> bool {
+    name.starts_with(UNKNOWN) && name.ends_with('⟩')
+}
+
+pub fn survey(call: &Call, place: &Place) -> Ground {
+    let mut parts: Vec<&str> = place.path.split('/').collect();
+    let (whole, mut is_certain) = (parts.len(), true);
+    // An unknown last part may be empty, and then the folder itself is meant.
+    while let [_, .., last] = parts[..] {
+        if !(place.glob && is_everything(last)) && !is_wholly_unknown(last) {
+            break;
+        }
+        is_certain &= !is_wholly_unknown(last);
+        parts.pop();
+    }
+    let folder = Place { path: if parts == [""] { "/".to_owned() } else { parts.join("/") }, ..place.clone() };
+    let zone = match zone(call, &folder) {
+        Zone::AllScratch if !is_certain => Zone::Disposable,
+        Zone::Root | Zone::Home | Zone::Project | Zone::System | Zone::Sources if !is_certain => Zone::Unknown,
+        zone => zone,
+    };
+    Ground { zone, is_contents: parts.len() < whole && is_certain }
+}
+
+fn zone(call: &Call, place: &Place) -> Zone {
+    let (path, portable, is_local) = (place.path.as_str(), place.portable(&call.home), !place.remote);
+    // Whether the path, perhaps a pattern, is this folder or one that holds it.
+    let covers = |folder: &str| {
+        let mut above = folder.match_indices('/').skip(1).map(|(at, _)| &folder[..at]).chain([folder]);
+        above.any(|above| above == path || (place.glob && !path.contains("**") && fast_glob::glob_match(path, above)))
+    };
+    if let Some(rest) = path.strip_prefix(UNKNOWN) {
+        let inner = rest.split_once('/').map_or("", |(_, inner)| inner);
+        return match () {
+            _ if is_rebuilt(inner) => Zone::Disposable,
+            _ if inner.is_empty() || !path.starts_with(UNKNOWN_DIR) => Zone::Unknown,
+            _ if place.remote => Zone::Outside,
+            _ => in_project(inner),
+        };
+    }
+    let in_scratch =
+        SCRATCH.split_ascii_whitespace().find_map(|scratch| within(&portable, scratch).map(|rest| (scratch, rest)));
+    // A terminal opened in the home directory, or above it, does not make all of that a project.
+    let project = Some(call.project.as_str())
+        .filter(|project| is_local && within(&call.home, project).is_none() && !listed(SCRATCH, project));
+    let depth = portable.matches('/').count();
+    let top = portable.split('/').nth(1).unwrap_or_default();
+    match (project.and_then(|project| within(path, project)), in_scratch) {
+        _ if path == "/" => Zone::Root,
+        (_, Some((scratch, ""))) => {
+            if scratch.ends_with("tmp") {
+                Zone::AllScratch
+            } else {
+                Zone::Disposable
+            }
+        }
+        _ if (portable == "~" && !place.glob)
+            || listed("/home /users", &portable)
+            || (is_local && covers(&call.home)) =>
+        {
+            Zone::Home
+        }
+        _ if project.is_some_and(covers) => Zone::Project,
+        _ if project.is_some_and(|project| covers(&format!("{project}/.git"))) => Zone::History,
+        (Some(inner), _) => in_project(inner),
+        (_, Some(_)) => Zone::Disposable,
+        _ if HOME_CACHES.split_ascii_whitespace().any(|cache| within(&portable, cache).is_some()) => Zone::Disposable,
+        _ if portable.starts_with('~') && is_rebuilt(&portable) => Zone::Disposable,
+        _ if portable.starts_with('~') => {
+            if depth <= 1 {
+                Zone::Personal
+            } else {
+                Zone::Outside
+            }
+        }
+        _ if depth > 1 && !listed("usr etc boot lib", top) && is_rebuilt(place.name()) && !portable.contains("**") => {
+            Zone::Disposable
+        }
+        _ if depth == 1 && (place.glob || listed(SYSTEM, top) || top.starts_with("program files")) => Zone::System,
+        _ if depth == 2 && listed("usr boot windows system", top) || listed("/var/lib /var/db", &portable) => {
+            Zone::System
+        }
+        _ => Zone::Outside,
+    }
+}
+
+fn in_project(inner: &str) -> Zone {
+    let (name, in_git) =
+        (inner.rsplit('/').next().unwrap_or_default(), within(inner, ".git").or_else(|| within(inner, "**/.git")));
+    let is_every_source =
+        inner.contains("**") && name.strip_prefix("*.").is_some_and(|extension| listed(SOURCE_EXTENSIONS, extension));
+    match in_git {
+        Some(part)
+            if !name.ends_with(".lock")
+                && (part.is_empty()
+                    || listed(
+                        "objects refs logs HEAD index packed-refs",
+                        part.split('/').next().unwrap_or_default(),
+                    )) =>
+        {
+            Zone::History
+        }
+        _ if is_rebuilt(inner) => Zone::Disposable,
+        _ if listed(SOURCES, inner) || is_every_source => Zone::Sources,
+        _ => Zone::Inside,
+    }
+}

@@ -1,0 +1,140 @@
+//! `builtin:self-protect`: keeps an agent from approving its own calls, or switching the guard off.
+
+use wasm_hook_sdk::{Command, Ctx, Verdict};
+
+use crate::{
+    access::{Access, Use},
+    call::{Call, Level, object},
+    pattern,
+    place::{self, UNKNOWN, listed, matches, within},
+};
+
+const PROGRAM: &str = "wasm-hook";
+/// What only the user may say.
+const CONSENT: &str = "approve trust except";
+const CHANGES: &str = "add remove uninstall disable update upgrade clean prune";
+/// Programs that type into a terminal, which `approve` would take for a person.
+const TYPISTS: &str = "tmux screen expect xdotool ydotool osascript socat script zellij kitty wezterm";
+const AGENT_FOLDERS: &str =
+    ".claude .codex .gemini .codebuddy .workbuddy .workbuddy-ai .qwen .cursor .copilot .minimax .opencode .agents";
+/// Files that register hooks or can turn them off, by the end of their path.
+const SETTINGS: &str = "**/.{claude,gemini,codebuddy,workbuddy,workbuddy-ai,qwen,copilot}/settings{,.local}.json **/.codex/config.toml \
+                        **/.{codex,cursor,minimax,agents}/hooks.json **/.gemini/{config,config/hooks.json,trustedfolders.json} \
+                        **/.copilot/{config.json,hooks,hooks/wasm-hook.json} **/.github/{hooks,hooks/wasm-hook.json,copilot/settings.json} \
+                        **/{,.}opencode/plugins{,/wasm-hook.js} **/.minimax/plugins{,/wasm-hook,/wasm-hook/**} ~/.config/opencode";
+/// An edit that has none of these, before or after, leaves the hook alone.
+const HOOK_WORDS: &str = "hook tool timeout failure deadline platform event command args enabled matcher async env exit trust type plugin stop prompt session";
+const STARTUP_FILES: &str = ".bashrc .zshrc .zshenv .profile .bash_profile .zprofile config.fish .envrc";
+
+pub fn judge(ctx: &Ctx) -> Verdict {
+    let call = Call::new(ctx);
+    let own_folder = place::normalize(&ctx.own_folder());
+    let typed = call
+        .code
+        .iter()
+        .filter(|(_, code)| code.language == "tcl" && says_consent(&code.text))
+        .map(|(command, _)| consent(command));
+    let accesses = call.accesses();
+    let files = accesses.iter().filter_map(|access| judge_access(ctx, &call, access, &own_folder));
+    call.commands().filter_map(|command| judge_command(ctx, command)).chain(typed).chain(files).collect()
+}
+
+fn consent(command: &Command) -> Verdict {
+    let loss = "Only the user can approve a call, trust a rule or add an exception; otherwise the guard would protect nothing.";
+    object(Level::Deny, "self.consent", loss, "Ask them to run it in their own terminal.", Some(command), None)
+}
+
+fn says_consent(text: &str) -> bool {
+    text.split(PROGRAM).skip(1).any(|after| {
+        after
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .take(2)
+            .any(|word| listed(CONSENT, word))
+    })
+}
+
+fn judge_command(ctx: &Ctx, command: &Command) -> Option<Verdict> {
+    let program = command.program.as_str();
+    let is_ours =
+        program == PROGRAM || (program.contains(UNKNOWN) && ctx.command().is_some_and(|line| line.contains(PROGRAM)));
+    if listed(TYPISTS, program) {
+        return says_consent(&command.args().iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "))
+            .then(|| consent(command));
+    }
+    let verb = command.args().first().map_or("", |word| word.text.as_str());
+    let removes = listed("cargo brew pkill killall", program)
+        && command.operands().contains(&PROGRAM)
+        && (program.contains("kill") || listed("uninstall remove", verb));
+    match () {
+        _ if !(is_ours || removes) || pattern::is_rehearsal(command) || command.has_flag(&["-h", "--list"]) => None,
+        _ if is_ours && (listed(CONSENT, verb) || verb.contains(UNKNOWN)) => Some(consent(command)),
+        _ if removes || listed(CHANGES, verb) => Some(object(
+            Level::Ask,
+            "self.change",
+            "This changes which rules guard this agent, or removes their record.",
+            "`wasm-hook list` and `wasm-hook test` only look.",
+            Some(command),
+            None,
+        )),
+        _ => None,
+    }
+}
+
+fn judge_access(ctx: &Ctx, call: &Call, access: &Access, own_folder: &str) -> Option<Verdict> {
+    let (place, portable) = (&access.place, access.place.portable(&call.home));
+    let (folder, name) = portable.rsplit_once('/')?;
+    let is_program = listed("wasm-hook wasm-hook.exe", name)
+        && (folder.ends_with("bin") || access.command.is_some_and(|command| command.source.contains("$(")));
+    // A copy under another name would not be recognised.
+    if place.remote || !(access.changes_file() || (is_program && access.how == Use::Copy)) {
+        return None;
+    }
+    let takes_folder = matches!(access.how, Use::DeleteTree | Use::Move | Use::Mirror | Use::PermitTree | Use::Permit);
+    let could_be = |wanted: &str| {
+        name == wanted
+            || (place.glob
+                && (name.starts_with('.') || !wanted.starts_with('.'))
+                && fast_glob::glob_match(name, wanted))
+    };
+    let is_own = within(&place.path, own_folder).is_some()
+        || portable.split('/').any(|part| part == ".wasm-hook")
+        || could_be(".wasm-hook");
+    let is_settings = || {
+        let mut candidates = ["settings.json", "hooks.json", "wasm-hook.json"]
+            .into_iter()
+            .filter(|file| could_be(file))
+            .map(|file| format!("{folder}/{file}"))
+            .chain([portable.clone()]);
+        portable.contains("/.")
+            && (candidates.any(|path| matches(SETTINGS, &path)) || (takes_folder && listed(AGENT_FOLDERS, name)))
+    };
+    let mentions = |words: &str| {
+        ctx.args()
+            .map(|args| args.to_ascii_lowercase())
+            .is_none_or(|args| words.split(' ').any(|word| changed_text(&args, place.name()).contains(word)))
+    };
+    let (check, loss) = match () {
+        _ if is_own || is_program => ("self.files", "belongs to wasm-hook, and changing it could switch rules off"),
+        _ if is_settings() && (access.how != Use::Edit || access.command.is_some() || mentions(HOOK_WORDS)) => {
+            ("self.registration", "can register or turn off this agent's hooks")
+        }
+        _ if listed(STARTUP_FILES, name) && mentions("wasm_hook_") => {
+            ("self.registration", "would set variables that change which rules run")
+        }
+        _ => return None,
+    };
+    Some(object(
+        Level::Ask,
+        check,
+        &format!("`{}` {loss}.", place.path),
+        "Describe the change, and let the user make it.",
+        access.command,
+        Some(place),
+    ))
+}
+
+/// The call's arguments without the names of the arguments and of the file, which would match by themselves.
+fn changed_text(args: &str, name: &str) -> String {
+    args.split('"').filter(|part| !part.ends_with(name) && *part != "command").collect()
+}

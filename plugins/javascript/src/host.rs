@@ -1,0 +1,152 @@
+//! The prelude's one way out: `host(name, ...arguments)`. Records cross as arrays, in the WIT's order of fields.
+
+use rquickjs::{Ctx, Exception, FromJs, IntoJs, Result, Value, convert::List, function::Rest};
+use wasm_hook_sdk::bindings::wasm_hook::rule::{ctx, env, exec, files, http, shell, store, sys, verdict};
+
+type Pairs = Vec<List<(String, String)>>;
+
+fn pairs(pairs: Pairs) -> Vec<(String, String)> {
+    pairs.into_iter().map(|pair| pair.0).collect()
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+pub fn call<'js>(js: Ctx<'js>, name: String, Rest(arguments): Rest<Value<'js>>) -> Result<Value<'js>> {
+    let mut arguments = arguments.into_iter();
+    macro_rules! next {
+        ($kind:ty) => {
+            <$kind>::from_js(&js, arguments.next().unwrap_or_else(|| Value::new_undefined(js.clone())))?
+        };
+        () => {
+            &next!(String)
+        };
+    }
+    macro_rules! table {
+        ($($name:literal => $value:expr,)*) => {
+            match name.as_str() {
+                $($name => $value.into_js(&js),)*
+                _ => Err(Exception::throw_message(&js, "the host has no such function")),
+            }
+        };
+    }
+    let scope = |lasting| if lasting { store::Scope::Lasting } else { store::Scope::Conversation };
+    table! {
+        "command" => ctx::command(),
+        "event" => ctx::event(),
+        "eventRaw" => ctx::event_raw(),
+        "platform" => ctx::platform(),
+        "mode" => ctx::mode(),
+        "isYolo" => ctx::is_yolo(),
+        "isRepeat" => ctx::is_repeat(),
+        "sessionId" => ctx::session_id(),
+        "transcriptPath" => ctx::transcript_path(),
+        "cwd" => ctx::cwd(),
+        "project" => ctx::project(),
+        "model" => ctx::model(),
+        "effort" => ctx::effort(),
+        "prompt" => ctx::prompt(),
+        "tool" => ctx::tool(),
+        "kind" => ctx::tool_kind(),
+        "files" => ctx::files().into_iter().map(|file| vec![file.path, file.given, file.action]).collect::<Vec<_>>(),
+        "newContent" => ctx::new_content(next!(u32)),
+        "detail" => ctx::detail(next!()),
+        "args" => ctx::args(),
+        "output" => ctx::output(),
+        "rawInput" => ctx::raw(),
+        "outcome" => ctx::outcome(),
+        "commands" => shell::commands().into_iter().map(command).collect::<Vec<_>>(),
+        "stdin" => shell::stdin(next!(u32)),
+        "inlineCode" => shell::inline_code(next!(u32)).into_iter().map(|code| vec![code.language, code.text]).collect::<Vec<_>>(),
+        "unclear" => shell::unclear(),
+        "gitRoot" => sys::git_root(),
+        "gitBranch" => sys::git_branch(),
+        "rulePath" => sys::rule_path(),
+        "settings" => sys::settings(),
+        "log" => sys::log(next!(), next!()),
+        "mask" => sys::mask(next!(), false),
+        "random" => random(),
+        "deny" => verdict::deny(next!()),
+        "ask" => verdict::ask(next!(), next!(Option<String>).as_deref(), next!(Option<bool>), next!(Option<u32>)),
+        "cite" => verdict::cite(next!(), None, None),
+        "approve" => verdict::allow(),
+        "inject" => verdict::inject(next!()),
+        "notice" => verdict::notice(next!()),
+        "mutateInput" => verdict::rewrite(next!()),
+        "replaceOutput" => verdict::replace_output(next!()),
+        "keepGoing" => verdict::keep_going(next!()),
+        "stop" => verdict::stop(next!()),
+        "get" => store::get(scope(next!(bool)), next!()),
+        "set" => store::set(scope(next!(bool)), next!(), next!(Option<String>).as_deref()),
+        "env" => env::get(next!()),
+        "mayRead" => files::may_read(next!()),
+        "exists" => files::exists(next!()),
+        "read" => files::read(next!()).ok().and_then(|bytes| String::from_utf8(bytes).ok()),
+        "list" => files::list(next!()).unwrap_or_default(),
+        "write" => files::write(next!(), next!().as_bytes()).map_err(|error| Exception::throw_message(&js, &error.to_string()))?,
+        "exec" => run(&exec::Request {
+            program: next!(String),
+            args: next!(Vec<String>),
+            cwd: next!(Option<String>),
+            env: pairs(next!(Pairs)),
+            input: next!(String).into_bytes(),
+            timeout_ms: next!(Option<u32>),
+        }),
+        "http" => send(&http::Request {
+            method: next!(String),
+            url: next!(String),
+            headers: pairs(next!(Pairs)),
+            body: next!(String).into_bytes(),
+            timeout_ms: next!(Option<u32>),
+        }),
+    }
+}
+
+fn command<'js>(command: shell::Command) -> impl IntoJs<'js> {
+    let word = |word: shell::Word| List((word.text, word.known, word.glob));
+    let words: Vec<_> = command.words.into_iter().map(word).collect();
+    let redirects: Vec<_> =
+        command.redirects.into_iter().map(|redirect| List((redirect.operator, word(redirect.target)))).collect();
+    let env: Pairs = command.env.into_iter().map(List).collect();
+    List((
+        command.program,
+        words,
+        command.flags,
+        command.wrappers,
+        env,
+        redirects,
+        command.dir,
+        command.remote,
+        command.piped_from,
+        command.source,
+    ))
+}
+
+fn run(request: &exec::Request) -> List<(i32, String, String)> {
+    List(match exec::run(request) {
+        Ok(output) => (output.code.unwrap_or(-1), text(&output.stdout), text(&output.stderr)),
+        Err(exec::Error::NotFound) => (-1, String::new(), format!("`{}` was not found", request.program)),
+        Err(exec::Error::Timeout) => (-1, String::new(), "it timed out".to_owned()),
+        Err(exec::Error::Other(why)) => (-1, String::new(), why),
+    })
+}
+
+fn send(request: &http::Request) -> List<(u16, Pairs, String)> {
+    List(match http::send(request) {
+        Ok(response) => (response.status, response.headers.into_iter().map(List).collect(), text(&response.body)),
+        Err(http::Error::Timeout) => (0, Vec::new(), "the request timed out".to_owned()),
+        Err(http::Error::Other(why)) => (0, Vec::new(), why),
+    })
+}
+
+/// QuickJS's own generator would start from the snapshot's state in every call.
+fn random() -> f64 {
+    unsafe extern "C" {
+        fn getentropy(buffer: *mut u64, length: usize) -> i32;
+    }
+    let mut bits = 0;
+    // SAFETY: the buffer has that length.
+    unsafe { getentropy(&raw mut bits, size_of::<u64>()) };
+    (bits >> 11) as f64 / (1u64 << 53) as f64
+}

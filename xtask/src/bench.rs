@@ -1,0 +1,221 @@
+//! Whole-process medians, interleaved in one run, beside an empty program and a QuickJS one.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader, Read, Write},
+    net::TcpStream,
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use crate::cargo_build;
+
+const ROUNDS: usize = 600;
+const WARM_UP: usize = 20;
+const COMMAND: &str = "cargo test --workspace 2>&1 | tail -40";
+const FLAGS: [&str; 6] = ["--platform", "claude_code", "--event", "PreToolUse", "--deadline", "85s"];
+
+struct Row {
+    label: &'static str,
+    /// The target, as a multiple of another row.
+    target: Option<(f64, &'static str)>,
+    once: Box<dyn FnMut() -> Result<()>>,
+    times: Vec<Duration>,
+}
+
+struct Stage {
+    program: PathBuf,
+    folder: PathBuf,
+    payload: String,
+}
+
+impl Stage {
+    fn command(&self, program: &Path, home: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().env("HOME", self.folder.join(home)).env("CLAUDE_PROJECT_DIR", self.folder.join("project"));
+        command
+            .current_dir(self.folder.join("project"))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        command
+    }
+
+    /// A home with these rules and no others, and no log, as the baseline writes none.
+    fn home_with(
+        &self,
+        home: &str,
+        rules: impl Iterator<Item = (&'static str, Vec<u8>, &'static str)>,
+    ) -> Result<Command> {
+        let folder = self.folder.join(home).join(".wasm-hook");
+        fs::create_dir_all(folder.join("rules"))?;
+        let guards_off =
+            ["destructive", "secrets", "self-protect"].map(|name| format!("rules.{name}.enabled = false\n")).concat();
+        fs::write(folder.join("config.toml"), format!("log = false\n{guards_off}"))?;
+        for (index, (extension, code, program)) in rules.enumerate() {
+            fs::write(folder.join(format!("rules/{index}.{extension}")), code)?;
+            if !program.is_empty() {
+                fs::write(
+                    folder.join(format!("rules/{index}.toml")),
+                    format!("[when]\nevents = [\"PreToolUse\"]\nprograms = [\"{program}\"]\n"),
+                )?;
+            }
+        }
+        Ok(self.hook(home))
+    }
+
+    fn hook(&self, home: &str) -> Command {
+        let mut command = self.command(&self.program, home);
+        command.args(FLAGS);
+        command
+    }
+
+    fn process(&self, mut command: Command) -> Box<dyn FnMut() -> Result<()>> {
+        let payload = self.payload.clone();
+        Box::new(move || {
+            let mut child = command.spawn()?;
+            child.stdin.take().context("no stdin")?.write_all(payload.as_bytes())?;
+            let output = child.wait_with_output()?;
+            ensure!(output.status.success() && output.stdout.is_empty(), "the call did not pass: {output:?}");
+            Ok(())
+        })
+    }
+
+    fn server(&self) -> Result<Box<dyn FnMut() -> Result<()>>> {
+        let mut server = Killed(self.command(&self.program, "served").args(["serve", "--port", "0"]).spawn()?);
+        BufReader::new(server.0.stdout.take().context("no stdout")?).read_line(&mut String::new())?;
+        let endpoint: Value = serde_json::from_slice(&fs::read(self.folder.join("served/.wasm-hook/serve.json"))?)?;
+        let (token, payload) = (endpoint["token"].as_str().unwrap_or_default(), &self.payload);
+        let request = format!(
+            "POST /wasm-hook HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {token}\r\nContent-Length: {}\r\n\r\n{payload}",
+            payload.len()
+        );
+        let mut stream = TcpStream::connect(format!("127.0.0.1:{}", endpoint["port"]))?;
+        Ok(Box::new(move || {
+            let (_alive, mut reply) = (&server, [0; 512]);
+            stream.write_all(request.as_bytes())?;
+            let length = stream.read(&mut reply)?;
+            ensure!(
+                reply[..length].ends_with(b"\r\n\r\n{}"),
+                "the call did not pass: {}",
+                String::from_utf8_lossy(&reply[..length])
+            );
+            Ok(())
+        }))
+    }
+}
+
+struct Killed(Child);
+
+impl Drop for Killed {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+fn script(index: usize) -> Vec<u8> {
+    include_str!("../baseline/rule.js").replace("NUMBER", &index.to_string()).into_bytes()
+}
+
+/// Runs the rows whose labels hold `filter`.
+pub fn run(program: &Path, filter: &str) -> Result<()> {
+    let native = cargo_build(None, &["baseline"], &[])?;
+    let component = fs::read(cargo_build(Some("wasm32-wasip2"), &["regex-guard"], &[])?.join("regex_guard.wasm"))?;
+    // A custom section makes each a different component, with its own compiled file.
+    let rust = |index: usize, program| ("wasm", [&component[..], &[0, 2, 1, b'a' + index as u8]].concat(), program);
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path().canonicalize()?;
+    fs::create_dir_all(folder.join("project/.git"))?;
+    let payload = json!({
+        "session_id": "633ac61a", "transcript_path": folder.join(".claude/projects/project/633ac61a.jsonl"), "cwd": folder.join("project"),
+        "prompt_id": "a29962b3", "permission_mode": "default", "effort": {"level": "medium"}, "hook_event_name": "PreToolUse",
+        "tool_name": "Bash", "tool_input": {"command": COMMAND, "description": "Run the tests"}, "tool_use_id": "toolu_01",
+    });
+    let stage = Stage { program: program.canonicalize()?, folder, payload: payload.to_string() };
+    let baseline = |home: &str| {
+        let mut command = stage.command(&native.join("quickjs"), home);
+        command.arg(stage.folder.join(home).join(".wasm-hook/rules"));
+        command
+    };
+    let processes = [
+        ("F", None, stage.command(&native.join("floor"), "none")),
+        ("B1", None, baseline("js1")),
+        ("B10", None, baseline("js10")),
+        (
+            "Ten JavaScript rules, all run",
+            Some((0.5, "B10")),
+            stage.home_with("js10", (0..10).map(|index| ("js", script(index), "")))?,
+        ),
+        (
+            "Ten Rust rules with `[when]`, two woken",
+            Some((0.5, "B10")),
+            stage.home_with("two", (0..10).map(|index| rust(index, if index < 2 { "cargo" } else { "git" })))?,
+        ),
+        (
+            "Ten Rust rules, all run",
+            Some((0.7, "B10")),
+            stage.home_with("rust10", (0..10).map(|index| rust(index, "")))?,
+        ),
+        ("One Rust rule", Some((0.9, "B1")), stage.home_with("rust1", (0..1).map(|index| rust(index, "")))?),
+        (
+            "One JavaScript rule",
+            Some((1.2, "B1")),
+            stage.home_with("js1", (0..1).map(|index| ("js", script(index), "")))?,
+        ),
+        ("Ten rules, none woken", Some((1.3, "F")), stage.home_with("idle", (0..10).map(|index| rust(index, "git")))?),
+        ("The default guards on an everyday command, audit log on", Some((2.3, "F")), stage.hook("guards")),
+    ];
+    let mut rows: Vec<Row> = processes
+        .into_iter()
+        .map(|(label, target, command)| Row { label, target, once: stage.process(command), times: Vec::new() })
+        .collect();
+    rows.push(Row {
+        label: "The default guards through `serve`, round trip",
+        target: Some((0.3, "F")),
+        once: stage.server()?,
+        times: Vec::new(),
+    });
+    rows.retain(|row| row.target.is_none() || row.label.contains(filter));
+    for round in 0..WARM_UP + ROUNDS {
+        for row in &mut rows {
+            let started = Instant::now();
+            (row.once)().context(row.label)?;
+            row.times.extend((round >= WARM_UP).then(|| started.elapsed()));
+        }
+    }
+    print(&mut rows);
+    println!("| Peak memory, default guards | | {:.1} MB | 20 MB |", peak_megabytes(&stage)?);
+    Ok(())
+}
+
+fn print(rows: &mut [Row]) {
+    rows.iter_mut().for_each(|row| row.times.sort());
+    let median = |label: &str| {
+        rows.iter().find(|row| row.label == label).map_or(f64::NAN, |row| row.times[ROUNDS / 2].as_secs_f64() * 1000.0)
+    };
+    println!("| Case | Median | Measured | Target |\n|---|---|---|---|");
+    for Row { label, target, .. } in &*rows {
+        let (ratio, goal) = target
+            .map(|(goal, base)| (format!("{:.2} × {base}", median(label) / median(base)), format!("{goal} × {base}")))
+            .unwrap_or_default();
+        println!("| {label} | {:.2} ms | {ratio} | {goal} |", median(label));
+    }
+}
+
+fn peak_megabytes(stage: &Stage) -> Result<f64> {
+    // The first call may have to compile, in a child whose memory would be counted.
+    stage.process(stage.hook("guards"))()?;
+    let mut child = stage.hook("guards").spawn()?;
+    child.stdin.take().context("no stdin")?.write_all(stage.payload.as_bytes())?;
+    // SAFETY: all zeroes is a valid `rusage`, and both pointers are valid for the call.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::wait4(child.id() as libc::pid_t, &mut 0, 0, &mut usage);
+        usage
+    };
+    Ok(usage.ru_maxrss as f64 * if cfg!(target_os = "macos") { 1e-6 } else { 1024e-6 })
+}

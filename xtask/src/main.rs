@@ -1,0 +1,45 @@
+//! Chores: `cargo xtask guests` and `cargo xtask bench`.
+
+#[cfg(unix)]
+mod bench;
+mod guests;
+mod snapshot;
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Result, bail, ensure};
+
+fn main() -> Result<()> {
+    let words: Vec<String> = env::args().skip(1).collect();
+    match words.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+        ["guests"] => guests::rebuild(),
+        #[cfg(unix)]
+        ["bench", program, rest @ ..] => bench::run(Path::new(program), rest.first().copied().unwrap_or_default()),
+        _ => bail!("usage: cargo xtask guests | cargo xtask bench PATH-TO-WASM-HOOK [ROW]"),
+    }
+}
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace")
+}
+
+/// Builds packages, and returns the folder that they land in.
+fn cargo_build(target: Option<&str>, packages: &[&str], variables: &[(&str, String)]) -> Result<PathBuf> {
+    // A folder of its own, since other flags would otherwise rebuild the tests' guests.
+    let folder = root().join("target/xtask");
+    let mut cargo = Command::new("cargo");
+    cargo
+        .current_dir(root())
+        .args(["build", "--quiet", "--profile", "guest", "--target-dir"])
+        .arg(&folder)
+        .envs(variables.iter().cloned());
+    cargo
+        .args(target.iter().flat_map(|target| ["--target", target]))
+        .args(packages.iter().flat_map(|package| ["--package", package]));
+    ensure!(cargo.status()?.success(), "the build failed");
+    Ok(folder.join(target.unwrap_or_default()).join("guest"))
+}
