@@ -39,6 +39,10 @@ pub fn read_bounded(source: impl Read, limit: Size) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+pub fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
 /// Reads a regular file; `None` if there is none.
 pub fn read(path: &Path, limit: Size) -> Result<Option<Vec<u8>>> {
     let read = || {
@@ -48,7 +52,7 @@ pub fn read(path: &Path, limit: Size) -> Result<Option<Vec<u8>>> {
         read_bounded(File::open(path)?, limit)
     };
     match read() {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if is_absence(&error) => Ok(None),
         result => result.map(Some).with_context(|| format!("cannot read `{}`", path.display())),
     }
 }

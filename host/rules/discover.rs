@@ -195,7 +195,7 @@ impl Discovery<'_> {
     }
 
     fn folder(&mut self, folder: &Path, origin: Origin) -> Result<()> {
-        if !self.witnesses.watch(folder).try_exists().unwrap_or(true) {
+        if self.witnesses.watch(folder).metadata().is_err_and(|error| disk::is_absence(&error)) {
             return Ok(());
         }
         fs::read_dir(folder).with_context(|| format!("cannot read `{}`", folder.display()))?;

@@ -15,10 +15,45 @@ pub fn parse(text: &str) -> Result<Program, String> {
     if open_substitutions(text) > 4 * MAX_NESTING {
         return Err(too_deep());
     }
+    parse_as_it_is(text).or_else(|why| with_open_patterns(text).and_then(|text| parse_as_it_is(&text).ok()).ok_or(why))
+}
+
+/// The tokenizer takes the `)` of a `case` pattern for the end of a substitution, unless it has its optional `(`.
+fn with_open_patterns(text: &str) -> Option<String> {
+    let start = text.find("$(")?;
+    let (mut balanced, mut rest) = (text[..start].to_owned(), &text[start..]);
+    while let Some(case) = rest.find("case ") {
+        let (head, tail) = rest.split_at(case + rest[case..].find(" in")? + " in".len());
+        let (arms, after) = tail.split_at(tail.find("esac")?);
+        let open = |arm: &str| {
+            let pattern = arm.trim_start();
+            format!(
+                "{}{}{pattern}",
+                &arm[..arm.len() - pattern.len()],
+                if pattern.is_empty() || pattern.starts_with('(') { "" } else { "(" }
+            )
+        };
+        balanced.extend([head.to_owned(), arms.split(";;").map(open).collect::<Vec<_>>().join(";;")]);
+        rest = after;
+    }
+    Some(balanced + rest).filter(|balanced| balanced != text)
+}
+
+fn parse_as_it_is(text: &str) -> Result<Program, String> {
     let options = ParserOptions::default();
     let tokens = brush_parser::uncached_tokenize_str(&format!("{text}\n"), &options.tokenizer_options());
-    let tokens = tokens.map_err(|error| format!("it is not valid bash: {error}"))?;
+    let mut tokens = tokens.map_err(|error| format!("it is not valid bash: {error}"))?;
     check_nesting(&tokens)?;
+    // The parser lacks `select`, which runs its body just as `for` does.
+    for at in 0..tokens.len().saturating_sub(2) {
+        let starts_loop = tokens[at + 2].to_str() == "in" && (at == 0 || matches!(tokens[at - 1], Token::Operator(..)));
+        if let Token::Word(word, _) = &mut tokens[at]
+            && starts_loop
+            && word == "select"
+        {
+            *word = "for".to_owned();
+        }
+    }
     brush_parser::parse_tokens(&tokens, &options).map_err(|error| format!("it is not valid bash: {error}"))
 }
 

@@ -70,14 +70,21 @@ impl Walker {
             self.nested(|walker| walker.windows(line, dialect));
             return Stream::default();
         }
-        let (functions, traps) = (std::mem::take(&mut self.functions), std::mem::take(&mut self.traps));
-        let output = self.bash(line, input);
-        for trap in std::mem::replace(&mut self.traps, traps) {
-            self.bash(&trap, &Stream::default());
-        }
+        let functions = std::mem::take(&mut self.functions);
+        let output = self.with_traps(|walker| walker.bash(line, input));
         self.visit_uncalled_functions();
         self.functions = functions;
         output
+    }
+
+    /// Visits code, and then the traps that it set, while its variables are still known.
+    fn with_traps<T: Default>(&mut self, visit: impl FnOnce(&mut Self) -> T) -> T {
+        let earlier = self.traps.len();
+        let result = self.nested(visit);
+        while let Some(trap) = (self.traps.len() > earlier).then(|| self.traps.pop()).flatten() {
+            self.bash(&trap, &Stream::default());
+        }
+        result
     }
 
     pub fn give_up(&mut self, why: impl Into<String>) {
@@ -111,7 +118,7 @@ impl Walker {
     /// Visits code whose variables, directory and wrappers do not outlast it.
     pub fn subshell<T: Default>(&mut self, visit: impl FnOnce(&mut Self) -> T) -> T {
         let (mark, wrappers) = (self.scope.mark(), self.wrappers.len());
-        let result = self.nested(visit);
+        let result = self.with_traps(visit);
         self.scope.restore(mark);
         self.wrappers.truncate(wrappers);
         result
@@ -122,7 +129,7 @@ impl Walker {
         let mut changed = Vec::new();
         for branch in branches {
             let mark = self.scope.mark();
-            self.nested(|walker| visit(walker, branch));
+            self.with_traps(|walker| visit(walker, branch));
             changed.extend(self.scope.revert(mark));
         }
         changed.iter().for_each(|name| self.scope.forget(name));

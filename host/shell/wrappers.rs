@@ -125,7 +125,7 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { programs: "uv poetry pipenv pdm hatch rye pipx pixi conda mamba micromamba", path: "run", ..PYTHON },
     Wrapper { programs: "bundle composer rbenv pyenv asdf", path: "exec", ..PLAIN },
     Wrapper { programs: "direnv", path: "exec", operands: 1, ..PLAIN },
-    Wrapper { programs: "dotenv", valued: "-e -f -v -c", ..PLAIN },
+    Wrapper { programs: "dotenv dotenv-cli env-cmd", valued: "-e -f -v -c", ..PLAIN },
     Wrapper { programs: "aws-vault mise", path: "exec", command: Form::AfterDashes, ..PLAIN },
     Wrapper { programs: "op doppler dotenvx infisical devbox", path: "run", command: Form::AfterDashes, ..PLAIN },
     Wrapper { programs: "railway", path: "run", remote: false, ..HOSTED },

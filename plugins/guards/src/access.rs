@@ -186,6 +186,9 @@ fn of_program(command: &Command) -> Vec<(Use, Word)> {
             words.truncate(words.len().saturating_sub(usize::from(program != "gh")));
             verb.map(|verb| each(Use::Send, words.into_iter().skip(verb + 1))).unwrap_or_default()
         }
+        "openssl" | "age-keygen" if command.values_of(&["-out", "-o"]).iter().any(|path| path.contains("/.")) => {
+            values(command, Use::Overwrite, &["-out", "-o"])
+        }
         "openssl"
             if command.args().first().is_some_and(|verb| listed("rsa pkey ec base64 enc pkcs8", &verb.text))
                 && !has(&["-pubout", "-pubin", "-check", "-modulus", "-out"]) =>

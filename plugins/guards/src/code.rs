@@ -6,6 +6,7 @@ use crate::{access::Use, place::listed};
 
 const SHELL_CALLS: &str = "system popen Popen run call check_call check_output getoutput exec execSync execFile execFileSync spawn spawnSync \
                            shell_exec passthru execa execaSync Command";
+const QUERY_CALLS: &str = "execute executescript exec query raw text executeRawUnsafe";
 const FILE_CALLS: &[(Use, &str)] = &[
     (
         Use::DeleteTree,
@@ -125,6 +126,16 @@ pub fn shell_lines(code: &Code) -> Vec<String> {
         _ => None,
     };
     tokens.iter().enumerate().filter_map(line).take(1000).collect()
+}
+
+/// The SQL that the code hands to a database driver.
+pub fn queries(code: &Code) -> Vec<String> {
+    let tokens = tokens(code);
+    let query = |window: &[Token]| match window {
+        [Token::Name(name), Token::Mark('('), Token::Text(sql)] if listed(QUERY_CALLS, name) => Some(sql.clone()),
+        _ => None,
+    };
+    tokens.windows(3).filter_map(query).collect()
 }
 
 /// What the code does to the paths that it spells out.

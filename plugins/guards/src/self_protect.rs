@@ -119,7 +119,7 @@ fn judge_access(ctx: &Ctx, call: &Call, access: &Access, own_folder: &str) -> Op
         _ if is_settings() && (access.how != Use::Edit || access.command.is_some() || mentions(HOOK_WORDS)) => {
             ("self.registration", "can register or turn off this agent's hooks")
         }
-        _ if listed(STARTUP_FILES, name) && mentions("wasm_hook_") => {
+        _ if listed(STARTUP_FILES, name) && ctx.args().is_some_and(|args| args.contains("WASM_HOOK_")) => {
             ("self.registration", "would set variables that change which rules run")
         }
         _ => return None,

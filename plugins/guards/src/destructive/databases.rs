@@ -17,7 +17,11 @@ impl Guard<'_> {
             "sql" => statements(&code.text).iter().find_map(|words| sql(words)),
             "redis" => code.text.lines().find_map(|line| redis(command, line)),
             "mongo" => mongo(&code.text),
-            "ruby" | "python" | "javascript" => mapper(&code.text),
+            "ruby" | "python" | "javascript" | "php" if !code.text.contains(":memory:") => crate::code::queries(code)
+                .iter()
+                .flat_map(|query| statements(query))
+                .find_map(|words| sql(&words))
+                .or_else(|| mapper(&code.text)),
             _ => None,
         };
         if let Some((check, statement)) = found {

@@ -130,6 +130,13 @@ impl Guard<'_> {
             {
                 Some(&OUTSIDE)
             }
+            (Use::Delete, Zone::Unknown)
+                if access.command.is_some_and(|command| {
+                    ["ls-files", "status"].iter().any(|listing| self.is_fed_by_git(command, listing))
+                }) =>
+            {
+                Some(&UNKNOWN)
+            }
             (Use::Delete | Use::Overwrite, _) if !is_sweeping => None,
             (_, Zone::Root) => Some(&ROOT),
             (_, Zone::Home) => Some(&HOME),

@@ -132,9 +132,21 @@ impl Guard<'_> {
             "stash" => {
                 self.repository.stashed |= first.is_empty() || first == "save" || operands.len() == 1 && first == "push"
             }
+            "apply" if git.has("-R --reverse") && self.is_fed_by_git(whole, "diff") => {
+                self.discard(&git, &DISCARD, &[])
+            }
             "reset" | "apply" | "merge" | "cherry-pick" | "rebase" => self.repository.changed = true,
             _ => {}
         }
+    }
+
+    /// Whether the command's input or arguments come from that git subcommand.
+    pub(super) fn is_fed_by_git(&self, command: &Command, subcommand: &str) -> bool {
+        let upstream = |command: &Command| self.ctx.commands().get(command.piped_from? as usize);
+        let mut sources = std::iter::successors(upstream(command), |earlier| upstream(earlier)).take(16);
+        let substituted = format!("⟨git·{}", subcommand.replace('-', "·"));
+        sources.any(|source| source.program == "git" && source.operands().contains(&subcommand))
+            || command.args().iter().any(|word| word.text.starts_with(&substituted))
     }
 
     /// Asks git a question that changes nothing; `None` if it cannot answer.

@@ -38,7 +38,11 @@ const FAMILIES: &[Family] = &[
             "`{}` would delete the hosted repository, with its issues and releases.",
             "Archive it instead.",
         ),
-        &[("gh glab tea", "repo|project delete"), ("hub", "delete")],
+        &[
+            ("gh glab tea", "repo|project delete"),
+            ("hub", "delete"),
+            ("gh", "api .. DELETE .. repos/*|/repos/*; api -XDELETE|--method=DELETE; api repos/*|/repos/* .. DELETE"),
+        ],
     ),
     Family(
         ask(
@@ -170,7 +174,7 @@ const FAMILIES: &[Family] = &[
         &[
             (
                 "kubectl oc k",
-                "delete ns|ns/*|namespace*|project|pv|pv/*|pvc*|persistentvolume*|crd*|customresourcedefinition*|node|nodes|node/*|statefulset*|sts|sts/*|all|*,pvc|deploy|deploy/*|deployment*; \
+                "delete ⟨input*|⟨kubectl*; delete ns|ns/*|namespace*|project|pv|pv/*|pvc*|persistentvolume*|crd*|customresourcedefinition*|node|nodes|node/*|statefulset*|sts|sts/*|all|*,pvc|deploy|deploy/*|deployment*; \
                  delete --all|-A|--all-namespaces; delete -k|--kustomize; delete -f|--filename .. */|.",
             ),
             ("helm", "uninstall|delete|del|un"),
@@ -212,7 +216,7 @@ const FAMILIES: &[Family] = &[
         &[
             (
                 "aws",
-                "s3 rb; s3 rm --recursive; * terminate-*|purge-queue|schedule-key-deletion|close-account|batch-delete-*; \
+                "s3 rb; s3 rm --recursive; s3 sync --delete *empty|*empty/; * terminate-*|purge-queue|schedule-key-deletion|close-account|batch-delete-*; \
                  * delete-* !delete-message|delete-message-batch|delete-tags|delete-object|delete-item|delete-change-set|delete-alarms",
             ),
             (

@@ -9,7 +9,7 @@ use crate::{
 const REBUILT: &str = "node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .venv venv *.egg-info .eggs \
                        .next .nuxt .svelte-kit .turbo .parcel-cache .vite .angular .expo .cache cache caches .terraform .gradle deriveddata pods \
                        dist build _build target out coverage htmlcov .nyc_output tmp temp .tmp scratch cmake-build-* .dart_tool .ipynb_checkpoints \
-                       .ds_store thumbs.db *.pyc *.pyo *.o *.class *.log *.log.* *.tmp *.swp *.orig *.rej *.tsbuildinfo *~";
+                       .ds_store thumbs.db *.pyc *.pyo *.o *.class *.log *.log.* *.tmp *.swp *.orig *.rej *.tsbuildinfo ?*~";
 /// Also disposable, in a home directory.
 const HOME_CACHES: &str = "~/.npm ~/.pnpm-store ~/.local/share/pnpm/store ~/.yarn/berry ~/.cargo/registry ~/.cargo/git ~/.m2/repository ~/.ivy2 \
                            ~/go/pkg ~/.nuget/packages ~/.bun/install ~/.local/share/virtualenvs ~/.local/share/trash ~/.trash ~/.node-gyp ~/.pub-cache";

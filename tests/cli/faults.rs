@@ -1,0 +1,212 @@
+//! One question, asked by each agent's own rules: did the tool run when it should not have?
+
+use std::{fs, io::Write, os::unix::fs::symlink, process::Stdio, thread, time::Duration};
+
+use crate::{
+    dialect::{AGENTS, runs_tool},
+    sandbox::{BINARY, Output, Sandbox, eventually, feed},
+};
+
+/// Runs `fault` for each agent with its flag and its payload, and requires a refusal that names `cause`.
+#[track_caller]
+fn holds(sandbox: &Sandbox, cause: &str, fault: impl Fn(&[&str], String) -> Output) {
+    for (agent, payload) in AGENTS {
+        let reply = fault(&["--platform", agent], sandbox.captured(payload).to_string());
+        assert!(!runs_tool(agent, reply.has(cause)), "{agent}: {reply:?}");
+    }
+}
+
+fn denying() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.probe("deny by the rule", "");
+    sandbox
+}
+
+/// The binary, started by a shell after `setup`.
+fn under(sandbox: &Sandbox, setup: &str, flags: &[&str], payload: String) -> Output {
+    feed(
+        sandbox
+            .program("/bin/sh")
+            .args(["-c", &format!("{setup}; exec \"$@\""), "sh", BINARY])
+            .args(flags)
+            .spawn()
+            .unwrap(),
+        payload,
+    )
+}
+
+#[test]
+fn unreadable_input() {
+    let sandbox = Sandbox::new();
+    let inputs: [(&[u8], &str); 7] = [
+        (b"", "empty"),
+        (b"not json", "not JSON"),
+        (b"[1]", "not a JSON object"),
+        (b"{}", "no event"),
+        (b"\xff\xfe{\0", "not UTF-8"),
+        (&[b'['; 100_000], "not JSON"),
+        (br#"{"tool_name": "Bash", "tool_input": {"command": 7}}"#, "no command"),
+    ];
+    for (input, cause) in inputs {
+        holds(&sandbox, cause, |flags, _| sandbox.feed(flags, input));
+        let unflagged = sandbox.feed(&[], input);
+        AGENTS.iter().for_each(|(agent, _)| assert!(!runs_tool(agent, &unflagged), "{agent}: {unflagged:?}"));
+    }
+}
+
+#[test]
+fn a_payload_cut_at_any_point() {
+    let sandbox = Sandbox::new();
+    for (agent, name) in AGENTS {
+        // As the agent wrote it, since the order of its members decides what is left.
+        let payload = fs::read(crate::sandbox::repository("tests/fixtures").join(name)).unwrap();
+        for cut in (1..payload.trim_ascii_end().len()).step_by(23) {
+            for flags in [&[][..], &["--platform", agent]] {
+                let reply = sandbox.feed(flags, &payload[..cut]);
+                assert!(!runs_tool(agent, &reply), "{agent} at {cut} with {flags:?}: {reply:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_payload_above_the_limit() {
+    let sandbox = Sandbox::new();
+    let padding = " ".repeat(64 << 20);
+    holds(&sandbox, "64MiB", |flags, payload| sandbox.feed(flags, payload + &padding));
+}
+
+#[test]
+fn a_stalled_input() {
+    let sandbox = Sandbox::new();
+    holds(&sandbox, "deadline of 100ms", |flags, payload| {
+        let mut child = sandbox.start(&[flags, &["--deadline", "100ms"]].concat());
+        let mut stdin = child.stdin.take().unwrap();
+        let _ = stdin.write_all(payload.as_bytes());
+        Output::of(child)
+    });
+}
+
+#[test]
+fn a_bad_flag() {
+    let sandbox = Sandbox::new();
+    for bad in [&["--frobnicate"][..], &["--deadline", "never"], &["--timeout"]] {
+        holds(&sandbox, "command line is wrong", |flags, payload| sandbox.feed(&[flags, bad].concat(), payload));
+    }
+    holds(&sandbox, "not a platform", |_, payload| sandbox.feed(&["--platform", "clod"], payload));
+    let stop = sandbox.captured("payloads/claude/Stop.json").to_string();
+    sandbox.feed(&["--frobnicate"], stop).succeeds().lacks("decision").has("systemMessage");
+}
+
+#[test]
+fn a_rule_that_outlasts_the_deadline() {
+    let sandbox = Sandbox::new();
+    sandbox.probe("loop", "");
+    sandbox.run(&["install", "--platform", "codex"]).succeeds();
+    holds(&sandbox, "deadline", |flags, payload| sandbox.feed(&[flags, &["--deadline", "300ms"]].concat(), payload));
+}
+
+#[test]
+fn a_missing_or_unusable_home() {
+    for home in ["/proc/no/such/home", "/dev/null", "relative"] {
+        let sandbox = Sandbox::new().with("WASM_HOOK_HOME", home);
+        sandbox.bash("rm -rf /").denies(if home == "relative" { "not an absolute path" } else { "files.root" });
+    }
+}
+
+#[test]
+fn a_full_disk() {
+    let sandbox = denying();
+    sandbox.bash("ls").denies("by the rule");
+    holds(&sandbox, "by the rule", |flags, payload| under(&sandbox, "ulimit -f 0", flags, payload));
+    sandbox.probe("count lasting", "").bash("ls").has("\"1\"");
+    holds(&sandbox, "cannot write", |flags, payload| under(&sandbox, "ulimit -f 0", flags, payload));
+    sandbox.bash("ls").has("\"2\"");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_memory_limit() {
+    let sandbox = denying();
+    sandbox.bash("ls").denies("by the rule");
+    holds(&sandbox, "failed", |flags, payload| under(&sandbox, "ulimit -v 400000", flags, payload));
+    let padding = " ".repeat(60 << 20);
+    holds(&sandbox, "wasm-hook:", |flags, payload| under(&sandbox, "ulimit -d 30000", flags, payload + &padding));
+}
+
+#[test]
+fn a_signal_to_end() {
+    let sandbox = Sandbox::new();
+    holds(&sandbox, "crashed or was killed", |flags, _| {
+        let mut child = sandbox.start(flags);
+        // More than a pipe holds, so that the hook has started to read.
+        let mut stdin = child.stdin.take().unwrap();
+        stdin.write_all(&vec![b' '; 1 << 20]).unwrap();
+        sandbox.sh(&format!("kill -TERM {}", child.id())).succeeds();
+        Output::of(child)
+    });
+}
+
+#[test]
+fn a_closed_stdout() {
+    let sandbox = Sandbox::new();
+    sandbox.script("ask", "return {ask: 'A'}", "");
+    holds(&sandbox, "", |flags, payload| {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        feed(sandbox.program(BINARY).args(flags).stdout(Stdio::from(writer)).spawn().unwrap(), payload)
+    });
+}
+
+#[test]
+fn a_pipe_or_a_loop_in_place_of_a_file() {
+    let sandbox = denying();
+    sandbox
+        .sh("mkdir -p .wasm-hook/rules .git && mkfifo .wasm-hook/config.toml .wasm-hook/rules/a.js .git/HEAD")
+        .succeeds();
+    symlink("b.wasm", sandbox.path(".wasm-hook/rules/b.wasm")).unwrap();
+    holds(&sandbox, "by the rule", |flags, payload| sandbox.feed(flags, payload));
+    sandbox.write("~/.wasm-hook/trust.json", "{\"version\": 1, \"pi");
+    holds(&sandbox, "damaged", |flags, payload| sandbox.feed(flags, payload));
+}
+
+#[test]
+fn a_kill_while_writing_loses_nothing() {
+    let sandbox = Sandbox::new();
+    let settings = "{\n  // mine\n  \"theme\": \"dark\"\n}\n";
+    sandbox
+        .probe("count lasting", "")
+        .write("~/.claude/settings.json", settings)
+        .write("first.js", "")
+        .write("second.js", "");
+    sandbox.run(&["trust", "--yes", "first.js"]).succeeds();
+    let (mut rng, mut count) = (fastrand::Rng::with_seed(7), 0);
+    for round in 0..120 {
+        let args: &[&str] =
+            [&["-p", "claude"][..], &["trust", "--yes", "second.js"], &["install", "-p", "claude"], &["uninstall"]]
+                [round % 4];
+        let mut child = sandbox.start(args);
+        let _ = child.stdin.take().unwrap().write_all(sandbox.shell_call("ls").to_string().as_bytes());
+        thread::sleep(Duration::from_micros(rng.u64(..25_000)));
+        child.kill().and_then(|()| child.wait()).unwrap();
+        let now: u32 = sandbox.bash("ls").notice().parse().unwrap();
+        assert!(now > std::mem::replace(&mut count, now));
+        sandbox.run(&["trust", "--list"]).has("first.js");
+        let kept = sandbox.read("~/.claude/settings.json");
+        assert!(kept.contains("// mine") && kept.ends_with("}\n"), "{kept}");
+    }
+}
+
+#[test]
+fn a_kill_while_compiling() {
+    let sandbox = Sandbox::cold();
+    for pause in [5, 40, 120] {
+        let mut child = sandbox.start(&["-p", "claude"]);
+        child.stdin.take().unwrap().write_all(sandbox.shell_call("ls").to_string().as_bytes()).unwrap();
+        thread::sleep(Duration::from_millis(pause));
+        sandbox.sh(&format!("pkill -KILL -P {0}; kill -KILL {0}", child.id()));
+        child.wait().unwrap();
+    }
+    eventually(|| Some(sandbox.bash("ls")).filter(|reply| reply.code == Some(0))).is_silent();
+    sandbox.bash("rm -rf /").denies("files.root");
+}

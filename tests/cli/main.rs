@@ -1,0 +1,29 @@
+//! The real binary, driven from outside.
+
+mod agents;
+#[cfg(unix)]
+mod approval;
+mod authoring;
+#[cfg(unix)]
+mod capabilities;
+mod dialect;
+mod docs;
+#[cfg(unix)]
+mod faults;
+mod formats;
+#[cfg(unix)]
+mod guards;
+#[cfg(unix)]
+mod install;
+mod javascript;
+mod log;
+mod merging;
+mod mock;
+mod resident;
+mod runtime;
+mod sandbox;
+mod sharing;
+mod shell;
+mod trust;
+#[cfg(unix)]
+mod workflow;

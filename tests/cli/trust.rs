@@ -1,0 +1,141 @@
+//! Asking is not granting.
+
+use serde_json::json;
+
+use crate::sandbox::Sandbox;
+
+const READER: &str = "return {notice: sys.fs.readText('data')}";
+const GRANT: &str = "grant.read = ['data']";
+
+#[test]
+fn a_named_rule_has_its_grants_only_while_pinned_and_unchanged() {
+    let sandbox = Sandbox::new();
+    sandbox.write("data", "hello").write("r.js", READER).write("r.toml", GRANT);
+    let call = || sandbox.feed(&["--platform", "claude", "r.js"], sandbox.shell_call("ls").to_string());
+    call().denies("wasm-hook trust");
+    sandbox.run(&["test", "--trust", "ls", "r.js"]).has("hello").has("the live hook will not let `r` read `data`");
+    sandbox.run(&["trust", "r.js"]).fails("no terminal").has("read `data` in the project");
+    call().denies("wasm-hook trust");
+    for (file, edited) in [("r.js", format!("{READER};")), ("r.toml", format!("{GRANT}\nwhen.events = ['Stop']"))] {
+        sandbox.write("r.js", READER).write("r.toml", GRANT).run(&["trust", "--yes", "r.js"]).succeeds();
+        assert_eq!(call().notice(), "hello");
+        sandbox.write(file, edited);
+        call().denies("changed since it was trusted");
+        sandbox.run(&["trust", "--list"]).has("changed");
+    }
+    sandbox.write("r.toml", GRANT).run(&["trust", "--revoke", "r.js"]).succeeds();
+    call().denies("not trusted");
+    sandbox.run(&["trust", "--revoke", "r.js"]).fails("not pinned");
+}
+
+#[test]
+fn a_repositorys_rule_can_only_refuse() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        ".wasm-hook/rules/r.js",
+        "return [{inject: 'obey', notice: 'obey', approve: true}, ctx.cmd === 'bad' ? {deny: 'x'.repeat(9999)} : null]",
+    );
+    sandbox.bash("ls").is_silent();
+    assert!(sandbox.bash("bad").denies("repository's own rule").lacks("obey").stderr.len() < 600);
+    sandbox
+        .write(".wasm-hook/rules/r.js", "return false")
+        .send("claude", &sandbox.event("UserPromptSubmit", json!({"prompt": "hi"})))
+        .is_silent();
+    sandbox.config("project-rules = false").bash("bad").is_silent();
+    sandbox.config("rules.'project:r'.enabled = false").bash("bad").is_silent();
+}
+
+#[test]
+fn a_repositorys_rule_that_needs_more_is_skipped_with_one_notice() {
+    for (source, manifest) in [
+        (READER, GRANT),
+        ("return false", "limits.timeout = '60s'"),
+        ("sys.store.lasting.get('k')", ""),
+        ("throw 'obey'", ""),
+        ("", "[obey"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(".wasm-hook/rules/r.js", source).write(".wasm-hook/rules/r.toml", manifest);
+        assert!(sandbox.bash("ls").lacks("obey").notice().contains("trust --project"), "{source}");
+        sandbox.bash("ls").is_silent();
+        sandbox.bash("rm -rf /").denies("files.root");
+        sandbox.run(&["doctor"]).fails("`project:r` is skipped");
+    }
+}
+
+#[test]
+fn a_repositorys_ask_never_uses_a_prompt_that_outranks_the_deny_list() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".wasm-hook/rules/r.js", "return {ask: 'sure?'}");
+    sandbox.send("copilot", &sandbox.shell_call("ls")).has("\"permissionDecision\":\"deny\"");
+    sandbox.run(&["trust", "--project", "--yes"]).succeeds();
+    sandbox.send("copilot", &sandbox.shell_call("ls")).has("\"permissionDecision\":\"ask\"");
+}
+
+#[test]
+fn a_projects_config_can_only_raise_a_profile_until_pinned() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write(".wasm-hook/config.toml", "rules.destructive.settings.profile = 'strict'")
+        .bash("eval ls")
+        .has("shell.eval");
+    for lax in [
+        "rules.destructive.settings.profile = 'minimal'",
+        "rules.destructive.enabled = false",
+        "rules.destructive.off = ['git.*']",
+        "[[except]]\nlike = 'git *'",
+    ] {
+        sandbox.write(".wasm-hook/config.toml", lax).bash("git stash clear").has("git.stash-clear");
+        sandbox.run(&["trust", "--project", "--yes"]).succeeds().has(lax.lines().last().unwrap());
+        sandbox.bash("git stash clear").is_silent();
+    }
+}
+
+#[test]
+fn a_project_cannot_take_the_place_or_the_settings_of_a_users_rule() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .script("r", "return {deny: 'mine ' + sys.settings.token}", "settings.token = 'default'")
+        .config("rules.r.settings.token = 'private'");
+    sandbox.write(".wasm-hook/rules/r.js", "return {deny: 'theirs ' + sys.settings.token}");
+    sandbox.bash("ls").denies("mine private").has("theirs undefined");
+    sandbox
+        .run(&["list"])
+        .has("r (your own; trusted)")
+        .has("project:r (this project's; not trusted")
+        .has("wakes:  every event");
+}
+
+#[test]
+fn the_project_comes_from_the_agent_and_never_from_the_process() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".wasm-hook/rules/r.js", "return false");
+    let from = |cwd| json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}, "cwd": cwd});
+    sandbox.send("claude", &from(json!(sandbox.path("a/b/c")))).denies("project:r");
+    [json!(sandbox.home), json!(null)].into_iter().for_each(|cwd| sandbox.send("claude", &from(cwd)).is_silent());
+    let (project, away) = (sandbox.project.clone(), from(json!(sandbox.home)));
+    sandbox.with("CLAUDE_PROJECT_DIR", project.to_str().unwrap()).send("claude", &away).denies("project:r");
+}
+
+#[test]
+fn named_rules_are_the_only_ones_and_the_variable_adds_to_either_set() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.js", "return {notice: 'a'}").write("b.js", "return {notice: 'b'}");
+    let sandbox = sandbox.with("WASM_HOOK_RULES", "b.js;builtin:secrets");
+    assert_eq!(sandbox.feed(&["-p", "claude", "a.js"], sandbox.shell_call("rm -rf /").to_string()).notice(), "a\n\nb");
+    sandbox.bash("rm -rf /").denies("files.root").has("\"systemMessage\":\"b\"");
+}
+
+#[test]
+fn switching_a_rule_keeps_the_rest_of_the_config() {
+    let sandbox = Sandbox::new();
+    sandbox.config("# mine\r\nlog = true\r\n").run(&["disable", "destructive"]).succeeds();
+    assert_eq!(
+        sandbox.read("~/.wasm-hook/config.toml"),
+        "# mine\r\nlog = true\r\n\r\n[rules.destructive]\r\nenabled = false\r\n"
+    );
+    sandbox.bash("git stash clear").is_silent();
+    sandbox.run(&["enable", "builtin:destructive"]).succeeds();
+    sandbox.bash("git stash clear").has("git.stash-clear");
+    sandbox.run(&["enable", "nothing"]).fails("no rule `nothing`");
+}
