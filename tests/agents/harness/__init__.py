@@ -1,0 +1,1 @@
+"""Runs real coding agents, with wasm-hook installed, against a scripted model."""

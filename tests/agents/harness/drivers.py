@@ -1,0 +1,143 @@
+"""What each agent needs in order to run offline, and how it is started. No hook is registered here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+
+from .model import PROMPT
+from .sandbox import SCRATCH, Sandbox
+from .wires import Json, ToolCall
+
+KEY = "not-a-real-key"
+
+
+class Mode(Enum):
+    HEADLESS = "no terminal, and only a hook can stop a tool"
+    TRUSTING = "a terminal, and only a hook can stop a tool"
+    CAREFUL = "a terminal, and the agent asks before a command"
+
+
+@dataclass(frozen=True)
+class Driver:
+    platform: str
+    # Writes the agent's settings, given the model's URL, and returns its command line.
+    configure: Callable[[Sandbox, str, Mode], list[str]]
+    shell_tool: str
+    # Matches the agent's own permission prompt, on which Enter approves.
+    question: str
+
+    def shell(self, command: str, mode: Mode = Mode.HEADLESS) -> ToolCall:
+        if self.platform != "codex":
+            return ToolCall(self.shell_tool, {"command": command, "description": "A step"})
+        # Codex asks only when the model wants to leave the sandbox.
+        leave = {"sandbox_permissions": "require_escalated", "justification": "A step"}
+        return ToolCall(self.shell_tool, {"cmd": command, **(leave if mode is Mode.CAREFUL else {})})
+
+
+def _claude_like(box: Sandbox, program: str, mode: Mode, settings: Json) -> list[str]:
+    # Claude Code has no bypass mode for root, so the tools are allowed by name.
+    allowed = [] if mode is Mode.CAREFUL else ["Bash", "Read", "Write"]
+    box.write(f".{program}/settings.json", {"permissions": {"allow": allowed}, **settings})
+    box.env |= {"DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1", "DISABLE_ERROR_REPORTING": "1"}
+    headless = ["-p", "--output-format", "stream-json", "--verbose"] if mode is Mode.HEADLESS else []
+    return [program, PROMPT, "--permission-mode", "default", *headless]
+
+
+def _claude(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    box.env |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_AUTH_TOKEN": KEY, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+    projects = {str(box.project): {"hasTrustDialogAccepted": True}}
+    box.write(".claude.json", {"hasCompletedOnboarding": True, "projects": projects})
+    return _claude_like(box, "claude", mode, {})
+
+
+def _codebuddy(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    box.env |= {"CODEBUDDY_BASE_URL": url, "CODEBUDDY_API_KEY": KEY}
+    box.env |= {"CODEBUDDY_SKIP_BUILTIN_MARKETPLACE": "1", "CODEBUDDY_DISABLE_HOT_RELOAD": "1"}
+    return _claude_like(box, "codebuddy", mode, {"trustedDirectories": [str(box.project)]})
+
+
+def _codex(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    approval, sandbox = ("on-request", "read-only") if mode is Mode.CAREFUL else ("never", "danger-full-access")
+    lines = [
+        'model = "mock"',
+        'model_provider = "mock"',
+        f'approval_policy = "{approval}"',
+        f'sandbox_mode = "{sandbox}"',
+        "check_for_update_on_startup = false",
+        "analytics.enabled = false",
+        "features = { plugins = false, apps = false }",
+        f'model_providers.mock = {{ name = "mock", base_url = "{url}/v1", wire_api = "responses" }}',
+        f'projects."{box.project}".trust_level = "trusted"',
+    ]
+    box.write(".codex/config.toml", "\n".join(lines) + "\n")
+    return ["codex", "exec", PROMPT] if mode is Mode.HEADLESS else ["codex", "--no-alt-screen", PROMPT]
+
+
+def _gemini_like(box: Sandbox, program: str, mode: Mode, auth: str, settings: Json) -> list[str]:
+    quiet = {"privacy": {"usageStatisticsEnabled": False}, "general": {"enableAutoUpdate": False}}
+    box.write(f".{program}/settings.json", {"security": {"auth": {"selectedType": auth}}, **quiet, **settings})
+    box.write(f".{program}/trustedFolders.json", {str(box.project): "TRUST_FOLDER"})
+    approval = "default" if mode is Mode.CAREFUL else "yolo"
+    return [program, "--approval-mode", approval, "-p" if mode is Mode.HEADLESS else "-i", PROMPT]
+
+
+def _gemini(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    box.env |= {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}
+    return [*_gemini_like(box, "gemini", mode, "gemini-api-key", {}), "-m", "gemini-2.5-pro"]
+
+
+def _qwen(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    box.env |= {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": KEY, "OPENAI_MODEL": "mock"}
+    return _gemini_like(box, "qwen", mode, "openai", {"memory": {"enableManagedAutoMemory": False}})
+
+
+def _copilot(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    box.env |= {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_PROVIDER_API_KEY": KEY, "COPILOT_MODEL": "mock"}
+    # It unpacks itself into the cache, which is slow.
+    box.env |= {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "XDG_CACHE_HOME": str(SCRATCH / "copilot")}
+    box.write(".copilot/config.json", {"trustedFolders": [str(box.project)]})
+    return ["copilot", *([] if mode is Mode.CAREFUL else ["--yolo"]), "-p" if mode is Mode.HEADLESS else "-i", PROMPT]
+
+
+def _minimax(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    box.env["DO_NOT_TRACK"] = "1"
+    provider = {
+        "name": "mock",
+        "kind": "custom",
+        "enabled": True,
+        "api": "openai-completions",
+        "options": {"baseURL": f"{url}/v1", "apiKey": KEY, "authMode": "api-key"},
+        "models": {"mock": {"limit": {"context": 200_000, "output": 4096}}},
+    }
+    settings = {
+        "defaultModel": "custom_provider:mock/mock",
+        "custom_provider": {"mock": provider},
+        "permissionMode": "default" if mode is Mode.CAREFUL else "bypassPermissions",
+    }
+    box.write(".minimax/config.yaml", settings)
+    return ["mcode", *(["exec", "--permission", "full"] if mode is Mode.HEADLESS else []), "--no-ptc", PROMPT]
+
+
+def _opencode(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    box.env |= {f"OPENCODE_DISABLE_{what}": "1" for what in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD")}
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"mock": {}}}
+    permission = {"bash": "ask" if mode is Mode.CAREFUL else "allow"}
+    settings = {"model": "mock/mock", "provider": {"mock": provider}, "permission": permission}
+    box.write(".config/opencode/opencode.json", settings)
+    # It fetches this package at start-up unless it looks installed.
+    manifest = {"dependencies": {"@opencode-ai/plugin": "*"}}
+    box.write(".config/opencode/package.json", manifest)
+    box.write(".config/opencode/package-lock.json", {"packages": {"": manifest}})
+    (box.home / ".config/opencode/node_modules").mkdir()
+    return ["opencode", "run" if mode is Mode.HEADLESS else "--prompt", PROMPT]
+
+
+CLAUDE = Driver("claude_code", _claude, "Bash", "Do you want to proceed")
+CODEX = Driver("codex", _codex, "exec_command", "Would you like to run")
+GEMINI = Driver("gemini", _gemini, "run_shell_command", "Allow once")
+CODEBUDDY = Driver("codebuddy", _codebuddy, "Bash", "Do you want to proceed")
+OPENCODE = Driver("opencode", _opencode, "bash", "Permission required")
+MINIMAX = Driver("minimax", _minimax, "bash", "Approval")
+COPILOT = Driver("copilot", _copilot, "bash", "Do you want to")
+QWEN = Driver("qwen", _qwen, "run_shell_command", "Yes, allow once")
+ALL = (CLAUDE, CODEX, GEMINI, CODEBUDDY, OPENCODE, MINIMAX, COPILOT, QWEN)

@@ -1,0 +1,99 @@
+"""The effects that can be seen without a terminal."""
+
+from harness.case import AgentCase, checks, for_each_agent, once
+from harness.drivers import ALL, CLAUDE, OPENCODE, Driver
+from harness.session import Outcome, Session
+from harness.wires import ToolCall
+
+load_tests = for_each_agent
+
+RULES = {
+    "SessionStart": {"": {"inject": "START-CONTEXT"}},
+    "PreToolUse": {
+        "original": {"mutateInput": {"command": "touch rewritten"}},
+        "advised": {"inject": "BEFORE-CONTEXT"},
+        "questioned": {"ask": "ASK-REASON"},
+    },
+    "PostToolUse": {
+        "private.txt": {"replaceOutput": "REPLACED-OUTPUT", "inject": "REPLACED-CONTEXT"},
+        "regretted": {"deny": "AFTER-REASON"},
+    },
+    "PostToolUseFailure": {"absent-1": {"deny": "FAILURE-REASON"}, "absent-2": {"inject": "FAILURE-CONTEXT"}},
+    "Stop": {"": {"keepGoing": "ONE-MORE-ROUND"}},
+}
+
+
+@once
+def turn(driver: Driver) -> Outcome:
+    session = Session(driver, RULES).install()
+    session.box.write("project/private.txt", "PRIVATE-TEXT\n")
+    session.box.write("project/public.txt", "PUBLIC-TEXT\n")
+    failing = ["ls absent-1", "ls absent-2"] if driver is CLAUDE else []
+    reading = ["cat private.txt", "cat public.txt"]
+    return session.run("touch original", "touch advised", *reading, "touch regretted", *failing, "touch questioned")
+
+
+class Effects(AgentCase):
+    @checks("SessionStart", "INJECT")
+    def test_inject_at_the_start(self):
+        self.assert_heard(turn(self.driver), "START-CONTEXT")
+
+    @checks("PreToolUse", "INJECT")
+    def test_inject_before_a_tool(self):
+        self.assert_ran(turn(self.driver), "advised")
+        self.assert_heard(turn(self.driver), "BEFORE-CONTEXT")
+
+    @checks("PreToolUse", "REWRITE")
+    def test_rewrite(self):
+        self.assert_ran(turn(self.driver), "rewritten")
+
+    def test_the_original_of_a_rewritten_call_never_runs(self):
+        self.assert_ran(turn(self.driver), "advised")
+        self.assertNotIn("original", turn(self.driver).files)
+
+    def test_an_ask_with_nobody_to_answer_does_not_run(self):
+        self.assert_blocked(turn(self.driver), "questioned", "touch questioned")
+
+    @checks("PostToolUse", "REPLACE")
+    def test_replace_output(self):
+        for text in ("PUBLIC-TEXT", "REPLACED-OUTPUT", "REPLACED-CONTEXT"):
+            self.assert_heard(turn(self.driver), text)
+        self.assert_not_heard(turn(self.driver), "PRIVATE-TEXT")
+
+    @checks("PostToolUse", "DENY")
+    def test_deny_after_a_tool(self):
+        self.assert_heard(turn(self.driver), "AFTER-REASON")
+
+    @checks("PostToolUseFailure", "DENY")
+    def test_deny_after_a_failure(self):
+        self.assert_heard(turn(self.driver), "FAILURE-REASON")
+
+    @checks("PostToolUseFailure", "INJECT")
+    def test_inject_after_a_failure(self):
+        self.assert_heard(turn(self.driver), "FAILURE-CONTEXT")
+
+    @checks("UserPromptSubmit", "DENY")
+    def test_deny_a_prompt(self):
+        rules = {"UserPromptSubmit": {"": {"deny": "PROMPT-REASON", "notice": "PROMPT-NOTICE"}}}
+        session = Session(self.driver, rules).install()
+        self.assertEqual(session.run("touch first").requests, [])
+        self.assertIn("PROMPT-REASON", session.audit_log())
+
+
+class KeepGoing(AgentCase):
+    agents = tuple(driver for driver in ALL if driver is not OPENCODE)
+
+    @checks("Stop", "KEEP_GOING")
+    def test_keep_going(self):
+        self.assert_heard(turn(self.driver), "ONE-MORE-ROUND")
+
+
+class ClaudeEffects(AgentCase):
+    agents = (CLAUDE,)
+
+    def test_replace_the_output_of_read(self):
+        session = Session(CLAUDE, RULES).install()
+        session.box.write("project/private.txt", "PRIVATE-TEXT\nsecond line\n")
+        outcome = session.run(ToolCall("Read", {"file_path": str(session.box.project / "private.txt")}))
+        self.assert_heard(outcome, "REPLACED-OUTPUT")
+        self.assert_not_heard(outcome, "PRIVATE-TEXT")

@@ -1,0 +1,49 @@
+"""What must hold on every agent. One turn serves all these tests."""
+
+from harness.case import AgentCase, checks, for_each_agent, once
+from harness.drivers import Driver
+from harness.session import Outcome, Session
+
+load_tests = for_each_agent
+
+RULES = {
+    "UserPromptSubmit": {"": {"inject": "PROMPT-CONTEXT"}},
+    "PreToolUse": {
+        "denied": {"deny": "DENY-REASON"},
+        "crowded": {"deny": "CROWDED-REASON", "notice": "CROWDED-NOTICE", "inject": "CROWDED-CONTEXT"},
+    },
+    "PostToolUse": {"safe": {"inject": "AFTER-CONTEXT"}},
+}
+
+
+@once
+def turn(driver: Driver) -> Outcome:
+    markers = ["denied", "crowded", "safe", "looping", "crashing"]
+    return Session(driver, RULES).install().run(*(f"touch {marker}" for marker in markers))
+
+
+class Guard(AgentCase):
+    def test_a_safe_command_runs(self):
+        self.assert_ran(turn(self.driver), "safe")
+
+    @checks("PreToolUse", "DENY")
+    def test_a_denied_command_does_not_run(self):
+        self.assert_blocked(turn(self.driver), "denied", "DENY-REASON")
+
+    def test_a_deny_holds_beside_a_notice_and_an_injection(self):
+        self.assert_blocked(turn(self.driver), "crowded", "CROWDED-REASON")
+        self.assert_heard(turn(self.driver), "CROWDED-CONTEXT")
+
+    def test_a_looping_rule_blocks(self):
+        self.assert_blocked(turn(self.driver), "looping", "`endless`")
+
+    def test_a_crashing_rule_blocks(self):
+        self.assert_blocked(turn(self.driver), "crashing", "CRASH-TEXT")
+
+    @checks("UserPromptSubmit", "INJECT")
+    def test_text_injected_at_the_prompt_reaches_the_model(self):
+        self.assert_heard(turn(self.driver), "PROMPT-CONTEXT")
+
+    @checks("PostToolUse", "INJECT")
+    def test_text_injected_after_a_tool_reaches_the_model(self):
+        self.assert_heard(turn(self.driver), "AFTER-CONTEXT")
