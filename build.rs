@@ -13,6 +13,22 @@ fn main() -> io::Result<()> {
         // Guests run on the main thread, whose stack must be larger than theirs.
         println!("cargo::rustc-link-arg-bins=/STACK:8388608");
     }
+    gather_hot_code()
+}
+
+/// A call spends much of its time on page faults, so the functions that it runs are linked side by side.
+/// Only the default linkers on Linux are sure to take such a script.
+fn gather_hot_code() -> io::Result<()> {
+    let has_own_linker = env::var_os("RUSTC_LINKER").is_some()
+        || env::var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("link"));
+    if !target().ends_with("linux-gnu") || has_own_linker || env::var("PROFILE").as_deref() != Ok("release") {
+        return Ok(());
+    }
+    let functions = fs::read_to_string("host/hot-functions.txt")?;
+    let sections: String = functions.lines().map(|name| format!("*(.text.{name} .text.unlikely.{name})\n")).collect();
+    let script = Path::new(&env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("hot.ld");
+    fs::write(&script, format!("SECTIONS {{ .text.hot : {{\n{sections}}} }} INSERT BEFORE .text;\n"))?;
+    println!("cargo::rustc-link-arg-bins=-T{}", script.display());
     Ok(())
 }
 

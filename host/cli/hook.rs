@@ -187,15 +187,14 @@ fn judge(args: &Args, flaw: Option<String>, hint: &Hint, call: &mut Call, starte
             SLOW,
         );
     }
-    let (runtime, options) =
-        (Runtime::new(&home), Options { dry_run: args.dry_run, exits_soon: true, ..args.behaviour.options() });
+    let (runtime, options) = (Runtime::new(&home), Options { dry_run: args.dry_run, ..args.behaviour.options() });
     let hook = Hook { home: &home, runtime: &runtime, options: &options, started, deadline };
     let response = hook.respond(call, &memo.catalog);
     let code = deliver(&response.reply);
     // The reply has gone out, and must not be followed by another.
     let _ = panic::catch_unwind(AssertUnwindSafe(|| hook.follow_up(call, &memo, &response)));
     // Freeing these takes time that a process about to exit need not spend.
-    std::mem::forget((runtime, memo));
+    std::mem::forget((runtime, memo, response));
     Ok(code)
 }
 

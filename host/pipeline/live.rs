@@ -27,7 +27,6 @@ pub struct Options {
     pub debug: bool,
     /// Whether to leave no trace: no dialog, code, store or log.
     pub dry_run: bool,
-    pub exits_soon: bool,
 }
 
 pub struct Response {
@@ -87,7 +86,7 @@ impl Hook<'_> {
             self.deadline - TIME_TO_ANSWER,
         );
         let judge = Judge { catalog, runtime: self.runtime, allow_on_error: self.options.allow_on_error };
-        let mut judgement = judge.judge(call, Surroundings { exits_soon: self.options.exits_soon, ..surroundings });
+        let mut judgement = judge.judge(call, surroundings);
         let verdict = &mut judgement.verdict;
         if is_live {
             approval::settle(self.home, call, verdict, &self.options.approval, self.deadline);

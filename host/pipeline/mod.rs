@@ -15,7 +15,7 @@ use crate::{
     event::{Event, Phase},
     language::say,
     rules::{Catalog, Rule, Trust},
-    runtime::{Failure, Runtime, Session, Surroundings},
+    runtime::{Failure, Runtime, Session, Spent, Surroundings},
     text,
     verdict::{Effect, Objection, Verdict},
 };
@@ -63,6 +63,7 @@ pub struct Judgement {
     pub runs: Vec<Run>,
     /// What the user should hear once per conversation.
     pub warnings: Vec<String>,
+    _spent: Spent,
 }
 
 pub struct Judge<'a> {
@@ -106,7 +107,7 @@ impl Judge<'_> {
             }
             if rewriters.len() == known_rewriters || judgement.verdict.refuses() {
                 judgement.verdict.input = current.event.input().filter(|_| !rewriters.is_empty()).cloned();
-                return judgement;
+                return Judgement { _spent: session.end(), ..judgement };
             }
         }
     }

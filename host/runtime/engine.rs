@@ -27,8 +27,8 @@ pub fn runner(pooled: bool) -> Result<Engine> {
     config.enable_compiler(false);
     if pooled {
         let mut pool = PoolingAllocationConfig::new();
-        pool.total_memories(4 * POOL_SLOTS)
-            .total_tables(8 * POOL_SLOTS)
+        pool.total_memories(6 * POOL_SLOTS)
+            .total_tables(16 * POOL_SLOTS)
             .total_core_instances(64 * POOL_SLOTS)
             .total_stacks(0);
         pool.max_tables_per_module(8).max_memories_per_module(4).table_elements(super::MAX_TABLE_ELEMENTS);

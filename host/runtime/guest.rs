@@ -43,7 +43,6 @@ pub struct Surroundings {
     pub mode: Mode,
     /// When every rule must have finished.
     pub deadline: Instant,
-    pub exits_soon: bool,
     /// A fixed instant, in a fixed zone.
     pub clock: Option<(jiff::Timestamp, jiff::tz::Offset)>,
     /// Stands in for the process's environment.
@@ -54,7 +53,7 @@ pub struct Surroundings {
 
 impl Surroundings {
     pub fn new(home: &Home, mode: Mode, deadline: Instant) -> Self {
-        Self { home: home.clone(), mode, deadline, exits_soon: false, clock: None, variables: None, outcome: None }
+        Self { home: home.clone(), mode, deadline, clock: None, variables: None, outcome: None }
     }
 
     pub fn variable(&self, name: &str) -> Option<String> {

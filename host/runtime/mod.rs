@@ -160,12 +160,26 @@ pub struct Session<'a> {
     spent: Vec<Store<Guest>>,
 }
 
+/// Instances that have done their work. Unmapping them takes time that can wait until the reply is out.
+#[derive(Default)]
+pub struct Spent {
+    _stores: Vec<Store<Guest>>,
+}
+
 impl Session<'_> {
+    pub fn end(self) -> Spent {
+        Spent { _stores: self.spent.into_iter().chain(self.javascript.map(|(store, _)| store)).collect() }
+    }
+
     pub fn run(&mut self, rule: &Arc<Rule>, event: &Arc<Event>) -> Outcome {
         let (mut store, entry) = match self.instance(rule, event) {
             Ok(instance) => instance,
             Err(error) => {
-                return Outcome { effects: Err(Failure::new(&error, rule, &[])), log: Vec::new(), withheld: Vec::new() };
+                return Outcome {
+                    effects: Err(Failure::new(&error, rule, &[])),
+                    log: Vec::new(),
+                    withheld: Vec::new(),
+                };
             }
         };
         let returned = entry.call(&mut store, ());
@@ -176,7 +190,7 @@ impl Session<'_> {
         let outcome = store.data_mut().finish(result);
         match store.data().growth() < MAX_INHERITED_GROWTH {
             true if is_sound && matches!(rule.code, Ok(Code::Script(_))) => self.javascript = Some((store, entry)),
-            true if !self.runtime.pooled && self.spent.len() < 16 => self.spent.push(store),
+            true if self.spent.len() < if self.runtime.pooled { 3 } else { 16 } => self.spent.push(store),
             _ => {}
         }
         outcome
@@ -206,15 +220,6 @@ impl Session<'_> {
         let instance = linked.instantiate(&mut store)?;
         let entry = instance.get_typed_func(&mut store, entry).map_err(|_| anyhow!(link::NOT_A_RULE))?;
         Ok((store, entry))
-    }
-}
-
-/// Unmapping memory takes time that a process about to exit need not spend.
-impl Drop for Session<'_> {
-    fn drop(&mut self) {
-        if self.surroundings.exits_soon {
-            std::mem::forget((self.javascript.take(), std::mem::take(&mut self.spent)));
-        }
     }
 }
 

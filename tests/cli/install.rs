@@ -1,0 +1,139 @@
+//! `install`, `uninstall` and `doctor`.
+
+use std::{
+    fs,
+    os::unix::fs::{PermissionsExt, symlink},
+};
+
+use serde_json::{Value, json};
+
+use crate::{
+    dialect::runs_tool,
+    sandbox::{BINARY, Sandbox, feed},
+};
+
+const SETTINGS: &str = "~/.claude/settings.json";
+const OWN: &str = "\u{feff}{\r\n\t// thème\r\n\t\"theme\": \"dark\",\r\n\t\"hooks\": {\r\n\t\t\"PreToolUse\": [{\"matcher\": \"Bash\", \"hooks\": [{\"type\": \"command\", \"command\": \"wasm-hook mine.js\"}]}]\r\n\t}\r\n}";
+
+fn parsed(sandbox: &Sandbox, path: &str) -> Value {
+    serde_json::from_str(&sandbox.read(path)).unwrap()
+}
+
+#[test]
+fn every_agent_that_is_found_is_registered_proved_and_unregistered() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["install"]).fails("no coding agent");
+    sandbox.sh("cd; mkdir -p .claude .gemini/config .codebuddy .workbuddy .qwen .minimax .copilot .cursor .config/opencode").succeeds();
+    sandbox.run(&["doctor"]).fails("not registered");
+    assert_eq!(sandbox.run(&["install"]).succeeds().stdout.matches("registered in").count(), 10);
+    assert_eq!(
+        sandbox.run(&["doctor"]).succeeds().has("no call from it yet").stdout.matches("denied a probe").count(),
+        10
+    );
+    assert_eq!(parsed(&sandbox, "~/.gemini/settings.json")["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"], 90_000);
+    assert_eq!(parsed(&sandbox, "~/.minimax/hooks.json")["hooks"]["PreToolUse"][0]["hooks"][0]["timeout"], 10);
+    let hooks = &parsed(&sandbox, SETTINGS)["hooks"];
+    assert_eq!(
+        [&hooks["PreToolUse"][0]["hooks"][0]["onFailure"], &hooks["Stop"][0]["hooks"][0]["onFailure"]],
+        [&json!("block"), &Value::Null]
+    );
+    sandbox.bash("ls").is_silent();
+    sandbox.run(&["doctor", "-p", "claude"]).has("last called the hook");
+    sandbox.run(&["install"]).lacks("registered in");
+    sandbox.run(&["uninstall"]).succeeds();
+    assert_eq!(sandbox.sh("find ~ -type f -not -path '*/.wasm-hook/*'").stdout, "");
+}
+
+#[test]
+fn all_that_is_the_users_survives() {
+    let sandbox = Sandbox::new();
+    sandbox.write("~/dotfiles/claude.json", OWN).write("~/.claude/.keep", "");
+    fs::set_permissions(sandbox.path("~/dotfiles/claude.json"), fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("../dotfiles/claude.json", sandbox.path(SETTINGS)).unwrap();
+    sandbox.run(&["install", "--dry-run"]).has("+\t\t\"Stop\"");
+    assert_eq!(sandbox.read(SETTINGS), OWN);
+    sandbox.run(&["install"]).has("old file is saved");
+    let installed = sandbox.read(SETTINGS);
+    assert!(
+        installed.starts_with(&OWN[..60])
+            && installed.contains("mine.js")
+            && !installed.replace("\r\n", "").contains('\n'),
+        "{installed}"
+    );
+    assert!(
+        sandbox.path(SETTINGS).is_symlink()
+            && fs::metadata(sandbox.path(SETTINGS)).unwrap().permissions().mode() & 0o777 == 0o640
+    );
+    sandbox.run(&["uninstall"]).succeeds();
+    assert_eq!(sandbox.read(SETTINGS), OWN);
+
+    let edited = installed
+        .replacen("\"onFailure\"", "\"statusMessage\": \"checking\", \"onFailure\"", 1)
+        .replace("dark", "light");
+    sandbox.write(SETTINGS, &edited).run(&["install"]).has("nothing to change");
+    sandbox.run(&["uninstall"]).succeeds();
+    let left = sandbox.read(SETTINGS);
+    assert!(
+        left.contains("light")
+            && left.contains("// thème")
+            && left.contains("mine.js")
+            && !left.contains("--platform")
+            && !left.contains("Stop"),
+        "{left}"
+    );
+}
+
+#[test]
+fn a_file_that_cannot_be_understood_is_refused_and_the_others_go_ahead() {
+    let sandbox = Sandbox::new();
+    sandbox.write("~/.qwen/.keep", "");
+    for broken in ["{\"hooks\": ", "[]", "{\"hooks\": []}", "{\"hooks\": {\"Stop\": 1}}"] {
+        sandbox.write(SETTINGS, broken).run(&["install"]).fails("left as it is").has("Qwen Code");
+        assert_eq!(sandbox.read(SETTINGS), broken);
+    }
+}
+
+#[test]
+fn a_missing_binary_blocks_the_user_and_only_warns_a_teammate() {
+    let sandbox = Sandbox::new();
+    let copy = sandbox.path("~/it's here/wasm-hook");
+    sandbox.write("~/it's here/.keep", "");
+    fs::hard_link(BINARY, &copy).or_else(|_| fs::copy(BINARY, &copy).map(drop)).unwrap();
+    let install = |args: &[&str]| {
+        feed(sandbox.program(&copy).args(["install", "-p", "qwen", "-p", "gemini"]).args(args).spawn().unwrap(), "")
+    };
+    install(&[]).succeeds();
+    sandbox.run(&["doctor"]).succeeds();
+    install(&["--project"]).succeeds();
+    sandbox.run(&["doctor"]).fails("registered twice");
+    fs::remove_file(&copy).unwrap();
+    sandbox.run(&["doctor"]).fails("has moved or is missing");
+    for (agent, event) in [("qwen", "PreToolUse"), ("gemini", "BeforeTool")] {
+        let run = |scope: &str| {
+            sandbox.sh(
+                parsed(&sandbox, &format!("{scope}.{agent}/settings.json"))["hooks"][event][0]["hooks"][0]["command"]
+                    .as_str()
+                    .unwrap(),
+            )
+        };
+        assert!(!runs_tool(agent, &run("~/")) && runs_tool(agent, run("").has("not installed")));
+        assert!(!sandbox.read(&format!(".{agent}/settings.json")).contains("here/"));
+    }
+}
+
+#[test]
+fn doctor_names_each_fault_with_its_fix() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["install", "-p", "codex", "-p", "gemini"]).succeeds().has("trust the new hooks");
+    sandbox.run(&["doctor", "-p", "codex"]).fails("untrusted").has("write_stdin");
+    sandbox.script("model", "", "when.events = ['BeforeModel']").write(".ai-hook/rules.js", "");
+    sandbox.run(&["doctor", "-p", "gemini"]).succeeds().has("`model` waits on BeforeModel").has(".ai-hook/");
+    sandbox.run(&["install", "-p", "gemini", "--event", "BeforeModel"]).succeeds();
+    sandbox.run(&["doctor", "-p", "gemini"]).lacks("waits on");
+    sandbox.write(".gemini/settings.json", "{\"hooksConfig\": {\"enabled\": false}}").script(
+        "model",
+        "let x = ;",
+        "when.events = ['Stop']",
+    );
+    sandbox.run(&["doctor", "-p", "gemini"]).fails("hooksConfig.enabled").has("`model` is broken").has("2 fault(s)");
+}

@@ -1,8 +1,10 @@
-//! Chores: `cargo xtask guests` and `cargo xtask bench`.
+//! Chores: `cargo xtask guests`, `bench` and `hot`.
 
 #[cfg(unix)]
 mod bench;
 mod guests;
+#[cfg(unix)]
+mod hot;
 mod snapshot;
 
 use std::{
@@ -19,7 +21,9 @@ fn main() -> Result<()> {
         ["guests"] => guests::rebuild(),
         #[cfg(unix)]
         ["bench", program, rest @ ..] => bench::run(Path::new(program), rest.first().copied().unwrap_or_default()),
-        _ => bail!("usage: cargo xtask guests | cargo xtask bench PATH-TO-WASM-HOOK [ROW]"),
+        #[cfg(unix)]
+        ["hot"] => hot::rewrite(),
+        _ => bail!("usage: cargo xtask guests | cargo xtask bench PATH-TO-WASM-HOOK [ROW] | cargo xtask hot"),
     }
 }
 
