@@ -10,6 +10,7 @@ mod dialect;
 mod docs;
 #[cfg(unix)]
 mod faults;
+#[cfg(unix)]
 mod formats;
 #[cfg(unix)]
 mod guards;

@@ -28,10 +28,10 @@ pub fn run(ctx: &Ctx, settings: &Value) -> Result {
 fn accepted_plan(ctx: &Ctx) -> Result<Option<String>> {
     Ok(match ctx.tool().as_deref() {
         // A rejected plan never gets as far as PostToolUse here.
-        Some("ExitPlanMode") => ctx.field("/tool_response/plan").or_else(|| ctx.arg("plan")),
-        // Here it does, and only the approval's text names the file.
+        Some("ExitPlanMode") => ctx.field("/tool_response/plan"),
+        // Here it does, quoting the user's feedback. Only the result's text gives the file's folder.
         Some("exit_plan_mode") => {
-            let said = ctx.output().filter(|said| said.contains("Plan approved")).unwrap_or_default();
+            let said = ctx.output().filter(|said| said.starts_with("Plan approved")).unwrap_or_default();
             let path = said.lines().find_map(|line| Some(line.split_once("stored at: ")?.1.trim()));
             path.map(|path| ctx.read_text(path)).transpose()?.flatten()
         }
