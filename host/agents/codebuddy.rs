@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    Agent, Answer, BASE, EventSpec,
+    Agent, Answer, BASE, Decision, EventSpec,
     carry::{ALLOW, ASK, DENY, INJECT, KEEP_GOING, NOTICE, REPLACE, REWRITE, STOP},
     claude, event, nested,
     payload::{self, has, transcript_has},
@@ -91,6 +91,12 @@ fn accepts(answer: &Answer, event: &Event) -> bool {
 }
 
 fn encode(answer: &Answer, event: &Event) -> Reply {
+    // Of a hook that blocks it shows the reason alone.
+    let mut answer = answer.clone();
+    if let Decision::Deny(reason) = &mut answer.decision {
+        reason.extend(answer.notice.take().map(|notice| format!("\n\n{notice}")));
+    }
+    let answer = &answer;
     let mut body = nested::body(answer, event);
     if answer.output.is_some() {
         nested::specific(&mut body, event, "updatedToolOutput", nested::in_place_of_output(answer));

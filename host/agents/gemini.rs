@@ -107,6 +107,9 @@ fn encode(answer: &Answer, event: &Event) -> Reply {
             if name == "BeforeModel" && answer.output.is_some() {
                 body["hookSpecificOutput"]["llm_response"] = model_reply(&text);
             }
+            // Beside a refusal, `additionalContext` is dropped.
+            let context = answer.context.as_ref().filter(|_| name == "PostToolUse");
+            let text = context.map(|context| format!("{text}\n\n{context}")).unwrap_or(text);
             (body["decision"], body["reason"]) = ("deny".into(), text.into());
         }
     }

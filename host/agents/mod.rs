@@ -15,7 +15,7 @@ mod generic;
 mod minimax;
 mod nested;
 mod opencode;
-mod output;
+pub mod output;
 mod payload;
 mod qwen;
 pub mod registration;
@@ -164,7 +164,7 @@ impl Agent {
     }
 
     pub fn carries(&self, event: &Event) -> u16 {
-        self.spec(event.raw_name.as_deref().unwrap_or(&event.name)).map_or(0, |spec| spec.carries)
+        event.raw_name.as_deref().and_then(|raw| self.spec(raw)).or_else(|| self.spec(&event.name)).map_or(0, |spec| spec.carries)
     }
 
     pub fn encode(&self, answer: &Answer, event: &Event) -> Reply {

@@ -40,6 +40,19 @@ export const WasmHook = async ({ client, directory }) => {
   const continued = new Set();
   /** @type {string[]} */
   let servers = [];
+  /** @type {string[]} */
+  const unshown = [];
+
+  /**
+   * Waits, and shows messages together: each toast replaces the last, and one that comes
+   * before a new conversation's view is drawn stays hidden behind it.
+   * @param {string} message
+   */
+  function toast(message) {
+    if (unshown.push(message) > 1) return;
+    const show = () => client.tui.showToast({ body: { message: unshown.splice(0).join("\n"), variant: "warning" } }).catch(() => {});
+    setTimeout(show, 1000);
+  }
 
   /**
    * @param {string} event
@@ -56,7 +69,7 @@ export const WasmHook = async ({ client, directory }) => {
     });
     // OpenCode itself shows no reason for a refused prompt.
     const message = (event === "chat.message" && answer.reason) || answer.notice;
-    if (message) client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {});
+    if (message) toast(message);
     if (answer.stop) client.session.abort({ path: { id: session } }).catch(() => {});
     return answer;
   }

@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::{event::{Event, Kind}, mask};
+
 /// Where results keep what the model reads, most telling first.
 const SLOTS: [&str; 10] = [
     "/stdout",
@@ -47,7 +49,11 @@ pub fn text(result: &Value) -> Option<String> {
 /// A result of the same shape that holds `text` alone; `None` if the shape has no place for it.
 pub fn reshape(result: &Value, text: &str) -> Option<Value> {
     let same_keys = |other: &Value| {
-        other.as_object().zip(result.as_object()).is_some_and(|(new, old)| old.keys().all(|key| new.contains_key(key)))
+        match (other, result) {
+            (Value::Object(new), Value::Object(old)) => old.keys().all(|key| new.contains_key(key)),
+            (Value::Array(new), Value::Array(old)) => new.len() == old.len() && new.iter().zip(old).all(|(new, old)| old.get("type").is_some() && new.get("type") == old.get("type")),
+            _ => false,
+        }
     };
     if let Some(whole) = serde_json::from_str(text).ok().filter(same_keys) {
         return Some(whole);
@@ -65,4 +71,17 @@ pub fn reshape(result: &Value, text: &str) -> Option<Value> {
         }
         _ => Some(text.into()),
     }
+}
+
+/// The output with known secrets masked; `None` if it has none.
+pub fn masked(event: &Event) -> Option<String> {
+    let text = mask::known_formats(event.output.as_ref()?);
+    if !event.tool.as_ref().is_some_and(|tool| tool.kind == Kind::Mcp) {
+        return text;
+    }
+    // An MCP result may hold more than its text, such as `structuredContent`. A secret there calls for the whole result.
+    let result = &event.payload[key(&event.payload)];
+    let left = text.as_ref().and_then(|text| reshape(result, text));
+    let has_more = mask::known_formats(&left.as_ref().unwrap_or(result).to_string()).is_some();
+    if has_more { mask::known_formats(&result.to_string()) } else { text }
 }

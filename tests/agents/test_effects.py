@@ -77,7 +77,7 @@ class Effects(AgentCase):
         rules = {"UserPromptSubmit": {"": {"deny": "PROMPT-REASON", "notice": "PROMPT-NOTICE"}}}
         session = Session(self.driver, rules).install()
         self.assertEqual(session.run("touch first").requests, [])
-        self.assertIn("PROMPT-REASON", session.audit_log())
+        self.assertEqual(session.logged("deny"), {"UserPromptSubmit"})
 
 
 class KeepGoing(AgentCase):

@@ -20,7 +20,7 @@ def play(driver: Driver, event: str) -> Outcome:
     session = Session(driver, {event: {"first" if "Tool" in event else "": STOP}}).install()
     outcome = session.run("touch first", "touch second")
     # An agent that failed to start would look stopped too.
-    assert "STOP-REASON" in session.audit_log(), outcome.shown
+    assert event in session.logged("stop"), outcome.shown
     return outcome
 
 

@@ -23,7 +23,7 @@ NOTICES = {
     "Stop": {"": {"notice": "END-NOTICE"}},
 }
 PERMISSIONS = {
-    "PreToolUse": {"early": {"approve": True}, "original": {"mutateInput": {"command": "touch rewritten"}}},
+    "PreToolUse": {"early": {"approve": True}, "original": {"mutateInput": {"command": "./mark rewritten"}}},
     "PermissionRequest": {
         "granted": {"approve": True},
         "refused": {"deny": "REFUSAL-REASON"},
@@ -56,9 +56,12 @@ def careful_turn(driver: Driver) -> tuple[Outcome, list[str]]:
     """The turn with every prompt approved, and the markers for which the agent prompted."""
     session = Session(driver, PERMISSIONS, Mode.CAREFUL)
     session.install(*(["--event", "PermissionRequest"] if driver is COPILOT else []))
+    # Some agents know `touch` to be harmless, and would not ask.
+    session.box.write("project/mark", '#!/bin/sh\ntouch "$1"\n')
+    (session.box.project / "mark").chmod(0o755)
     markers, prompted = ["plain", "early", "original", "granted", "refused", "doubted", "halted", "last"], []
     question, requests = re.compile(driver.question), session.model.requests
-    with session.open(*(f"touch {marker}" for marker in markers)) as terminal:
+    with session.open(*(f"./mark {marker}" for marker in markers)) as terminal:
         terminal.expect(driver.question)
         # A stopped turn ends in silence.
         while terminal.watch(lambda screen: question.search(screen) or LAST_WORD in screen, 8):

@@ -16,7 +16,9 @@ pub fn run(ctx: &Ctx, settings: &Value) -> Result {
     for path in (1..100).map(|copy| if copy == 1 { format!("{stem}.md") } else { format!("{stem}-{copy}.md") }) {
         match ctx.read_text(&path)? {
             None => {
-                return Ok(ctx.write(&path, text).map(|()| Verdict::notice(format!("The plan is saved as {path}.")))?);
+                return Ok(ctx
+                    .write(&path, text)
+                    .map(|()| Verdict::notice(format!("The plan is saved as {path}.")))?);
             }
             Some(earlier) if earlier == text => break,
             Some(_) => {}

@@ -72,13 +72,13 @@ class AgentCase(unittest.TestCase):
         self.assertTrue(text in outcome.shown, f"the user never saw {text}:\n{outcome.shown[-3000:]}")
 
 
-def for_each_agent(loader: unittest.TestLoader, found: Iterable[Any], _pattern: object) -> unittest.TestSuite:
+def for_each_agent(_loader: unittest.TestLoader, found: Iterable[Any], _pattern: object) -> unittest.TestSuite:
     """A module's `load_tests`. `WASM_HOOK_PLATFORMS`, a list with commas, narrows the agents."""
     wanted = set(filter(None, os.environ.get("WASM_HOOK_PLATFORMS", "").split(",")))
     if unknown := wanted - {driver.platform for driver in drivers.ALL}:
         raise ValueError(f"no such platform: {', '.join(unknown)}")
     templates = [test for group in found for test in group]
-    suite = loader.suiteClass()
+    suite = unittest.TestSuite()
     for driver in (driver for driver in drivers.ALL if not wanted or driver.platform in wanted):
         for template in templates:
             kind, name = type(template), template.id().rpartition(".")[2]

@@ -62,8 +62,10 @@ class Session:
     def files(self) -> frozenset[str]:
         return frozenset(path.name for path in self.box.project.iterdir() if not path.name.startswith("."))
 
-    def audit_log(self) -> str:
-        return self.box.check([str(self.box.binary), "log", "--json"])
+    def logged(self, verdict: str) -> set[str]:
+        """The events on which the audit log has this verdict."""
+        log = self.box.check([str(self.box.binary), "log", "--json", "--verdict", verdict])
+        return {json.loads(line)["event"] for line in log.splitlines() if line.startswith("{")}
 
     def so_far(self, shown: str) -> Outcome:
         return Outcome(self.files(), list(self.model.requests), shown)
