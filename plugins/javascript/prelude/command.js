@@ -32,7 +32,9 @@ function lazily(target, makers) {
       enumerable: true,
       configurable: true,
       get: () => (value === undefined ? (value = make() ?? null) : value),
-      set: (given) => void (value = given),
+      set(given) {
+        value = given;
+      },
     });
   }
   return target;

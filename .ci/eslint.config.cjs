@@ -1,0 +1,19 @@
+// CommonJS, so that NODE_PATH can say where .ci/run installed the packages.
+const js = require("@eslint/js");
+
+module.exports = [
+  js.configs.recommended,
+  { rules: { eqeqeq: ["error", "always", { null: "ignore" }], "no-var": "error" } },
+  {
+    files: ["plugins/javascript/prelude/*.js"],
+    languageOptions: { sourceType: "script", globals: { host: "readonly" } },
+  },
+  {
+    files: ["examples/javascript/*.js", "host/cli/templates/*.js"],
+    languageOptions: { globals: { aiHook: "readonly", console: "readonly" } },
+  },
+  {
+    files: ["host/agents/*.js"],
+    languageOptions: { globals: { Buffer: "readonly", process: "readonly", setTimeout: "readonly" } },
+  },
+];
