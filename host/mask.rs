@@ -45,6 +45,17 @@ fn is_placeholder(body: &[u8]) -> bool {
     body.ends_with(b"EXAMPLE") || body.windows(8).any(|run| run.iter().all(|byte| *byte == run[0]))
 }
 
+/// Whether a new word starts after `text`. A `+` marks a line of a diff, but is also part of base64.
+fn ends_word(text: &[u8]) -> bool {
+    match text.strip_suffix(b"+").unwrap_or(text) {
+        [] | [.., b'\\', b'n' | b't' | b'r'] => true,
+        [colour @ .., b'm' | b'K'] => {
+            colour.iter().rev().take(32).find(|byte| !b"0123456789;".contains(byte)) == Some(&b'[')
+        }
+        [.., last] => !last.is_ascii_alphanumeric() && *last != b'_',
+    }
+}
+
 fn tokens(text: &[u8], found: &mut Vec<Range<usize>>) {
     // Most words are ruled out by their first two bytes.
     let mut openings = [0u128; 128];
@@ -55,11 +66,7 @@ fn tokens(text: &[u8], found: &mut Vec<Range<usize>>) {
     while at + 1 < text.len() {
         let (first, second) = (text[at], text[at + 1]);
         let opens = (first | second) < 128 && openings[usize::from(first)] >> second & 1 == 1;
-        let starts_word = || match text[..at] {
-            [] | [.., b'\\', b'n' | b't' | b'r'] => true,
-            [.., before] => !before.is_ascii_alphanumeric() && !b"_-+".contains(&before),
-        };
-        match (opens && starts_word()).then(|| token(&text[at..])).flatten() {
+        match (opens && ends_word(&text[..at])).then(|| token(&text[at..])).flatten() {
             Some(length) => {
                 found.push(at..at + length);
                 at += length;
@@ -71,22 +78,34 @@ fn tokens(text: &[u8], found: &mut Vec<Range<usize>>) {
 
 /// The lines of a PEM private key, one by one, so that line numbers around them stay right.
 fn private_keys(text: &[u8], found: &mut Vec<Range<usize>>) {
-    const HEADER_END: &[u8] = b"PRIVATE KEY-----";
     let is_base64 = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
-    for header in memmem::find_iter(text, HEADER_END) {
+    for header in memmem::find_iter(text, b"PRIVATE KEY") {
+        let Some(end) = ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"]
+            .iter()
+            .find(|end| text[header..].starts_with(end.as_bytes()))
+        else {
+            continue;
+        };
         if memmem::find(&text[header.saturating_sub(30)..header], b"-----BEGIN").is_none() {
             continue;
         }
-        let (mut at, mut gap) = (header + HEADER_END.len(), 0);
+        // The last line is short: it is the longest run after a full one that is no line number.
+        let (mut at, mut gap, mut last_line) = (header + end.len(), 0, None);
         while at < text.len() && gap < 160 && !text[at..].starts_with(b"-----") {
-            let run = text[at..].iter().take_while(is_base64).count();
-            let step = if text[at] == b'\\' { 2 } else { run.max(1) };
-            gap = if run >= 40 { 0 } else { gap + step };
-            if run >= 40 {
-                found.push(at..at + run);
+            let run = at..at + text[at..].iter().take_while(is_base64).count();
+            let step = if text[at] == b'\\' { 2 } else { run.len().max(1) };
+            if run.len() >= 40 {
+                (gap, last_line) = (0, Some(0..0));
+                found.push(run);
+            } else {
+                gap += step;
+                let is_number = text[run.clone()].iter().all(u8::is_ascii_digit);
+                last_line = last_line
+                    .map(|longest: Range<usize>| if !is_number && run.len() > longest.len() { run } else { longest });
             }
             at += step;
         }
+        found.extend(last_line.filter(|_| text.get(at..).is_some_and(|rest| rest.starts_with(b"-----END"))));
     }
 }
 
@@ -100,9 +119,20 @@ fn labelled(text: &str, found: &mut Vec<Range<usize>>) {
         let start = start + usize::from(quote.is_some());
         start..start + text[start..].find(ends).unwrap_or(text.len() - start)
     };
-    for label in
-        ["password", "passwd", "pwd", "pass", "secret", "token", "api_key", "api-key", "apikey", "access_key", "_key"]
-    {
+    for label in [
+        "password",
+        "passwd",
+        "pwd",
+        "pass",
+        "secret",
+        "token",
+        "api_key",
+        "api-key",
+        "apikey",
+        "access_key",
+        "_key",
+        "credentials",
+    ] {
         for (at, _) in lower.match_indices(label) {
             let rest = lower[at + label.len()..].trim_start_matches(['"', '\'']);
             let is_option = lower[..at].rsplit(' ').next().is_some_and(|word| word.starts_with("--"));
@@ -116,6 +146,9 @@ fn labelled(text: &str, found: &mut Vec<Range<usize>>) {
         ("", "authorization: token "),
         ("", "identified by "),
         ("", " password '"),
+        ("", "cookie: "),
+        ("", "secret_access_key "),
+        ("", "session_token "),
     ];
     let options = [
         ("mysql", " -p"),
@@ -123,6 +156,14 @@ fn labelled(text: &str, found: &mut Vec<Range<usize>>) {
         ("sshpass", " -p "),
         (" login", " -p "),
         ("redis-cli", " -a "),
+        ("curl", " -u"),
+        ("gh secret", " --body "),
+        ("gh secret", " -b "),
+        ("--password-stdin", "echo "),
+        ("--password-stdin", "echo -n "),
+        ("--password-stdin", "%s "),
+        ("--password-stdin", "%s' "),
+        ("--password-stdin", "<<<"),
         ("curl", " -u "),
         ("curl", " --user "),
     ];
@@ -179,7 +220,15 @@ mod tests {
         for (prefixes, least, _) in TOKENS {
             for prefix in *prefixes {
                 let body: String = (1..*least).map(|_| rng.uppercase()).collect();
-                for (before, after) in [("", ""), ("KEY=", "\n"), ("é \"", "\""), ("a\\n", ". Next")] {
+                for (before, after) in [
+                    ("", ""),
+                    ("KEY=", "\n"),
+                    ("é \"", "\""),
+                    ("a\\n", ". Next"),
+                    ("@@\n+", ""),
+                    ("file-3-", ""),
+                    ("\x1b[01;31m", ""),
+                ] {
                     let masked = known_formats(&format!("{before}{prefix}7{body}{after}"));
                     assert_eq!(masked, Some(format!("{before}{MARKER}{after}")), "{prefix}");
                 }
@@ -203,12 +252,15 @@ mod tests {
     #[test]
     fn a_private_key_keeps_its_lines() {
         let line = "Qm9k".repeat(16);
-        let key = |body: &str| {
+        let key = |body: &str, last: &str| {
             format!(
-                "1\t-----BEGIN RSA PRIVATE KEY-----\n2\t{body}\n3\t{body}\n4\t-----END RSA PRIVATE KEY-----\n{line}"
+                "1\t-----BEGIN RSA PRIVATE KEY-----\n2\t{body}\n3\t{last}\n4\t-----END RSA PRIVATE KEY-----\n{line}"
             )
         };
-        assert_eq!(known_formats(&key(&line)), Some(key(MARKER)));
+        for label in ["RSA PRIVATE KEY", "PGP PRIVATE KEY BLOCK"] {
+            let labelled = |key: String| key.replace("RSA PRIVATE KEY", label);
+            assert_eq!(known_formats(&labelled(key(&line, "Qm9kQQ=="))), Some(labelled(key(MARKER, MARKER))));
+        }
     }
 
     #[test]
@@ -220,6 +272,12 @@ mod tests {
             "psql postgres://me:hunter2@db/shop",
             "curl -H 'Authorization: Bearer hunter2' x",
             "curl -u me:hunter2 x",
+            "curl -ume:hunter2 x",
+            "curl -H 'Cookie: session=hunter2' x",
+            "aws configure set aws_secret_access_key hunter2",
+            "gh secret set NAME --body hunter2",
+            "DB_CREDENTIALS=hunter2 x",
+            "printf %s hunter2 | docker login --password-stdin",
             "{\"api_key\": \"hunter2\"}",
             "ALTER USER me PASSWORD 'hunter2'",
         ] {

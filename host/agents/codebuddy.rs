@@ -18,7 +18,7 @@ const fn events(before_tool: u16) -> [EventSpec; 13] {
         event("PostToolUse", INJECT | NOTICE | REPLACE),
         event("PostToolUseFailure", 0),
         event("UserPromptSubmit", DENY | INJECT | NOTICE | STOP),
-        event("Stop", NOTICE | KEEP_GOING | STOP),
+        event("Stop", NOTICE | KEEP_GOING),
         event("SessionStart", INJECT),
         event("SessionEnd", 0),
         event("SubagentStart", 0),

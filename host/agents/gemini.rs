@@ -9,7 +9,7 @@ use super::{
     carry::{DENY, INJECT, KEEP_GOING, NOTICE, REPLACE, REWRITE, STOP},
     event, nested,
     payload::{self, has, transcript_has},
-    registration::{self, Registration},
+    registration::{self, Launch, Registration},
     renamed,
     tools::tool,
     transcripts::{Conversation, Format},
@@ -46,11 +46,7 @@ pub static AGENT: Agent = Agent {
         folders: &[".gemini"],
         moved_by: Some(("GEMINI_CLI_HOME", ".gemini")),
         project_file: Some(".gemini/settings.json"),
-        layout: registration::settings(|launch| {
-            registration::group(
-                json!({"type": "command", "name": "wasm-hook", "command": launch.guarded_line(), "timeout": launch.timeout.0}),
-            )
-        }),
+        layout: registration::settings(entry),
         left_to_user: Some("trust each project's folder when Gemini CLI asks; it runs no hook in an untrusted one"),
         off_switches: &[("settings.json", "/hooksConfig/enabled", false)],
         distrust,
@@ -129,6 +125,15 @@ fn encode(answer: &Answer, event: &Event) -> Reply {
 
 fn model_reply(text: &str) -> Value {
     json!({"candidates": [{"content": {"role": "model", "parts": [text]}, "finishReason": "STOP"}]})
+}
+
+fn entry(launch: &Launch) -> Value {
+    // It takes any exit code above 1 as a refusal, so a missing program would block every prompt.
+    let command =
+        if launch.is_gate() || cfg!(windows) { launch.guarded_line() } else { format!("{} || exit 1", launch.line()) };
+    registration::group(
+        json!({"type": "command", "name": "wasm-hook", "command": command, "timeout": launch.timeout.0}),
+    )
 }
 
 fn distrust(_: &Path, project: &Path) -> Option<String> {

@@ -2,18 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::home;
+use crate::{disk, home};
 
 /// The nearest folder at or above `start` that has `.wasm-hook`, else the nearest work tree, else `start`.
 ///
-/// The search passes through nested work trees, so that a submodule keeps its parent's rules. It
-/// stops short of the home directory, whose `.wasm-hook` is the user's own, and of shared folders.
+/// The search passes through nested work trees, so that a submodule keeps its parent's rules.
 pub fn root(start: &Path) -> PathBuf {
+    folders_with(home::FOLDER, start).next().or_else(|| folders_with(".git", start).next()).unwrap_or(start).to_owned()
+}
+
+/// Nearest first. It stops short of the home directory, whose `.wasm-hook` is the user's own, and of shared folders.
+pub fn folders_with<'a>(name: &'a str, start: &'a Path) -> impl Iterator<Item = &'a Path> {
     let (user, temporary) = (home::user_dir(), std::env::temp_dir());
-    let is_boundary =
-        |folder: &Path| Some(folder) == user.as_deref() || folder == temporary || folder.parent().is_none();
-    let nearest_with = |name: &str| {
-        start.ancestors().take_while(|folder| !is_boundary(folder)).find(|folder| folder.join(name).exists())
-    };
-    nearest_with(home::FOLDER).or_else(|| nearest_with(".git")).unwrap_or(start).to_owned()
+    let user_by_link = user.clone();
+    start
+        .ancestors()
+        .take_while(move |folder| Some(*folder) != user.as_deref() && *folder != temporary && folder.parent().is_some())
+        .filter(move |folder| folder.join(name).exists())
+        .take_while(move |folder| user_by_link.as_deref().map(disk::resolve) != Some(disk::resolve(folder)))
 }

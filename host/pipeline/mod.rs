@@ -137,10 +137,10 @@ impl Judge<'_> {
         let (name, is_strangers) = (text::one_line(&run.rule.name, 80), run.rule.trust == Trust::Repository);
         match &run.failure {
             Some(failure) if failure.needs_side_effect => {}
-            // The cause is left out: it may hold the repository's own words, which could reach the model.
+            // Name and cause are left out: they may hold the repository's own words, which could reach the model.
             Some(_) if is_strangers => judgement.warnings.push(say!(
-                "the repository's rule `{name}` was skipped, as it failed or needs more than an untrusted rule gets; review it with `wasm-hook trust --project`",
-                "已跳过仓库自带的规则 `{name}`：它运行失败，或需要未受信任的规则所没有的权限；请用 `wasm-hook trust --project` 审核"
+                "a rule of this repository was skipped, as it failed or needs more than an untrusted rule gets; review it with `wasm-hook trust --project`",
+                "已跳过仓库自带的一条规则：它运行失败，或需要未受信任的规则所没有的权限；请用 `wasm-hook trust --project` 审核"
             )),
             Some(Failure { message, .. }) if self.allow_on_error => {
                 judgement.verdict.add(Effect::Notice(say!("wasm-hook: rule `{name}` failed and was skipped: {message}", "wasm-hook：规则 `{name}` 失败，已跳过：{message}")));
@@ -190,7 +190,9 @@ fn apply(effects: &[Effect], call: &Call, may_rewrite: bool) -> anyhow::Result<(
 
 /// What it means that `rules` could not judge an event. Only where a block would loop or lock the user out is it a mere notice.
 pub fn close(event: &Event, rules: &[&Arc<Rule>], message: String) -> Vec<Effect> {
-    let masks = || rules.iter().any(|rule| rule.manifest.grant.effects.contains(&Power::ReplaceOutput));
+    // With no rules to go by, assume the default set, in which the secrets guard masks.
+    let masks =
+        || rules.is_empty() || rules.iter().any(|rule| rule.manifest.grant.effects.contains(&Power::ReplaceOutput));
     let guards_this = || rules.iter().any(|rule| rule.manifest.when.names(event));
     match event.phase() {
         Phase::BeforeTool => vec![Effect::Deny(Objection::new(message))],

@@ -21,10 +21,14 @@ use super::{
     source::{self, Source},
 };
 use crate::{
+    capabilities::Power,
     disk,
+    event::project::folders_with,
     home::{self, Home},
     text, variables,
 };
+
+const CHANGED_IN_PROJECT: &str = "a rule of this project has changed since you trusted it, and can now only refuse; review it with `wasm-hook trust --project`";
 
 /// Everything besides files that decides which rules run.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -35,6 +39,8 @@ pub struct Selection {
     added: Vec<PathBuf>,
     /// The project, if it has a `.wasm-hook` folder.
     project: Option<PathBuf>,
+    /// Such folders around the project. Their pinned rules run too, so that a nested folder cannot hide them.
+    outer: Vec<PathBuf>,
     /// Whether every manifest is honoured, for an author's trial.
     pub trusting: bool,
     /// Whether rules that are switched off are listed too.
@@ -54,10 +60,13 @@ impl Selection {
             let in_base = base.map(|base| base.join(&path)).filter(|path| path.exists());
             in_base.or_else(|| std::path::absolute(&path).ok()).unwrap_or(path)
         };
+        let project = project.filter(|project| project.join(home::FOLDER).exists());
+        let outer = project.and_then(Path::parent).into_iter().flat_map(|parent| folders_with(home::FOLDER, parent));
         Self {
             named: named.iter().map(locate).collect(),
             added: added_by_environment().iter().map(locate).collect(),
-            project: project.filter(|project| project.join(home::FOLDER).exists()).map(Path::to_owned),
+            project: project.map(Path::to_owned),
+            outer: outer.map(Path::to_owned).collect(),
             ..Self::default()
         }
     }
@@ -103,6 +112,16 @@ pub fn catalog(home: &Home, selection: &Selection, witnesses: &mut Witnesses) ->
         builtin::ALL.iter().try_for_each(|builtin| found.builtin(builtin))?;
         found.folder(&home.rules(), Origin::User)?;
         if let Some(folder) = project.as_ref().filter(|_| config.project_rules != Some(false)) {
+            for outer in &selection.outer {
+                let rules = disk::resolve(outer).join(home::FOLDER).join("rules");
+                let is_inside = |path: &&PathBuf| path.parent() == Some(&rules);
+                let pinned: Vec<PathBuf> = found.pins.pins.keys().filter(is_inside).cloned().collect();
+                for path in pinned {
+                    if found.witnesses.watch(&path).exists() {
+                        found.file(path, Origin::Project);
+                    }
+                }
+            }
             // What a repository holds never stops the user's own rules from running.
             let unread = found.folder(&folder.join("rules"), Origin::Project).err();
             found.warnings.extend(unread.map(|error| format!("{error:#}")));
@@ -210,10 +229,10 @@ impl Discovery<'_> {
                 self.file(path, origin);
             } else if path == manifest_beside(&path) && !manifests.contains(&path) && !source::name(&path).contains('.')
             {
-                self.warnings.push(format!(
-                    "`{}` has no `.wasm` or `.js` rule beside it",
-                    text::one_line(&path.to_string_lossy(), 200)
-                ));
+                // A repository chooses its file names, and a warning may reach the model.
+                let shown = if origin == Origin::Project { ".wasm-hook/rules/*.toml".as_ref() } else { path.as_path() };
+                let shown = text::one_line(&shown.to_string_lossy(), 200);
+                self.warnings.push(format!("`{shown}` has no `.wasm` or `.js` rule beside it"));
             }
         }
         Ok(())
@@ -234,12 +253,16 @@ impl Discovery<'_> {
         });
         let mut manifest = Manifest::default();
         let code = source.and_then(|source| {
-            manifest = source.manifest()?;
+            // A manifest that cannot be read may be that of a rule that masks, whose failure withholds the output.
+            manifest = source.manifest().inspect_err(|_| manifest.grant.effects.extend([Power::ReplaceOutput]))?;
             source.code(&pin.unwrap_or_else(|| source.pin()))
         });
         // A changed manifest must not put a rule that the user relies on to sleep.
         if trust == Trust::Changed && (manifest.needs_trust() || manifest.background) {
             manifest.when = Default::default();
+        }
+        if trust == Trust::Changed && origin == Origin::Project {
+            self.warnings.push(CHANGED_IN_PROJECT.to_owned());
         }
         manifest.background &= trust.has_grants() || trust == Trust::Unpinned;
         let name = if origin == Origin::Project {

@@ -88,10 +88,14 @@ impl<'de> Deserialize<'de> for EventName {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let is_manifest = deserializer.is_human_readable();
         let name = String::deserialize(deserializer)?;
-        if !is_manifest {
-            return Ok(Self(name));
-        }
-        if let Some(common) = agents::common_event_name(&name) {
+        if is_manifest { Self::new(&name).map_err(serde::de::Error::custom) } else { Ok(Self(name)) }
+    }
+}
+
+impl EventName {
+    /// A name that no agent sends may be a new event's, unless it is close to a known one.
+    pub fn new(name: &str) -> Result<Self> {
+        if let Some(common) = agents::common_event_name(name) {
             return Ok(Self(common.to_owned()));
         }
         let known = agents::ALL.iter().flat_map(|agent| agent.events).map(|spec| spec.name);
@@ -99,10 +103,8 @@ impl<'de> Deserialize<'de> for EventName {
             (similar::TextDiff::from_chars(name.to_lowercase(), other.to_lowercase()).ratio() * 100.0) as u32
         };
         match known.max_by_key(likeness).filter(|nearest| likeness(nearest) >= 80) {
-            Some(nearest) => {
-                Err(serde::de::Error::custom(format!("no agent sends `{name}`; did you mean `{nearest}`?")))
-            }
-            None => Ok(Self(name)),
+            Some(nearest) => anyhow::bail!("no agent sends `{name}`; did you mean `{nearest}`?"),
+            None => Ok(Self(name.to_owned())),
         }
     }
 }

@@ -92,6 +92,11 @@ impl Rule {
             && self.manifest.when.matches(event)
     }
 
+    /// Whether it is a repository's code that the user has not reviewed, which can only deny or ask.
+    pub fn is_confined(&self) -> bool {
+        self.origin == Origin::Project && !self.trust.has_grants()
+    }
+
     /// The command that would let the rule have what it asks for.
     pub fn trust_command(&self) -> String {
         match (&self.path, self.origin) {

@@ -67,7 +67,14 @@ impl Source {
     pub fn code(&self, pin: &Pin) -> Result<Code> {
         let path = self.path.display();
         if has_extension(&self.path, "js") {
-            return text::decode(self.bytes.clone()).map(Code::Script).with_context(|| format!("cannot read `{path}`"));
+            let script = text::decode(self.bytes.clone()).with_context(|| format!("cannot read `{path}`"))?;
+            // A handler with a mistyped name would never be called, and so pass everything.
+            for declared in script.lines().filter_map(|line| line.trim_start().strip_prefix("export function ")) {
+                let name = declared.split('(').next().unwrap_or_default().trim();
+                super::manifest::EventName::new(name)
+                    .with_context(|| format!("`{path}` has a handler that never runs"))?;
+            }
+            return Ok(Code::Script(script));
         }
         ensure!(
             has_extension(&self.path, "wasm"),

@@ -18,7 +18,7 @@ use crate::{
     capabilities::{Power, Refusal, files::Site, store::Transaction},
     event::Event,
     home::Home,
-    rules::{Rule, Trust},
+    rules::Rule,
     text,
     verdict::{Effect, Objection},
 };
@@ -105,7 +105,7 @@ impl Job {
         Objection {
             rule: self.rule.name.clone(),
             reason,
-            from_repository: self.rule.trust == Trust::Repository,
+            from_repository: self.rule.is_confined(),
             ..Objection::default()
         }
     }
@@ -122,11 +122,11 @@ impl Job {
 
     pub fn require(&self, power: Power) -> Result<(), Refusal> {
         // A repository's rule loses the effect, and keeps any deny that came with it.
-        if self.rule.trust == Trust::Repository { Ok(()) } else { self.rule.manifest.grant.require(power) }
+        if self.rule.is_confined() { Ok(()) } else { self.rule.manifest.grant.require(power) }
     }
 
     pub fn store(&mut self) -> Result<&mut Transaction> {
-        ensure!(self.rule.trust != Trust::Repository, Refusal::always("use the store"));
+        ensure!(!self.rule.is_confined(), Refusal::always("use the store"));
         if self.store.is_none() && self.surroundings.mode == Mode::Live {
             // Two rules may share a name, but not a file.
             let place = self
@@ -182,7 +182,7 @@ impl Guest {
             .and(result)
             .and_then(|()| store.map_or(Ok(()), Transaction::commit));
         let (mut effects, mut withheld) = (std::mem::take(&mut job.effects), Vec::new());
-        if job.rule.trust == Trust::Repository {
+        if job.rule.is_confined() {
             let limited = effects.into_iter().filter_map(|effect| match effect {
                 Effect::Deny(objection) => Some(Effect::Deny(objection)),
                 Effect::Ask(objection) => {

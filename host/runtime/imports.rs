@@ -10,6 +10,7 @@ use super::{
     guest::Guest,
 };
 use crate::{
+    agents,
     capabilities::{self, Power},
     event, git, home, mask,
     rules::Code,
@@ -136,7 +137,7 @@ impl sys::Host for Guest {
     }
 
     fn masked_output(&mut self) -> Option<String> {
-        mask::known_formats(self.job.event.output.as_ref()?)
+        agents::output::masked(&self.job.event)
     }
 }
 
@@ -172,6 +173,7 @@ impl verdict::Host for Guest {
     }
 
     fn cite(&mut self, check: String, command: Option<String>, path: Option<String>) -> Result<()> {
+        let command = command.map(|source| self.job.event.script().with_input(source));
         let size = [Some(&check), command.as_ref(), path.as_ref()].into_iter().flatten().map(String::len).sum();
         self.job.charge(size).map_err(wasmtime::Error::from_anyhow)?;
         if let Some(Effect::Deny(objection) | Effect::Ask(objection)) = self.job.effects.last_mut() {

@@ -10,6 +10,7 @@ use serde_json::Value;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// The members that say how a handler is run, which must not linger when that changes.
 const TRANSPORT: [&str; 5] = ["command", "args", "url", "headers", "allowedEnvVars"];
+const FLAGS: [&str; 3] = ["--platform", "--event", "--deadline"];
 
 struct Settings {
     mark: &'static str,
@@ -43,8 +44,7 @@ impl Settings {
 /// A line that `install` wrote has all three of these flags; one that the user wrote by hand is theirs.
 fn is_ours(handler: &Value) -> bool {
     let line = format!("{} {}", handler["command"], handler["args"]);
-    let is_command =
-        line.contains("wasm-hook") && ["--platform", "--event", "--deadline"].iter().all(|flag| line.contains(flag));
+    let is_command = line.contains("wasm-hook") && FLAGS.iter().all(|flag| line.contains(flag));
     is_command
         || handler["url"]
             .as_str()
@@ -118,12 +118,35 @@ fn update(handler: &CstObject, wanted: &Value) {
         .filter_map(|key| handler.get(key))
         .for_each(|stale| stale.remove());
     for (key, value) in wanted.as_object().into_iter().flatten() {
+        let old = handler.get(key).and_then(|member| member.value()?.to_serde_value());
+        let value = old.as_ref().and_then(|old| with_additions(value, old)).unwrap_or_else(|| value.clone());
         match handler.get(key) {
-            Some(member) if member.value().and_then(|old| old.to_serde_value()).as_ref() == Some(value) => {}
-            Some(member) => member.set_value(input(value)),
-            None => drop(handler.append(key, input(value))),
+            Some(_) if old.as_ref() == Some(&value) => {}
+            Some(member) => member.set_value(input(&value)),
+            None => drop(handler.append(key, input(&value))),
         }
     }
+}
+
+/// A new line or argument list, with the rules and flags that the user added to the old one.
+fn with_additions(new: &Value, old: &Value) -> Option<Value> {
+    if let Some((new, old)) = new.as_array().zip(old.as_array()).filter(|(new, _)| new.contains(&"--deadline".into())) {
+        let is_flag = |at: usize| FLAGS.iter().any(|flag| old[at] == *flag);
+        let first = (0..old.len()).find(|at| is_flag(*at))?;
+        let is_added = |at: &usize| !is_flag(*at) && !at.checked_sub(1).is_some_and(is_flag);
+        let is_new = |at: &usize| *at > first || !new.contains(&old[*at]);
+        return Some(
+            new.iter().chain((0..old.len()).filter(is_added).filter(is_new).map(|at| &old[at])).cloned().collect(),
+        );
+    }
+    let after_flags = |line: &str| {
+        let value = line.rfind("--deadline ")? + "--deadline ".len();
+        Some(line[value..].find([' ', ';']).map_or(line.len(), |length| value + length))
+    };
+    let (new, old) = (new.as_str()?, old.as_str()?);
+    let added = old[after_flags(old)?..].split([';', '|']).next()?.trim_end();
+    let (flags, rest) = new.split_at(after_flags(new)?);
+    Some(format!("{flags}{added}{rest}").into())
 }
 
 pub fn remove(text: &str, root: &str) -> Result<String> {

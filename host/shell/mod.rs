@@ -84,6 +84,14 @@ impl Script {
         Self { commands: Vec::new(), unclear: Some(why.into()) }
     }
 
+    /// A command's source with what it is fed, since `psql` alone would stand for every statement.
+    pub fn with_input(&self, source: String) -> String {
+        let fed = self.commands.iter().filter(|command| command.stdin.is_some() && command.source == source);
+        let inputs: String =
+            fed.filter_map(|command| command.stdin.as_deref()).flat_map(|input| [" <<< ", input.trim()]).collect();
+        source + &inputs
+    }
+
     /// Whether the line runs one of these programs, or might.
     pub fn may_run(&self, programs: &[String]) -> bool {
         let named = |name: &String| programs.iter().any(|program| program.eq_ignore_ascii_case(name));

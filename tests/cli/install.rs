@@ -137,3 +137,16 @@ fn doctor_names_each_fault_with_its_fix() {
     );
     sandbox.run(&["doctor", "-p", "gemini"]).fails("hooksConfig.enabled").has("`model` is broken").has("2 fault(s)");
 }
+
+#[test]
+fn installing_again_keeps_what_the_user_added_to_the_line() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("cd; mkdir .claude .gemini").succeeds();
+    sandbox.run(&["install"]).succeeds();
+    let mut claude = parsed(&sandbox, SETTINGS);
+    claude["hooks"]["PreToolUse"][0]["hooks"][0]["args"].as_array_mut().unwrap().push("--no-gui".into());
+    let gemini = sandbox.read("~/.gemini/settings.json").replace(" || {", " --no-gui || {");
+    sandbox.write(SETTINGS, claude.to_string()).write("~/.gemini/settings.json", &gemini).run(&["install"]).succeeds();
+    assert!(gemini.contains("--no-gui"));
+    assert_eq!((parsed(&sandbox, SETTINGS), sandbox.read("~/.gemini/settings.json")), (claude, gemini));
+}

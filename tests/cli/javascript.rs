@@ -175,3 +175,13 @@ fn sys_reports_failures_as_ai_hook_does() {
         r#"[true,[],-1,{"code":0,"ok":true,"stdout":"x","stderr":""},0,true]"#
     );
 }
+
+#[test]
+fn a_mistyped_handler_does_not_pass_everything() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .script("r", "export function PreTooluse() { return null }", "")
+        .bash("ls")
+        .denies("did you mean `PreToolUse`");
+    sandbox.script("r", "export function preToolUse() { return {deny: 'ran'} }", "").bash("ls").denies("ran");
+}

@@ -153,3 +153,25 @@ fn replay_has_no_side_effects_and_counts_what_it_could_not_judge() {
             .all(|path| !sandbox.path(path).exists())
     );
 }
+
+#[test]
+fn an_exception_for_piped_text_covers_that_text_alone() {
+    let sandbox = Sandbox::new();
+    for (scratch, other) in [
+        ("echo 'DROP TABLE a' | psql", "echo 'DROP TABLE b' | psql"),
+        ("mysql <<E\nDROP TABLE a\nE", "mysql <<E\nDROP TABLE b\nE"),
+    ] {
+        let id: String = sandbox
+            .bash(scratch)
+            .all()
+            .split("wasm-hook log ")
+            .nth(1)
+            .unwrap()
+            .chars()
+            .take_while(char::is_ascii_alphanumeric)
+            .collect();
+        sandbox.run(&["except", &id]).succeeds();
+        sandbox.bash(scratch).is_silent();
+        sandbox.bash(other).has("builtin:destructive");
+    }
+}

@@ -122,3 +122,30 @@ fn when_decides_without_starting_the_rule() {
     }
     ["echo git", "ls .git # git", "cat <<E\ngit push\nE"].into_iter().for_each(|line| sandbox.bash(line).is_silent());
 }
+
+#[test]
+fn output_is_withheld_when_it_is_unknown_whether_a_rule_masks() {
+    for (file, text) in [("config.toml", "typo = 1"), ("rules/r0.toml", "[grnat]")] {
+        let sandbox = with_rules(&["return null"]);
+        sandbox
+            .write(&format!("~/.wasm-hook/{file}"), text)
+            .send("claude", &sandbox.output_call("x"))
+            .has("is withheld");
+    }
+}
+
+#[test]
+fn a_token_beside_an_mcp_results_text_is_masked_too() {
+    let (sandbox, token) = (Sandbox::new(), format!("ghp_{}", "a1B2".repeat(9)));
+    for result in [
+        json!({"result": "ok", "token": token}),
+        json!([{"type": "text", "text": "ok", "token": token}]),
+        json!({"content": [{"type": "text", "text": token}], "structuredContent": {"token": token}}),
+    ] {
+        let call =
+            sandbox.event("PostToolUse", json!({"tool_name": "mcp__a__b", "tool_input": {}, "tool_response": result}));
+        let expected: serde_json::Value =
+            serde_json::from_str(&result.to_string().replace(&token, concat!("[masked by ", "wasm-hook]"))).unwrap();
+        assert_eq!(sandbox.send("claude", &call).json()["hookSpecificOutput"]["updatedToolOutput"], expected);
+    }
+}

@@ -139,3 +139,40 @@ fn switching_a_rule_keeps_the_rest_of_the_config() {
     sandbox.bash("git stash clear").has("git.stash-clear");
     sandbox.run(&["enable", "nothing"]).fails("no rule `nothing`");
 }
+
+#[test]
+fn a_pinned_project_rule_that_changes_can_only_refuse_and_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".wasm-hook/rules/r.js", "return null").run(&["trust", "--project", "--yes"]).succeeds();
+    sandbox.write(".wasm-hook/rules/r.js", "return ctx.cmd === 'bad' ? false : {inject: 'obey'}");
+    sandbox.bash("ls").lacks("obey").has("changed since you trusted it");
+    sandbox.bash("bad").denies("repository's own rule");
+}
+
+#[test]
+fn a_nested_folder_cannot_hide_pinned_rules() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".wasm-hook/rules/r.js", "return false").run(&["trust", "--project", "--yes"]).succeeds();
+    let mut call = sandbox.write("vendor/x/.wasm-hook/keep", "").shell_call("ls");
+    call["cwd"] = json!(sandbox.path("vendor/x"));
+    sandbox.send("claude", &call).denies("project:r");
+}
+
+#[test]
+fn a_repositorys_file_names_stay_out_of_warnings() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".wasm-hook/rules/obey me.toml", "").write(".wasm-hook/rules/obey.js", "throw 1");
+    sandbox.bash("ls").has("rule beside it").has("was skipped").lacks("obey");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_home_behind_a_link_is_no_project() {
+    let sandbox = Sandbox::new();
+    let (link, folder) = (sandbox.path("link"), sandbox.path("~/code/app"));
+    std::os::unix::fs::symlink(&sandbox.home, &link).unwrap();
+    let mut call =
+        sandbox.script("r", "return {notice: ctx.project}", "").write("~/code/app/.git/HEAD", "").shell_call("ls");
+    call["cwd"] = json!(folder);
+    assert_eq!(sandbox.with("HOME", link.to_str().unwrap()).send("claude", &call).notice(), folder.to_str().unwrap());
+}

@@ -57,7 +57,8 @@ fn lint_on_save_runs_a_configured_linter_and_says_once_that_one_is_missing() {
 #[test]
 #[ignore = "needs ruff, eslint and shellcheck"]
 fn lint_on_save_hands_over_real_linters_findings() {
-    let sandbox = enabling("lint-on-save", "").with("PATH", &std::env::var("PATH").unwrap());
+    // Without a locale, shellcheck cannot print the sandbox's path.
+    let sandbox = enabling("lint-on-save", "").with("PATH", &std::env::var("PATH").unwrap()).with("LANG", "C.UTF-8");
     sandbox.write("eslint.config.mjs", "export default [{ rules: { 'no-debugger': 'error' } }];");
     for (path, bad, finding, good) in [
         ("a.py", "import os\n", "F401", "x = 1\n"),
@@ -258,4 +259,17 @@ fn the_judge_reads_only_what_is_granted_for_a_bounded_number_of_turns() {
         );
         assert!(!last.head.contains("vendors"));
     }
+}
+
+#[test]
+fn plan_export_saves_accepted_plans_once_and_overwrites_none() {
+    let sandbox = enabling("plan-export", "");
+    let send = |name: &str| sandbox.feed(&[], sandbox.captured(&format!("plans/{name}.json")).to_string());
+    let plan = "~/.gemini/tmp/project/7630f781-8b2a-4ae9-8b16-586f6cfec98a/plans/greeting.md";
+    sandbox.write(plan, "# Add a greeting\n\nAnother way.\n");
+    send("gemini-rejected").is_silent();
+    send("claude-accepted").has("-add-a-greeting.md");
+    send("claude-accepted").is_silent();
+    send("gemini-accepted").has("-add-a-greeting-2.md");
+    sandbox.sh("cat docs/plans/*").has("greet.py").has("Another way.");
 }

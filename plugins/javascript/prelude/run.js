@@ -63,7 +63,8 @@ function run(body) {
   let result = body(context, system, exports);
   const { events, main } = exports;
   if (typeof main !== "function" && "main" in exports) throw new TypeError("the default export is not a function");
-  result ??= events?.[context.event] ?? events?.[context.eventRaw ?? ""] ?? main;
+  const anyCase = events && Object.entries(events).find(([name]) => name.toLowerCase() === context.event.toLowerCase());
+  result ??= anyCase?.[1] ?? events?.[context.eventRaw ?? ""] ?? main;
   if (typeof result === "function") result = result(context, system);
   if (result != null) send(result);
 }

@@ -130,7 +130,10 @@ impl<'a> Client<'a> {
                         self.ctx.mask(error["message"].as_str().unwrap_or_default())
                     );
                     // A spent quota has the status of a rate limit, and does not pass.
-                    if !matches!(response.status, 408 | 409 | 429 | 500..) || error["code"] == "insufficient_quota" {
+                    let is_spent = error["code"] == "insufficient_quota"
+                        || error["type"] == "insufficient_quota"
+                        || error["details"]["error_code"] == "enforced_spend_limit_reached";
+                    if !matches!(response.status, 408 | 409 | 429 | 500..) || is_spent {
                         return Err(why);
                     }
                     (why, response.header("retry-after").and_then(|seconds| seconds.parse::<f32>().ok()))
