@@ -21,9 +21,16 @@ jobs:
       - run: cargo test --workspace --locked
 
   everything:
-    runs-on: ubuntu-latest
+    # The dialog test clicks where zenity 3 puts its buttons.
+    runs-on: ubuntu-22.04
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install
       - run: bash .ci/run

@@ -153,32 +153,37 @@ mod dialog {
     #[test]
     #[ignore = "needs a virtual display"]
     fn the_real_dialog_allows_denies_and_expires() {
-        use std::io::BufRead;
+        use std::{io::BufRead, time::Instant};
 
         use crate::sandbox::{Running, eventually};
         let sandbox = asking();
-        let mut screen =
-            Running(sandbox.program("Xvfb").args(["-displayfd", "1", "-nolisten", "tcp"]).spawn().unwrap());
+        let options = ["-displayfd", "1", "-nolisten", "tcp", "-noreset"];
+        let mut screen = Running(sandbox.program("Xvfb").args(options).spawn().unwrap());
         let number = std::io::BufReader::new(screen.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let sandbox = sandbox.with("DISPLAY", &format!(":{number}"));
-        for (action, timeout, outcome) in [
-            ("mousemove --window $w $((WIDTH / 2)) $((HEIGHT - 20)) key Right key Tab key space", "30", ""),
-            ("key Escape", "30", "did not approve"),
-            ("key Return", "30", "did not approve"),
-            ("getactivewindow", "3", "wasm-hook approve"),
-        ] {
-            let mut hook = sandbox.start(&["--platform", "codex", "--timeout", timeout]);
-            hook.stdin
-                .take()
-                .unwrap()
-                .write_all(sandbox.shell_call(&format!("deploy '{action}'")).to_string().as_bytes())
-                .unwrap();
-            let window = eventually(|| {
-                sandbox.sh("xdotool search --onlyvisible --name wasm-hook:").stdout.lines().next().map(str::to_owned)
+        let answer = |action: &str| {
+            let mut hook = sandbox.start(&["--platform", "codex", "--timeout", "120"]);
+            let call = sandbox.shell_call(&format!("deploy '{action}'"));
+            hook.stdin.take().unwrap().write_all(call.to_string().as_bytes()).unwrap();
+            // A window can be visible before it takes input, so the action is repeated until the hook ends.
+            eventually(|| {
+                sandbox.sh(&format!(
+                    "w=$(xdotool search --onlyvisible --name wasm-hook:) && sleep 1 &&
+                     eval $(xdotool getwindowgeometry --shell $w) && xdotool windowfocus $w {action}"
+                ));
+                hook.try_wait().unwrap()
             });
-            sandbox.sh(&format!("sleep 1; w={window}; eval $(xdotool getwindowgeometry --shell $w); xdotool windowfocus --sync $w {action}"));
-            let reply = Output::of(hook);
-            if outcome.is_empty() { reply.is_silent() } else { _ = reply.denies(outcome) }
+            Output::of(hook)
+        };
+        let click = |from_right| format!("mousemove --window $w $((WIDTH - {from_right})) $((HEIGHT - 24)) click 1");
+        let (allow, deny) = (click(50), click(228));
+        answer(&allow).is_silent();
+        for action in [&deny, "key Escape", "key Return"] {
+            answer(action).denies("did not approve");
         }
+        sandbox.write("~/.wasm-hook/rules/ask.toml", "settings.timeout = 5");
+        let started = Instant::now();
+        sandbox.send("codex", &sandbox.shell_call("deploy")).denies("wasm-hook approve");
+        assert!(started.elapsed().as_secs() >= 5, "the dialog did not stay open");
     }
 }
