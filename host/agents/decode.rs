@@ -124,6 +124,8 @@ fn envelope(agent: &'static Agent, mut payload: Value, hint: &Hint) -> Event {
             .spec(name)
             .map(|spec| spec.name)
             .or_else(|| super::common_event_name(name))
+            // An agent that renames an event must not thereby switch off the rules registered for it.
+            .or_else(|| Some(agent.spec(hint.event.as_deref()?)?.name))
             .unwrap_or(name)
             .to_owned(),
         raw_name,

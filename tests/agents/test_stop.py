@@ -1,7 +1,7 @@
 """A stop ends the turn, so each test needs its own."""
 
 from harness.case import AgentCase, checks, for_each_agent, once
-from harness.drivers import CLAUDE, CODEBUDDY, CODEX, GEMINI, Driver
+from harness.drivers import CLAUDE, CODEX, GEMINI, Driver
 from harness.session import Outcome, Session
 
 load_tests = for_each_agent
@@ -11,7 +11,6 @@ STOP_HOOKS = {
     CLAUDE: (".claude/settings.json", "Stop"),
     CODEX: (".codex/hooks.json", "Stop"),
     GEMINI: (".gemini/settings.json", "AfterAgent"),
-    CODEBUDDY: (".codebuddy/settings.json", "Stop"),
 }
 
 
