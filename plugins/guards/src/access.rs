@@ -1,16 +1,21 @@
 //! What programs do to the files that they are given.
 
+use std::collections::BTreeSet;
+
 use wasm_hook_sdk::{Command, Word};
 
 use crate::{
     pattern,
     place::{Place, listed},
+    search,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Use {
     /// Its contents are shown or packed up.
     Read,
+    /// So are those of all that lies in it, hidden folders too.
+    ReadTree,
     Copy,
     /// Its contents leave the machine.
     Send,
@@ -39,36 +44,13 @@ impl<'a> Access<'a> {
     }
 
     pub fn changes_file(&self) -> bool {
-        !matches!(self.how, Use::Read | Use::Copy | Use::Send)
+        !matches!(self.how, Use::Read | Use::ReadTree | Use::Copy | Use::Send)
     }
 }
 
 const READERS: &str = "cat tac less more most head tail nl od xxd hexdump hd strings base64 base32 basenc uuencode bat batcat view vi vim nvim nano \
                        emacs sort uniq cut paste column rev fold fmt pr expand comm join diff sdiff colordiff delta iconv zcat gzip bzip2 xz zstd \
                        split tr dos2unix pbcopy xclip xsel wl-copy clip get-content type findstr import-csv certutil compress-archive look";
-/// Readers whose first operand is a pattern or a program, unless an option gives that.
-const SEARCHERS: &str = "grep egrep fgrep zgrep rg ag ack sed gsed awk gawk mawk jq yq perl ruby select-string";
-const SEARCH_OPTIONS: &[&str] = &[
-    "-e",
-    "-A",
-    "-B",
-    "-C",
-    "-m",
-    "-g",
-    "-t",
-    "-T",
-    "--regexp",
-    "--glob",
-    "--type",
-    "--include",
-    "--exclude",
-    "--exclude-dir",
-    "--expression",
-    "-pe",
-    "-ne",
-    "-Pattern",
-    "--arg",
-];
 const DELETERS: &str = "rm unlink shred srm wipe remove-item del erase rd trash trash-put";
 const TREE_DELETERS: &str = "rimraf del-cli premove";
 
@@ -98,7 +80,7 @@ fn part(word: &Word, text: &str) -> Word {
     Word { text: text.to_owned(), ..word.clone() }
 }
 
-fn each<'a>(how: Use, words: impl IntoIterator<Item = &'a Word>) -> Vec<(Use, Word)> {
+pub fn each<'a>(how: Use, words: impl IntoIterator<Item = &'a Word>) -> Vec<(Use, Word)> {
     words.into_iter().map(|word| (how, word.clone())).collect()
 }
 
@@ -126,11 +108,8 @@ fn of_program(command: &Command) -> Vec<(Use, Word)> {
         }
         "cp" | "mv" | "install" | "ln" | "scp" | "rsync" | "copy-item" | "move-item" | "copy" | "move" | "xcopy"
         | "robocopy" | "ditto" => transfer(command),
-        "cut" if command.args().iter().any(|word| word.text == "-f1") || command.values_of(&["-f"]) == ["1"] => {
-            Vec::new()
-        }
         _ if listed(READERS, program) => each(Use::Read, operands(&[])),
-        _ if listed(SEARCHERS, program) => search(command),
+        _ if listed(search::PROGRAMS, program) => search::uses(command),
         "tee" | "sponge" | "tee-object" => {
             each(if has(&["-a", "--append", "-append"]) { Use::Append } else { Use::Overwrite }, operands(&[]))
         }
@@ -146,6 +125,10 @@ fn of_program(command: &Command) -> Vec<(Use, Word)> {
                     .map(|(key, path)| (if key == "if" { Use::Read } else { Use::Overwrite }, part(word, path)))
             };
             command.args().iter().filter_map(named).collect()
+        }
+        "ddrescue" | "dd_rescue" => {
+            let files = operands(&["-b", "-c", "-i", "-o", "-r", "-s", "-m"]);
+            [Use::Copy, Use::Overwrite].into_iter().zip(files.into_iter().cloned()).collect()
         }
         "chmod" | "chown" | "chgrp" | "setfacl" | "chattr" | "icacls" | "takeown" => each(
             if has(&["-R"]) || abbreviates("--recursive") || program == "takeown" {
@@ -180,7 +163,15 @@ fn of_program(command: &Command) -> Vec<(Use, Word)> {
         "invoke-webrequest" | "invoke-restmethod" => values(command, Use::Send, &["-InFile"]),
         "mail" | "mutt" => values(command, Use::Send, &["-a", "-A", "--attach"]),
         "aws" | "gsutil" | "gcloud" | "rclone" | "s3cmd" | "mc" | "gh" | "kubectl" | "docker" => {
-            let mut words = operands(&["--kubeconfig", "--key-file", "--env-file"]);
+            let mut words = operands(&[
+                "--kubeconfig",
+                "--key-file",
+                "--env-file",
+                "--exclude",
+                "--include",
+                "--profile",
+                "--region",
+            ]);
             let verb = words.iter().take(3).position(|word| listed("cp sync put copy rsync gist upload", &word.text));
             // The last word is where it all goes, except for a gist or a release's files.
             words.truncate(words.len().saturating_sub(usize::from(program != "gh")));
@@ -203,7 +194,7 @@ fn of_program(command: &Command) -> Vec<(Use, Word)> {
             values(command, Use::Overwrite, &["-f"])
         }
         "git" => {
-            let words = operands(&["-C", "-c"]);
+            let words = operands(&["-C", "-c", "-S", "-G", "-I", "-L", "--grep", "--author", "--word-diff-regex"]);
             let shown = words
                 .iter()
                 .skip(1)
@@ -217,29 +208,6 @@ fn of_program(command: &Command) -> Vec<(Use, Word)> {
             }
         }
         _ => Vec::new(),
-    }
-}
-
-fn search(command: &Command) -> Vec<(Use, Word)> {
-    let (program, has) = (command.program.as_str(), |flags: &[&str]| command.has_flag(flags));
-    let is_grep = program.contains("grep") || listed("rg ag ack", program);
-    let has_script = !command.values_of(&["-e", "--regexp", "--expression", "-pe", "-ne", "-Pattern"]).is_empty();
-    let valued = if program.contains("awk") {
-        &["-F", "-v"]
-    } else if is_grep || has_script {
-        SEARCH_OPTIONS
-    } else {
-        &[]
-    };
-    let files = command.operands_skipping(valued).into_iter().skip(usize::from(!has_script));
-    match () {
-        _ if is_grep && has(&["-q", "-l", "-L", "-c", "--quiet", "--count", "--files-with-matches", "--files"]) => {
-            Vec::new()
-        }
-        _ if is_grep => [each(Use::Read, files), values(command, Use::Read, &["--include", "-g", "--glob"])].concat(),
-        _ if has(&["-i", "--in-place", "--inplace"]) => each(Use::Edit, files),
-        _ if listed("perl ruby", program) && !has(&["-n", "-p"]) => Vec::new(),
-        _ => each(Use::Read, files),
     }
 }
 
@@ -305,10 +273,11 @@ fn archive(command: &Command) -> Vec<(Use, Word)> {
         "zip" => true,
         _ => mode == "a",
     };
-    let excluded: Vec<&Word> = command.args().iter().skip_while(|word| word.text != "-x").collect();
+    let excluded: BTreeSet<&str> =
+        command.args().iter().map(|word| word.text.as_str()).skip_while(|text| *text != "-x").collect();
     let base = command.values_of(&["-C"]).first().map(|dir| format!("{dir}/")).unwrap_or_default();
-    let members = operands.into_iter().filter(|word| creates && !excluded.contains(word));
-    let how = if command.has_flag(&["--remove-files"]) { Use::DeleteTree } else { Use::Read };
+    let members = operands.into_iter().filter(|word| creates && !excluded.contains(word.text.as_str()));
+    let how = if command.has_flag(&["--remove-files"]) { Use::DeleteTree } else { Use::ReadTree };
     members
         .map(|word| {
             (how, if word.text.starts_with('/') { word.clone() } else { part(word, &format!("{base}{}", word.text)) })

@@ -6,6 +6,7 @@ use crate::{
     access::{self, Access, Use},
     code,
     place::{self, Place},
+    search,
 };
 
 pub struct Call<'a> {
@@ -18,6 +19,8 @@ pub struct Call<'a> {
     pub has_unread_code: bool,
     pub home: String,
     pub project: String,
+    /// The root of the repository around the working directory.
+    pub work_tree: Option<String>,
 }
 
 impl<'a> Call<'a> {
@@ -41,7 +44,9 @@ impl<'a> Call<'a> {
             }));
         }
         let home = place::normalize(&ctx.home().unwrap_or_default());
-        Self { ctx, started_by_code, code, has_unread_code, home, project: place::normalize(&ctx.project()) }
+        let (project, work_tree) =
+            (place::normalize(&ctx.project()), ctx.git_root().map(|root| place::normalize(&root)));
+        Self { ctx, started_by_code, code, has_unread_code, home, project, work_tree }
     }
 
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
@@ -64,11 +69,12 @@ impl<'a> Call<'a> {
                 "edit" => add(Use::Edit, place(file.path.clone(), false)),
                 "delete" => add(Use::DeleteTree, place(file.path.clone(), false)),
                 "search" if self.ctx.detail("kind").as_deref() == Some("grep") => {
-                    add(Use::Read, place(file.path.clone(), false));
-                    self.ctx
-                        .detail("include")
-                        .into_iter()
-                        .for_each(|glob| add(Use::Read, place(format!("{}/{glob}", file.path), true)));
+                    let included =
+                        self.ctx.detail("include").filter(|glob| !glob.starts_with('!') && !search::is_any_name(glob));
+                    add(if included.is_some() { Use::Read } else { Use::ReadTree }, place(file.path.clone(), false));
+                    if let Some(glob) = included {
+                        add(Use::Read, place(format!("{}/{glob}", file.path), true));
+                    }
                 }
                 _ => {}
             }

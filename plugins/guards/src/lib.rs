@@ -6,6 +6,7 @@ mod code;
 mod destructive;
 mod pattern;
 mod place;
+mod search;
 mod secrets;
 mod self_protect;
 

@@ -9,7 +9,8 @@ use wasm_hook_sdk::{Command, Word};
 use crate::place::listed;
 
 /// Programs that only launch the tool named by their first operand.
-const LAUNCHERS: &str = "php python python3 python2 py ruby node bun pnpm yarn sail symfony spring lando ddev";
+const LAUNCHERS: &str =
+    "php python python3 python2 py ruby node bun pnpm yarn sail symfony spring lando ddev k3s k0s microk8s minikube";
 
 /// The tool that a command really runs, and its arguments.
 pub fn tool(command: &Command) -> (&str, &[Word]) {
@@ -27,9 +28,17 @@ pub fn is_rehearsal(command: &Command) -> bool {
         let (name, value) = word.text.split_once('=').unwrap_or((&word.text, ""));
         listed(OPTIONS, name) && !listed("false none", value)
     };
-    command.args().iter().take_while(|word| word.text != "--").any(says_so)
-        || command.has_flag(&["-whatif"])
-        || command.args().first().is_some_and(|word| word.text == "help")
+    command.args().iter().take_while(|word| word.text != "--").any(says_so) || command.has_flag(&["-whatif"])
+}
+
+/// Whether a tool is asked for its manual. To most programs `help` is a name like any other.
+pub fn asks_for_help(program: &str, args: &[Word]) -> bool {
+    const WITH_HELP_SUBCOMMAND: &str = "aws gcloud az doctl hcloud linode-cli scw oci ibmcloud openstack vultr-cli civo mix rails goose \
+                                        terraform tofu terragrunt";
+    let (first, last) = (args.first().map_or("", |word| &word.text), args.last().map_or("", |word| &word.text));
+    listed("-h --version", last)
+        || (first == "help" && listed(WITH_HELP_SUBCOMMAND, program))
+        || (last == "help" && program == "aws")
 }
 
 pub fn fits(pattern: &str, command: &Command, args: &[Word]) -> bool {

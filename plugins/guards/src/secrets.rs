@@ -6,12 +6,14 @@ use crate::{
     access::{Access, Use},
     call::{Call, Level, object},
     pattern,
-    place::{Place, listed, matches, within},
+    place::{Place, UNKNOWN, listed, matches, within},
 };
 
 /// A project's own secrets, by file name.
 const PROJECT_FILES: &str = ".env .env.* .env-* .env_* *.env .dev.vars secrets.{yml,yaml,json,toml} credentials.json client_secret*.json \
                              *service{-,_,}account*.json *-adminsdk-*.json *.{key,pem,p8,p12,pfx,jks,keystore,ppk,kdbx} kubeconfig *.kubeconfig";
+/// Those that are lines of `NAME=value`.
+const ENV_FILES: &str = ".env* *.env .dev.vars";
 /// Names that hold a template, or the public half.
 const HARMLESS: &str = "*example* *sample* *template* *.tpl *.tmpl *.dist *default* *.schema *.pub *.{md,ts,js,mjs,cjs,py,rs,go} *public* *pubkey* \
                         *cert*.pem *chain*.pem ca.pem ca-*.pem *bundle*.pem *.crt.pem dhparam*.pem debug.keystore";
@@ -57,9 +59,8 @@ pub fn judge(ctx: &Ctx) -> Verdict {
             None,
         )
     });
-    accesses
-        .iter()
-        .filter_map(|access| judge_access(ctx, &call, access, &accesses))
+    (0..accesses.len())
+        .filter_map(|at| judge_access(ctx, &call, &accesses, at))
         .chain(printed)
         .chain(marker(ctx, &accesses))
         .collect()
@@ -111,23 +112,43 @@ fn classify(call: &Call, place: &Place) -> Option<Secret> {
         .or_else(|| specimens.find_map(|specimen| of_path(&format!("{folder}/{specimen}"), specimen)))
 }
 
-fn judge_access(ctx: &Ctx, call: &Call, access: &Access, all: &[Access]) -> Option<Verdict> {
-    let (secret, path) = (classify(call, &access.place)?, &access.place.path);
+/// Whether this takes in a whole home directory, and so the keys in it.
+fn sweeps_home(call: &Call, access: &Access) -> bool {
+    let place = &access.place;
+    let holds_own = || !place.remote && call.home.len() > 1 && within(&call.home, &place.path).is_some();
+    // In a container, a project may well lie at `/home/app`.
+    let is_another = || place.portable(&call.home) == "~" && place.path != call.project;
+    matches!(access.how, Use::ReadTree | Use::Copy | Use::Send) && (holds_own() || is_another())
+}
+
+fn judge_access(ctx: &Ctx, call: &Call, all: &[Access], at: usize) -> Option<Verdict> {
+    let (access, path) = (&all[at], &all[at].place.path);
+    let is_sweep = sweeps_home(call, access);
+    let secret = if is_sweep { Secret::Key } else { classify(call, &access.place)? };
+    let is_env_file = secret == Secret::OfProject && matches(ENV_FILES, &access.place.name().to_ascii_lowercase());
     let level = if secret == Secret::Key { Level::Deny } else { Level::Ask };
     // The same command's other end, for a copy or a move.
     let other_end = |how| {
-        let at = all.iter().position(|other| std::ptr::eq(other, access))?;
         all[at.saturating_sub(8)..all.len().min(at + 8)].iter().find(|other| {
             other.how == how && other.command.zip(access.command).is_some_and(|(a, b)| std::ptr::eq(a, b))
         })
     };
     let (level, check, loss, instead) = match access.how {
         Use::Append => return None,
-        Use::Read => (
+        Use::Read
+            if is_env_file && access.command.is_some_and(|command| lists_names(command) || is_loaded(ctx, command)) =>
+        {
+            return None;
+        }
+        Use::Read | Use::ReadTree => (
             level,
             "secrets.read",
             format!("This would put the secrets in `{path}` into the conversation."),
-            "Use its example file, or list only the names with `cut -d= -f1`.",
+            match () {
+                _ if is_sweep => "Name a narrower folder.",
+                _ if is_env_file => "Use its example file, or list only the names with `cut -d= -f1`.",
+                _ => "Let the tool that needs them read them itself.",
+            },
         ),
         Use::Send => (
             Level::Deny,
@@ -148,10 +169,11 @@ fn judge_access(ctx: &Ctx, call: &Call, access: &Access, all: &[Access]) -> Opti
         Use::Overwrite
             if other_end(Use::Copy)
                 .or(other_end(Use::Move))
-                .is_some_and(|source| is_backup(call, access, source) || is_new(ctx, call, access)) =>
+                .is_some_and(|source| is_backup(call, access, source) || is_tested_for(call, &access.place)) =>
         {
             return None;
         }
+        Use::Overwrite if is_absent(ctx, call, &access.place) => return None,
         Use::Overwrite | Use::Edit | Use::Mirror => (
             Level::Ask,
             "secrets.overwrite",
@@ -166,7 +188,13 @@ fn judge_access(ctx: &Ctx, call: &Call, access: &Access, all: &[Access]) -> Opti
             "Leave that to the user.",
         ),
         Use::Permit | Use::PermitTree => {
-            let mode = *access.command.filter(|command| command.program == "chmod")?.operands().first()?;
+            let mode = &access
+                .command
+                .filter(|command| command.program == "chmod")?
+                .args()
+                .iter()
+                .find(|word| !word.is_option())?
+                .text;
             let opens = if mode.starts_with(|c: char| c.is_ascii_digit()) {
                 !mode.ends_with('0')
             } else {
@@ -195,13 +223,52 @@ fn is_scratch(call: &Call, place: &Place) -> bool {
         && within(&place.path, &call.home).is_none()
 }
 
-/// Whether a copy makes the file rather than replaces it: the line tests for it, or it is not there.
-fn is_new(ctx: &Ctx, call: &Call, access: &Access) -> bool {
-    let name = access.place.name();
-    let is_tested = call.commands().any(|command| {
-        listed("test [", &command.program) && command.args().iter().any(|word| word.text.ends_with(name))
-    });
-    let inner = within(&access.place.path, &call.project).filter(|_| !access.place.remote && !access.place.glob);
-    let is_absent = || inner.is_some_and(|inner| ctx.may_read(inner) && ctx.exists(".") && !ctx.exists(inner));
-    is_tested || is_absent()
+/// Whether the line looks for the file, as it does before a copy that only makes a missing one.
+fn is_tested_for(call: &Call, place: &Place) -> bool {
+    call.commands().any(|command| {
+        listed("test [", &command.program) && command.args().iter().any(|word| word.text.ends_with(place.name()))
+    })
+}
+
+fn is_absent(ctx: &Ctx, call: &Call, place: &Place) -> bool {
+    let is_plain = !place.remote && !place.glob && !place.path.contains(UNKNOWN);
+    let inner = within(&place.path, &call.project).filter(|_| is_plain).map(|inner| format!("./{inner}"));
+    inner.is_some_and(|inner| ctx.may_read(&inner) && ctx.exists(".") && !ctx.exists(&inner))
+}
+
+/// Whether this is `cut -d= -f1`, however it is spelled.
+fn lists_names(command: &Command) -> bool {
+    let options = || -> String {
+        let words = command.args().iter().filter(|word| word.is_option() || listed("= 1", &word.text));
+        words.map(|word| word.text.as_str()).filter(|text| *text != "-s").collect()
+    };
+    command.program == "cut" && {
+        let short = options().replace("--delimiter==", "-d=").replace("--fields=", "-f");
+        listed("-d=-f1 -f1-d=", &short.replace("--delimiter", "-d").replace("--fields", "-f"))
+    }
+}
+
+/// Whether all that a command prints goes into variables, as in `export $(grep -v '^#' .env | xargs)`.
+fn is_loaded(ctx: &Ctx, reader: &Command) -> bool {
+    let commands = ctx.commands();
+    let upstream = |command: &Command| commands.get(command.piped_from? as usize);
+    // A substitution's commands come just before the command that it is part of.
+    commands.windows(2).any(|pair| {
+        let (last, loader) = (&pair[0], &pair[1]);
+        let loads = listed("export eval source .", &loader.program)
+            || (loader.source.starts_with("env ") && loader.words.len() > 1);
+        let substitutes = || {
+            loader.source.split_once('(').is_some_and(|(before, inside)| {
+                before.ends_with(['$', '<'])
+                    && !before.contains(['\'', '\\'])
+                    && inside.trim_start().starts_with(&reader.source)
+                    && !inside.contains('>')
+            })
+        };
+        let pipeline = || std::iter::successors(Some(last), |later| upstream(later)).take(16);
+        loads
+            && substitutes()
+            && pipeline().all(|step| listed("cat grep egrep sed awk cut tr xargs", &step.program))
+            && pipeline().any(|step| std::ptr::eq(step, reader))
+    })
 }

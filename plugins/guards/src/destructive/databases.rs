@@ -78,6 +78,8 @@ fn sql(words: &[String]) -> Option<(&'static Check, String)> {
         ["DROP", kind, ..] if listed("DATABASE SCHEMA TABLE KEYSPACE OWNED TABLESPACE MEASUREMENT SERIES", kind) => {
             &DROP
         }
+        // In Oracle, a user is also a schema.
+        ["DROP", "USER", .., "CASCADE"] => &DROP,
         ["USE", _, "DROP", ..] => &DROP,
         ["ALTER", ..] if follows("DROP", "COLUMN PARTITION") => &DROP,
         ["TRUNCATE", ..] => &WIPE,

@@ -155,10 +155,12 @@ impl Guard<'_> {
 
     fn permission(&self, access: &Access, portable: &str) -> Option<&'static Check> {
         let command = access.command?;
-        let mode = command.operands().first().copied().filter(|_| command.program == "chmod").unwrap_or_default();
+        // This runs once for each file, so it must not list them all.
+        let mut operands = command.args().iter().filter(|word| !word.is_option()).map(|word| word.text.as_str());
+        let first = operands.next().unwrap_or_default();
+        let mode = if command.program == "chmod" { first } else { "" };
         // The mode or owner is an operand too.
-        if command.operands().first().is_some_and(|first| *first == access.place.name()) && command.operands().len() > 1
-        {
+        if first == access.place.name() && operands.next().is_some() {
             return None;
         }
         let (is_open, is_closed) = (

@@ -1,9 +1,9 @@
 //! Git commands that lose uncommitted work. Where git can say that nothing would be lost, they pass.
 
-use wasm_hook_sdk::{Command, Program, Word};
+use wasm_hook_sdk::{Command, Word};
 
-use super::{Check, Guard, Profile, ask, zones};
-use crate::place::{Place, listed};
+use super::{Check, Guard, Profile, ask, tools::STASH_CLEAR, zones};
+use crate::place::{UNKNOWN, listed, normalize};
 
 const STASH: &str = "Run `git stash -u` instead, which can be undone.";
 const RESET: Check = ask("git.reset-hard", "This would throw away uncommitted changes{}.", STASH);
@@ -28,20 +28,7 @@ const BRANCH: Check = ask(
 
 /// Options before the subcommand that take a value.
 const GLOBAL_OPTIONS: &[&str] = &["-C", "-c", "--git-dir", "--work-tree", "--namespace"];
-const MAX_QUERIES: usize = 12;
 const MAX_NAMED: usize = 8;
-
-/// What the line has done to the repository so far.
-#[derive(Default)]
-pub struct Repository {
-    /// Set once the line has put its changes away.
-    stashed: bool,
-    /// Set once it has done something after which git's answer of now no longer holds.
-    pub changed: bool,
-    /// The branch that it has switched to.
-    pub branch: Option<String>,
-    queries: usize,
-}
 
 /// A git command with its own options taken off: `words[0]` is the subcommand.
 pub struct Git<'a> {
@@ -49,6 +36,8 @@ pub struct Git<'a> {
     pub command: Command,
     /// `None` where git cannot be asked.
     pub dir: Option<String>,
+    /// The same for two commands that are sure to work on the same repository.
+    pub site: String,
 }
 
 impl<'a> Git<'a> {
@@ -69,14 +58,24 @@ impl<'a> Git<'a> {
             }
             args = args.get(1 + usize::from(GLOBAL_OPTIONS.contains(&option.text.as_str()))..)?;
         }
-        let own_flags = whole.args()[..whole.args().len() - args.len()].iter().filter(|word| word.is_option()).count();
+        let own = &whole.args()[..whole.args().len() - args.len()];
+        let site = dir.as_deref().map_or_else(
+            || {
+                format!(
+                    "{UNKNOWN}{:?}",
+                    (whole.remote, &whole.dir, &whole.env, own.iter().map(|word| &word.text).collect::<Vec<_>>())
+                )
+            },
+            normalize,
+        );
+        let own_flags = own.iter().filter(|word| word.is_option()).count();
         let command = Command {
             program: args.first()?.text.clone(),
             words: args.to_vec(),
             flags: whole.flags.iter().skip(own_flags).cloned().collect(),
             ..whole.clone()
         };
-        Some(Self { whole, command, dir })
+        Some(Self { whole, command, dir, site })
     }
 
     /// Git takes any unambiguous start of a long option.
@@ -91,9 +90,15 @@ impl<'a> Git<'a> {
 impl Guard<'_> {
     pub(super) fn git(&mut self, whole: &Command) {
         let Some(git) = Some(whole).filter(|whole| whole.program == "git").and_then(Git::new) else { return };
-        let operands =
-            git.command.operands_skipping(&["-s", "--source", "-e", "--exclude", "-m", "-b", "-B", "-c", "-C"]);
+        let operands = git.command.operands_skipping(match git.command.program.as_str() {
+            "stash" => &["-m", "--message"],
+            "commit" => {
+                &["-m", "-am", "-qm", "-sm", "-qam", "--message", "-F", "--file", "-C", "--author", "--date", "--fixup"]
+            }
+            _ => &["-s", "--source", "-e", "--exclude", "-b", "-B", "-c", "-C", "--conflict"],
+        });
         let first = operands.first().map_or("", |word| word.text.as_str());
+        self.repositories.has_new_branches |= listed("branch fetch pull remote tag", &git.command.program);
         match git.command.program.as_str() {
             "push" => self.push(&git),
             "reset" if git.has("--hard") => self.reset(&git, first),
@@ -126,16 +131,14 @@ impl Guard<'_> {
                     self.object(&BRANCH, &format!("`{}`", branch.text), Some(whole), None);
                 }
             }
-            "stash" if first == "drop" && self.repository.stashed => self.object(&DISCARD, "", Some(whole), None),
-            "stash" if first == "drop" => self.object(&DROP, "", Some(whole), None),
-            "stash" if listed("pop apply", first) => (self.repository.stashed, self.repository.changed) = (false, true),
-            "stash" => {
-                self.repository.stashed |= first.is_empty() || first == "save" || operands.len() == 1 && first == "push"
-            }
+            "stash" => self.stash(&git, &operands),
+            "add" if self.adds_everything(&git, &operands) => drop(self.repositories.staged.insert(git.site)),
+            "commit" => self.commit(&git, &operands),
             "apply" if git.has("-R --reverse") && self.is_fed_by_git(whole, "diff") => {
                 self.discard(&git, &DISCARD, &[])
             }
-            "reset" | "apply" | "merge" | "cherry-pick" | "rebase" => self.repository.changed = true,
+            "reset" | "apply" | "merge" | "cherry-pick" | "rebase" => self.note_change(),
+            "restore" | "rm" => self.repositories.staged.clear(),
             _ => {}
         }
     }
@@ -149,51 +152,56 @@ impl Guard<'_> {
             || command.args().iter().any(|word| word.text.starts_with(&substituted))
     }
 
-    /// Asks git a question that changes nothing; `None` if it cannot answer.
-    pub(super) fn query(&mut self, dir: Option<&str>, args: &[&str]) -> Option<Vec<String>> {
-        let dir = dir.filter(|dir| !dir.contains('⟨'))?;
-        self.repository.queries += 1;
-        let run = |args: &[&str]| {
-            let git = Program::new("git").args([
-                "--no-optional-locks",
-                "-c",
-                "core.fsmonitor=false",
-                "-c",
-                "core.quotePath=false",
-                "-C",
-                dir,
-            ]);
-            self.ctx.run(&git.args(args.iter().copied()).timeout_ms(3000)).ok()
+    fn note_change(&mut self) {
+        self.repositories.changed = true;
+        self.repositories.staged.clear();
+        self.repositories.committed.clear();
+    }
+
+    fn stash(&mut self, git: &Git, operands: &[&Word]) {
+        let is_repeated = || {
+            git.whole.wrappers.iter().any(|wrapper| wrapper == "xargs")
+                || self.ctx.command().is_some_and(|line| line.contains(&format!("while {}", git.whole.source)))
         };
-        // `git status` runs a repository's filters, and the agent may have written those.
-        if self.repository.queries > MAX_QUERIES
-            || args[0] == "status"
-                && run(&["config", "--show-scope", "--get-regexp", "^filter\\."])?.text().lines().any(is_own_filter)
-        {
-            return None;
+        match operands.first().map_or("push", |verb| verb.text.as_str()) {
+            "drop" if is_repeated() => self.object(&STASH_CLEAR, "git stash drop", Some(git.whole), None),
+            "drop" if !self.repositories.stashed.is_empty() => self.object(&DISCARD, "", Some(git.whole), None),
+            "drop" => self.object(&DROP, "", Some(git.whole), None),
+            "pop" | "apply" => {
+                self.repositories.stashed.clear();
+                self.note_change();
+            }
+            verb if (verb == "save" || (verb == "push" && operands.len() <= 1))
+                && !git.has("-p --patch -S --staged --pathspec-from-file") =>
+            {
+                self.repositories.stashed.insert(git.site.clone());
+            }
+            _ => {}
         }
-        Some(run(args).filter(|output| output.is_success())?.text().lines().map(str::to_owned).collect())
     }
 
-    /// The changed files under these paths, as `git status` prints them.
-    fn changes(&mut self, dir: Option<&str>, untracked: bool, paths: &[&str]) -> Option<Vec<String>> {
-        let listing = if untracked { "--ignored" } else { "--untracked-files=no" };
-        let dir = dir.filter(|_| !self.repository.changed);
-        self.query(dir, &[&["status", "--porcelain", "--ignore-submodules=dirty", listing, "--"], paths].concat())
+    fn adds_everything(&self, git: &Git, paths: &[&Word]) -> bool {
+        let is_at_root = self.call.work_tree.as_ref() == Some(&git.site);
+        !git.has("-n -N -p -i --intent-to-add --patch --interactive --pathspec-from-file")
+            && match paths {
+                [] => git.has("-A --all -u --update"),
+                [path] => path.text == ":/" || (path.text == "." && is_at_root),
+                _ => false,
+            }
     }
 
-    pub(super) fn is_committed(&mut self, place: &Place) -> bool {
-        let project = Some(self.ctx.project()).filter(|_| !place.remote && place.path.starts_with('/'));
-        let changes = self.changes(project.as_deref(), true, &[&place.path]);
-        changes.is_some_and(|lines| lines.iter().all(|line| zones::is_rebuilt(line.get(3..).unwrap_or_default())))
+    fn commit(&mut self, git: &Git, paths: &[&Word]) {
+        self.repositories.has_new_commits = true;
+        let takes_all = git.has("-a --all") || self.repositories.staged.contains(&git.site);
+        if takes_all && paths.is_empty() && !git.has("-p -o --patch --only --interactive --pathspec-from-file") {
+            self.repositories.committed.insert(git.site.clone(), git.whole.source.clone());
+        }
     }
 
     fn reset(&mut self, git: &Git, target: &str) {
-        let keeps_commits = target.is_empty() || listed("HEAD @", target) || {
-            let left_behind =
-                self.query(git.dir.as_deref(), &["rev-list", "--max-count=1", &format!("{target}..HEAD")]);
-            left_behind.is_some_and(|commits| commits.is_empty())
-        };
+        let keeps_commits = target.is_empty()
+            || listed("HEAD @", target)
+            || (!self.repositories.has_new_commits && self.has_commits(git, &format!("{target}..HEAD")) == Some(false));
         if keeps_commits {
             return self.discard(git, &RESET, &[]);
         }
@@ -203,21 +211,33 @@ impl Guard<'_> {
 
     fn checkout(&mut self, git: &Git, operands: &[&Word]) {
         let after_dashes: Vec<&Word> = git.command.args().iter().skip_while(|word| word.text != "--").skip(1).collect();
-        let is_path = |word: &&&Word| {
-            word.glob || word.text.ends_with('/') || word.text.starts_with([':', '.', '*']) || looks_like_file(word)
-        };
-        let paths =
-            if after_dashes.is_empty() { operands.iter().filter(is_path).copied().collect() } else { after_dashes };
-        if git.command.program == "checkout" && !paths.is_empty() {
-            return self.discard(git, &DISCARD, &paths);
+        let is_checkout = git.command.program == "checkout";
+        if is_checkout && (!after_dashes.is_empty() || git.has("--pathspec-from-file")) {
+            return self.discard(git, &DISCARD, &after_dashes);
         }
-        let created = git.command.values_of(&["-b", "-B", "-c", "-C"]).first().map(|name| (*name).to_owned());
-        self.repository.branch =
-            created.or_else(|| Some(operands.first()?.text.clone())).or(self.repository.branch.take());
+        if let Some(created) =
+            git.command.values_of(&["-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan"]).first()
+        {
+            return self.repositories.switches.push((git.site.clone(), (*created).to_owned()));
+        }
+        let Some((first, rest)) = operands.split_first() else { return };
+        let is_revision = !is_checkout || self.is_revision(git, first).unwrap_or_else(|| !looks_like_path(first));
+        if is_revision && rest.is_empty() {
+            let tracked = first.text.split_once('/').filter(|_| git.has("-t --track"));
+            let branch = tracked.map_or(first.text.as_str(), |(_, branch)| branch);
+            return self.repositories.switches.push((git.site.clone(), branch.to_owned()));
+        }
+        // Git cannot know yet of a branch that the line itself fetches or makes.
+        if rest.is_empty() && self.repositories.has_new_branches && !looks_like_path(first) {
+            self.repositories.switches.push((git.site.clone(), UNKNOWN.to_string()));
+        }
+        if is_checkout {
+            self.discard(git, &DISCARD, if is_revision { rest } else { operands });
+        }
     }
 
     fn discard(&mut self, git: &Git, check: &Check, paths: &[&Word]) {
-        if self.repository.stashed {
+        if self.is_saved(git) {
             return;
         }
         let dir = git.dir.as_deref().filter(|_| paths.iter().all(|word| word.known));
@@ -232,48 +252,60 @@ impl Guard<'_> {
                     .filter(|line| !line.starts_with(" D") && !line.starts_with("D "))
                     .filter_map(|line| line.get(3..))
                     .peekable();
-                if files.peek().is_some() && !(names.iter().all(is_regenerated) && !names.is_empty()) {
+                if files.peek().is_some() && (names.is_empty() || !names.iter().all(is_regenerated)) {
                     self.object(check, &naming(files), Some(git.whole), None);
                 }
             }
             None if !paths.is_empty()
-                && paths.iter().all(|word| looks_like_file(word) || is_regenerated(&word.text.as_str())) => {}
+                && paths.iter().all(|word| {
+                    looks_like_file(word) || zones::may_be_rebuilt(&word.text) || is_regenerated(&word.text.as_str())
+                }) => {}
             None => self.object(check, "", Some(git.whole), None),
         }
     }
 
     fn clean(&mut self, git: &Git, paths: &[&Word]) {
+        let Some(mut files) = self.cleaned(git, paths, &["-d", "-x", "-X"]) else {
+            if paths.is_empty() || !paths.iter().all(|word| zones::may_be_rebuilt(&word.text)) {
+                self.object(&CLEAN, "", Some(git.whole), None);
+            }
+            return;
+        };
+        // A name such as `build` counts as output only where git ignores it.
+        if git.command.has_flag(&["-X"]) {
+            files.retain(|name| !zones::may_be_rebuilt(name));
+        } else if git.command.has_flag(&["-x"])
+            && files.iter().any(|name| zones::may_be_rebuilt(name))
+            && let Some(not_ignored) = self.cleaned(git, paths, &["-d"])
+        {
+            files.retain(|name| !zones::may_be_rebuilt(name));
+            files.extend(not_ignored.into_iter().filter(|name| zones::may_be_rebuilt(name)));
+        }
+        if !files.is_empty() {
+            self.object(&CLEAN, &naming(files.iter().map(String::as_str)), Some(git.whole), None);
+        }
+    }
+
+    /// What the `git clean` would remove with those of these flags that it has, less what is surely rebuilt.
+    fn cleaned(&mut self, git: &Git, paths: &[&Word], flags: &[&str]) -> Option<Vec<String>> {
         let mut preview = vec!["clean", "--dry-run"];
-        preview.extend(["-d", "-x", "-X"].into_iter().filter(|flag| git.command.has_flag(&[flag])));
+        preview.extend(flags.iter().filter(|flag| git.command.has_flag(&[flag])));
         // A second `-f` also takes nested repositories.
         preview.extend(git.command.flags.iter().filter(|flag| listed("-f --force", flag)).map(|_| "-f"));
         git.command.values_of(&["-e", "--exclude"]).into_iter().for_each(|pattern| preview.extend(["-e", pattern]));
         preview.extend(["--"].into_iter().chain(paths.iter().map(|word| word.text.as_str())));
-        let dir = git.dir.as_deref().filter(|_| paths.iter().all(|word| word.known) && !self.repository.changed);
-        match self.query(dir, &preview) {
-            Some(lines) => {
-                let mut files = lines
-                    .iter()
-                    .filter(|line| !line.starts_with("Would skip"))
-                    .map(|line| line.trim_start_matches("Would remove "))
-                    .filter(|name| !zones::is_rebuilt(name))
-                    .peekable();
-                if files.peek().is_some() {
-                    self.object(&CLEAN, &naming(files), Some(git.whole), None);
-                }
-            }
-            None if !paths.is_empty() && paths.iter().all(|word| zones::is_rebuilt(&word.text)) => {}
-            None => self.object(&CLEAN, "", Some(git.whole), None),
-        }
+        let dir = git.dir.as_deref().filter(|_| paths.iter().all(|word| word.known) && !self.repositories.changed);
+        let lines = self.query(dir, &preview)?;
+        let removed = lines
+            .iter()
+            .filter(|line| !line.starts_with("Would skip"))
+            .map(|line| line.trim_start_matches("Would remove "));
+        Some(removed.filter(|name| !zones::is_rebuilt(name)).map(str::to_owned).collect())
     }
 }
 
-fn is_own_filter(line: &str) -> bool {
-    let is_large_files = line.split_once(' ').is_some_and(|(_, value)| {
-        value == "true"
-            || ["clean -- %f", "smudge -- %f", "filter-process"].iter().any(|use_| value == format!("git-lfs {use_}"))
-    });
-    !line.starts_with("global") && !line.starts_with("system") && !is_large_files
+fn looks_like_path(word: &Word) -> bool {
+    word.glob || word.text.ends_with('/') || word.text.starts_with([':', '.', '*']) || looks_like_file(word)
 }
 
 /// Unlike a branch such as `v1.2`, a file ends in letters.

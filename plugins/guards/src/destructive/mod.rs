@@ -4,6 +4,7 @@ mod databases;
 mod files;
 mod git;
 mod push;
+mod repository;
 mod tools;
 mod zones;
 
@@ -52,7 +53,7 @@ pub struct Guard<'a> {
     call: &'a Call<'a>,
     profile: Profile,
     verdict: Verdict,
-    repository: git::Repository,
+    repositories: repository::Repositories,
 }
 
 const UNCLEAR: Check =
@@ -88,8 +89,13 @@ pub fn judge(ctx: &Ctx) -> Result<Verdict, String> {
         }
     };
     let call = Call::new(ctx);
-    let mut guard =
-        Guard { ctx, call: &call, profile, verdict: Verdict::pass(), repository: git::Repository::default() };
+    let mut guard = Guard {
+        ctx,
+        call: &call,
+        profile,
+        verdict: Verdict::pass(),
+        repositories: repository::Repositories::default(),
+    };
     if let Some(why) = ctx
         .unclear()
         .or_else(|| call.has_unread_code.then(|| "a command in its inline code is not valid bash".to_owned()))

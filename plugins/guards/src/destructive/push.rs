@@ -40,7 +40,7 @@ impl Guard<'_> {
     }
 
     fn current_branch(&mut self, git: &Git) -> Option<String> {
-        match self.repository.branch.clone() {
+        match self.switched_branch(git) {
             None if git.dir.as_deref() == Some(&self.ctx.cwd()) => self.ctx.git_branch(),
             None => self.query(git.dir.as_deref(), &["symbolic-ref", "--short", "HEAD"])?.pop(),
             switched => switched,

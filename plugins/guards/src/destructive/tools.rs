@@ -8,6 +8,12 @@ use crate::{pattern, place::listed};
 /// A check, and the uses that raise it: programs, then patterns with `;` between them.
 struct Family(Check, &'static [(&'static str, &'static str)]);
 
+pub const STASH_CLEAR: Check = ask(
+    "git.stash-clear",
+    "`{}` would throw away every stash.",
+    "Look with `git stash list`, and drop them one by one.",
+);
+
 const FAMILIES: &[Family] = &[
     Family(
         ask(
@@ -18,20 +24,14 @@ const FAMILIES: &[Family] = &[
         &[
             (
                 "git",
-                "filter-branch; filter-repo !--analyze; update-ref -d; reflog expire --expire=now|--expire=all|--expire-unreachable=now|--expire-unreachable=all; \
+                "filter-branch; filter-repo !--analyze; update-ref -d|--stdin; reflog expire --expire=now|--expire=all|--expire-unreachable=now|--expire-unreachable=all; \
                      reflog drop; gc --prune=now|--prune=all; prune !-n; submodule deinit -f|--force --all",
             ),
             ("git-filter-repo bfg", "!--analyze"),
+            ("gh", "api .. repos/*|/repos/* .. force=true; api .. force=true .. repos/*|/repos/*"),
         ],
     ),
-    Family(
-        ask(
-            "git.stash-clear",
-            "`{}` would throw away every stash.",
-            "Look with `git stash list`, and drop them one by one.",
-        ),
-        &[("git", "stash clear")],
-    ),
+    Family(STASH_CLEAR, &[("git", "stash clear")]),
     Family(
         ask(
             "git.delete-repository",
@@ -126,7 +126,7 @@ const FAMILIES: &[Family] = &[
                 "console doctrine",
                 "doctrine:database:drop|doctrine:schema:drop|d:d:d|orm:schema-tool:drop !--dump-sql; doctrine:fixtures:load !--append",
             ),
-            ("mix", ".. ecto.drop|ecto.reset; ecto.rollback --all"),
+            ("mix", ".. ecto.drop|ecto.drop,|ecto.reset|ecto.reset,; ecto.rollback --all"),
             ("sequelize sequelize-cli", "db:drop|db:migrate:undo:all"),
             ("knex", "migrate:rollback --all"),
             (
@@ -257,8 +257,7 @@ impl Guard<'_> {
         let (program, args) = pattern::tool(command);
         // `mkfs.ext4` and `newfs_apfs` are one tool each with many names.
         let family_name = ["mkfs", "newfs"].into_iter().find(|name| program.starts_with(name)).unwrap_or(program);
-        let asks_for_help =
-            args.last().is_some_and(|word| word.text == "-h" || word.text == "help" || word.text == "--version");
+        let asks_for_help = pattern::asks_for_help(program, args);
         for Family(check, uses) in FAMILIES.iter().filter(|_| !asks_for_help) {
             let mut patterns = uses
                 .iter()

@@ -7,12 +7,15 @@ use crate::{
 
 /// Names that are rebuilt or fetched again, wherever they are.
 const REBUILT: &str = "node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .venv venv *.egg-info .eggs \
-                       .next .nuxt .svelte-kit .turbo .parcel-cache .vite .angular .expo .cache cache caches .terraform .gradle deriveddata pods \
-                       dist build _build target out coverage htmlcov .nyc_output tmp temp .tmp scratch cmake-build-* .dart_tool .ipynb_checkpoints \
+                       .next .nuxt .svelte-kit .turbo .parcel-cache .vite .angular .expo .cache .terraform .gradle deriveddata \
+                       _build htmlcov .nyc_output .tmp cmake-build-* .dart_tool .ipynb_checkpoints \
                        .ds_store thumbs.db *.pyc *.pyo *.o *.class *.log *.log.* *.tmp *.swp *.orig *.rej *.tsbuildinfo ?*~";
+/// Names that often hold output, but that people also give to their own work.
+const OFTEN_REBUILT: &str = "cache caches pods dist build target out coverage tmp temp scratch";
 /// Also disposable, in a home directory.
 const HOME_CACHES: &str = "~/.npm ~/.pnpm-store ~/.local/share/pnpm/store ~/.yarn/berry ~/.cargo/registry ~/.cargo/git ~/.m2/repository ~/.ivy2 \
-                           ~/go/pkg ~/.nuget/packages ~/.bun/install ~/.local/share/virtualenvs ~/.local/share/trash ~/.trash ~/.node-gyp ~/.pub-cache";
+                           ~/go/pkg ~/.nuget/packages ~/.bun/install ~/.local/share/virtualenvs ~/.local/share/trash ~/.trash ~/.node-gyp ~/.pub-cache \
+                           ~/library/caches ~/appdata/local/temp";
 const SCRATCH: &str = "/tmp /var/tmp /private/tmp /var/folders /private/var/folders /dev/shm /var/cache /var/lib/apt/lists /run/user /windows/temp";
 const SYSTEM: &str = "bin boot dev etc lib lib32 lib64 libx32 opt proc sbin snap srv sys usr var mnt media nix system library applications \
                       private volumes windows programdata";
@@ -50,7 +53,17 @@ pub struct Ground {
 }
 
 pub fn is_rebuilt(relative_path: &str) -> bool {
-    relative_path.to_ascii_lowercase().split('/').any(|name| matches(REBUILT, name))
+    has_part(REBUILT, relative_path)
+}
+
+/// For a path that git ignores, or of which it can say nothing.
+pub fn may_be_rebuilt(relative_path: &str) -> bool {
+    is_rebuilt(relative_path) || has_part(OFTEN_REBUILT, relative_path)
+}
+
+fn has_part(table: &str, path: &str) -> bool {
+    // Git quotes a path that has a space.
+    path.trim_matches('"').to_ascii_lowercase().split('/').any(|name| matches(table, name))
 }
 
 fn is_everything(name: &str) -> bool {
@@ -66,7 +79,7 @@ pub fn survey(call: &Call, place: &Place) -> Ground {
     let (whole, mut is_certain) = (parts.len(), true);
     // An unknown last part may be empty, and then the folder itself is meant.
     while let [_, .., last] = parts[..] {
-        if !(place.glob && is_everything(last)) && !is_wholly_unknown(last) {
+        if !(is_wholly_unknown(last) || (place.glob && is_everything(last))) {
             break;
         }
         is_certain &= !is_wholly_unknown(last);
@@ -91,7 +104,7 @@ fn zone(call: &Call, place: &Place) -> Zone {
     if let Some(rest) = path.strip_prefix(UNKNOWN) {
         let inner = rest.split_once('/').map_or("", |(_, inner)| inner);
         return match () {
-            _ if is_rebuilt(inner) => Zone::Disposable,
+            _ if may_be_rebuilt(inner) => Zone::Disposable,
             _ if inner.is_empty() || !path.starts_with(UNKNOWN_DIR) => Zone::Unknown,
             _ if place.remote => Zone::Outside,
             _ => in_project(inner),
@@ -99,28 +112,24 @@ fn zone(call: &Call, place: &Place) -> Zone {
     }
     let in_scratch =
         SCRATCH.split_ascii_whitespace().find_map(|scratch| within(&portable, scratch).map(|rest| (scratch, rest)));
-    // A terminal opened in the home directory, or above it, does not make all of that a project.
-    let project = Some(call.project.as_str())
-        .filter(|project| is_local && within(&call.home, project).is_none() && !listed(SCRATCH, project));
+    let (project, work_tree) = if is_local { roots(call) } else { (None, None) };
+    let roots = || project.into_iter().chain(work_tree);
+    // A work tree that lies beside or around the project is not the agent's to clear out.
+    let own_tree = work_tree.filter(|tree| project.is_none_or(|project| within(tree, project).is_some()));
+    let inner = own_tree.into_iter().chain(project).find_map(|root| within(path, root));
     let depth = portable.matches('/').count();
     let top = portable.split('/').nth(1).unwrap_or_default();
-    match (project.and_then(|project| within(path, project)), in_scratch) {
+    match (inner, in_scratch) {
         _ if path == "/" => Zone::Root,
-        (_, Some((scratch, ""))) => {
-            if scratch.ends_with("tmp") {
-                Zone::AllScratch
-            } else {
-                Zone::Disposable
-            }
-        }
         _ if (portable == "~" && !place.glob)
             || listed("/home /users", &portable)
             || (is_local && covers(&call.home)) =>
         {
             Zone::Home
         }
-        _ if project.is_some_and(covers) => Zone::Project,
-        _ if project.is_some_and(|project| covers(&format!("{project}/.git"))) => Zone::History,
+        _ if roots().any(covers) => Zone::Project,
+        _ if roots().any(|root| covers(&format!("{root}/.git"))) => Zone::History,
+        (_, Some((scratch, ""))) if scratch.ends_with("tmp") => Zone::AllScratch,
         (Some(inner), _) => in_project(inner),
         (_, Some(_)) => Zone::Disposable,
         _ if HOME_CACHES.split_ascii_whitespace().any(|cache| within(&portable, cache).is_some()) => Zone::Disposable,
@@ -132,7 +141,11 @@ fn zone(call: &Call, place: &Place) -> Zone {
                 Zone::Outside
             }
         }
-        _ if depth > 1 && !listed("usr etc boot lib", top) && is_rebuilt(place.name()) && !portable.contains("**") => {
+        _ if depth > 1
+            && !listed("usr etc boot lib", top)
+            && may_be_rebuilt(place.name())
+            && !portable.contains("**") =>
+        {
             Zone::Disposable
         }
         _ if depth == 1 && (place.glob || listed(SYSTEM, top) || top.starts_with("program files")) => Zone::System,
@@ -141,6 +154,21 @@ fn zone(call: &Call, place: &Place) -> Zone {
         }
         _ => Zone::Outside,
     }
+}
+
+/// The project's root and that of the repository around the working directory, where they are worth guarding.
+fn roots<'a>(call: &'a Call) -> (Option<&'a str>, Option<&'a str>) {
+    // A terminal opened in the home directory, or above it, does not make all of that a project.
+    let is_narrow = |root: &&str| within(&call.home, root).is_none() && !listed(SCRATCH, root);
+    let project = Some(call.project.as_str()).filter(is_narrow);
+    let is_throwaway = |tree: &str| match project.and_then(|project| within(tree, project)) {
+        Some(inner) => is_rebuilt(inner),
+        None => {
+            within(tree, &call.home).is_none()
+                && SCRATCH.split_ascii_whitespace().any(|scratch| within(tree, scratch).is_some())
+        }
+    };
+    (project, call.work_tree.as_deref().filter(is_narrow).filter(|tree| !is_throwaway(tree)))
 }
 
 fn in_project(inner: &str) -> Zone {
@@ -159,7 +187,7 @@ fn in_project(inner: &str) -> Zone {
         {
             Zone::History
         }
-        _ if is_rebuilt(inner) => Zone::Disposable,
+        _ if may_be_rebuilt(inner) => Zone::Disposable,
         _ if listed(SOURCES, inner) || is_every_source => Zone::Sources,
         _ => Zone::Inside,
     }
