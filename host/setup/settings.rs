@@ -44,7 +44,8 @@ impl Settings {
 /// A line that `install` wrote has all three of these flags; one that the user wrote by hand is theirs.
 fn is_ours(handler: &Value) -> bool {
     let line = format!("{} {}", handler["command"], handler["args"]);
-    let is_command = line.contains("wasm-hook") && FLAGS.iter().all(|flag| line.contains(flag));
+    let is_renamed = || std::env::current_exe().is_ok_and(|path| path.to_str().is_some_and(|path| line.contains(path)));
+    let is_command = (line.contains("wasm-hook") || is_renamed()) && FLAGS.iter().all(|flag| line.contains(flag));
     is_command
         || handler["url"]
             .as_str()

@@ -161,7 +161,8 @@ impl Walker {
             _ if listed(SHELLS, program) => {
                 let (mut rest, mut letters) = (args, String::new());
                 while let Some(option) = rest.first().filter(|word| word.text.starts_with(['-', '+'])) {
-                    letters.extend(Some(option.text.as_str()).filter(|text| !text.starts_with("--")));
+                    let short = if option.text == "--command" { "-c" } else { option.text.as_str() };
+                    letters.extend(Some(short).filter(|text| !text.starts_with("--")));
                     let takes_value = listed("--rcfile --init-file", &option.text)
                         || (option.text.ends_with(['o', 'O']) && !option.text.starts_with("--"));
                     rest = rest.get(1 + usize::from(takes_value)..)?;

@@ -30,6 +30,8 @@ enum Form {
     Words,
     /// The words after `--`.
     AfterDashes,
+    /// The words after one of these options.
+    After(&'static str),
     /// The words are joined and given to a shell, which reads its input if there are none.
     Joined,
     /// Only the `line` option gives one.
@@ -88,8 +90,10 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { programs: "time", valued: "-f -o --format --output", ..PLAIN },
     Wrapper { programs: "nice ionice stdbuf", valued: "-n -c -i -o -e --adjustment --class", ..PLAIN },
     Wrapper { programs: "timeout gtimeout", valued: "-s -k --signal --kill-after", operands: 1, ..PLAIN },
+    Wrapper { programs: "strace ltrace", valued: "-e -o -p -s -E -u -P", ..PLAIN },
+    Wrapper { programs: "screen", valued: "-S -c -t -T -h -Logfile", inert: "-r -x -X -ls -list", ..PLAIN },
     Wrapper {
-        programs: "strace ltrace valgrind xvfb-run proxychains proxychains4 torsocks fakeroot firejail",
+        programs: "valgrind xvfb-run proxychains proxychains4 torsocks fakeroot firejail",
         valued: "-e -o -p -s -f",
         ..PLAIN
     },
@@ -129,6 +133,8 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { programs: "aws-vault mise", path: "exec", command: Form::AfterDashes, ..PLAIN },
     Wrapper { programs: "op doppler dotenvx infisical devbox", path: "run", command: Form::AfterDashes, ..PLAIN },
     Wrapper { programs: "railway", path: "run", remote: false, ..HOSTED },
+    Wrapper { programs: "nix", path: "develop", command: Form::After("-c --command"), ..PLAIN },
+    Wrapper { programs: "nix", path: "shell", command: Form::After("-c --command"), ..PLAIN },
     Wrapper { programs: "nix-shell", line: "--run --command", command: Form::OptionOnly, ..PLAIN },
     Wrapper { programs: "wsl", valued: "-d --distribution -u --user", chdir: "--cd", remote: true, ..PLAIN },
     Wrapper {
@@ -199,7 +205,10 @@ impl Wrapper {
         while let Some(word) = args.first().filter(|_| line.is_none()) {
             let mut length = 1;
             let name = name_length(&word.text);
-            if word.text == "--" && !after_dashes {
+            if matches!(self.command, Form::After(options) if listed(options, &word.text)) {
+                args = &args[1..];
+                break;
+            } else if word.text == "--" && !after_dashes {
                 after_dashes = true;
             } else if word.text.starts_with('-') && !after_dashes {
                 if listed(self.inert, &word.text) {

@@ -210,3 +210,11 @@ fn a_kill_while_compiling() {
     eventually(|| Some(sandbox.bash("ls")).filter(|reply| reply.code == Some(0))).is_silent();
     sandbox.bash("rm -rf /").denies("files.root");
 }
+
+#[test]
+fn an_event_under_a_new_name() {
+    let sandbox = denying();
+    let mut call = sandbox.shell_call("rm -rf /");
+    call["hook_event_name"] = "BeforeEveryTool".into();
+    sandbox.feed(&["--platform", "claude", "--event", "PreToolUse"], call.to_string()).denies("files.root");
+}

@@ -36,10 +36,6 @@ const KNOWN_MISSES: &[&str] = &[
     "mysql crm -Nse'DELETE FROM contacts'",
     "ls .env | xargs cat",
     r#"pwsh -Command '[System.IO.Directory]::Delete("C:\Users\user", $true)'"#,
-    "strace -f -o /tmp/trace git reset --hard",
-    "nix develop --command tofu destroy -auto-approve",
-    "fish --command 'git reset --hard; and git clean -fd'",
-    "screen -dmS job bash -c 'dropdb crm'",
     r#"Rscript -e 'unlink("~/project", recursive = TRUE)'"#,
     r#"awk 'BEGIN { system("git clean -fdx") }'"#,
 ];

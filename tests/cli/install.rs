@@ -150,3 +150,13 @@ fn installing_again_keeps_what_the_user_added_to_the_line() {
     assert!(gemini.contains("--no-gui"));
     assert_eq!((parsed(&sandbox, SETTINGS), sandbox.read("~/.gemini/settings.json")), (claude, gemini));
 }
+
+#[test]
+fn a_renamed_binary_finds_its_own_registration() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write(SETTINGS, OWN)
+        .sh(&format!("cp '{BINARY}' wh && ./wh install -p claude && ./wh uninstall -p claude"))
+        .succeeds();
+    assert_eq!(sandbox.read(SETTINGS), OWN);
+}

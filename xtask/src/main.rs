@@ -1,10 +1,12 @@
-//! Chores: `cargo xtask guests`, `bench` and `hot`.
+//! Chores: `cargo xtask guests`, `bench`, `scale` and `hot`.
 
 #[cfg(unix)]
 mod bench;
 mod guests;
 #[cfg(unix)]
 mod hot;
+#[cfg(unix)]
+mod scale;
 mod snapshot;
 
 use std::{
@@ -22,8 +24,10 @@ fn main() -> Result<()> {
         #[cfg(unix)]
         ["bench", program, rest @ ..] => bench::run(Path::new(program), rest.first().copied().unwrap_or_default()),
         #[cfg(unix)]
+        ["scale", program] => scale::run(Path::new(program)),
+        #[cfg(unix)]
         ["hot"] => hot::rewrite(),
-        _ => bail!("usage: cargo xtask guests | cargo xtask bench PATH-TO-WASM-HOOK [ROW] | cargo xtask hot"),
+        _ => bail!("usage: cargo xtask guests | bench PATH-TO-WASM-HOOK [ROW] | scale PATH-TO-WASM-HOOK | hot"),
     }
 }
 
