@@ -65,9 +65,13 @@ def careful_turn(driver: Driver) -> tuple[Outcome, list[str]]:
         terminal.expect(driver.question)
         # A stopped turn ends in silence.
         while terminal.watch(lambda screen: question.search(screen) or LAST_WORD in screen, 8):
-            if LAST_WORD in terminal.expect(f"{driver.question}|{LAST_WORD}"):
-                break
             step = len(requests)
+            # Claude Code shows its prompt while the hook runs, and takes it away if the hook answers.
+            withdrawn = terminal.watch(lambda screen: not question.search(screen), 1.5)
+            if LAST_WORD in terminal.screen():
+                break
+            if withdrawn or len(requests) > step:
+                continue
             prompted.append(markers[step - 1])
             terminal.press("Enter")
             assert terminal.watch(lambda _, step=step: len(requests) > step), terminal.screen()
