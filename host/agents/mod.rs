@@ -164,7 +164,12 @@ impl Agent {
     }
 
     pub fn carries(&self, event: &Event) -> u16 {
-        event.raw_name.as_deref().and_then(|raw| self.spec(raw)).or_else(|| self.spec(&event.name)).map_or(0, |spec| spec.carries)
+        event
+            .raw_name
+            .as_deref()
+            .and_then(|raw| self.spec(raw))
+            .or_else(|| self.spec(&event.name))
+            .map_or(0, |spec| spec.carries)
     }
 
     pub fn encode(&self, answer: &Answer, event: &Event) -> Reply {

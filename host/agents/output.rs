@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::{event::{Event, Kind}, mask};
+use crate::{
+    event::{Event, Kind},
+    mask,
+};
 
 /// Where results keep what the model reads, most telling first.
 const SLOTS: [&str; 10] = [
@@ -48,12 +51,13 @@ pub fn text(result: &Value) -> Option<String> {
 
 /// A result of the same shape that holds `text` alone; `None` if the shape has no place for it.
 pub fn reshape(result: &Value, text: &str) -> Option<Value> {
-    let same_keys = |other: &Value| {
-        match (other, result) {
-            (Value::Object(new), Value::Object(old)) => old.keys().all(|key| new.contains_key(key)),
-            (Value::Array(new), Value::Array(old)) => new.len() == old.len() && new.iter().zip(old).all(|(new, old)| old.get("type").is_some() && new.get("type") == old.get("type")),
-            _ => false,
+    let same_keys = |other: &Value| match (other, result) {
+        (Value::Object(new), Value::Object(old)) => old.keys().all(|key| new.contains_key(key)),
+        (Value::Array(new), Value::Array(old)) => {
+            new.len() == old.len()
+                && new.iter().zip(old).all(|(new, old)| old.get("type").is_some() && new.get("type") == old.get("type"))
         }
+        _ => false,
     };
     if let Some(whole) = serde_json::from_str(text).ok().filter(same_keys) {
         return Some(whole);

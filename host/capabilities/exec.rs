@@ -91,7 +91,8 @@ pub fn run(grants: &Grants, project: &Path, request: Request, expiry: Instant) -
     let Some(path) = path else { return Ok(Err(io::ErrorKind::NotFound.into())) };
     let inherited = INHERITED.split(' ').filter_map(|name| Some((name, env::var_os(name)?)));
     let mut command = Command::new(path);
-    command.args(args).current_dir(dir).env_clear().envs(inherited);
+    // With no locale at all, some programs fail on a path that is not ASCII.
+    command.args(args).current_dir(dir).env_clear().env("LANG", "C.UTF-8").envs(inherited);
     command.env("PATH", env::join_paths(os::search_path(Some(project))).unwrap_or_default());
     Ok(capture(command.envs(super::env::granted(&grants.env)).envs(env), input, expiry))
 }

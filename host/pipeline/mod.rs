@@ -46,13 +46,17 @@ impl Run {
     }
 
     pub fn record(&self) -> audit::RuleRecord {
+        let stops = self.effects.iter().filter_map(|effect| match effect {
+            Effect::Stop(why) => Some(format!("stop: {why}")),
+            _ => None,
+        });
         audit::RuleRecord {
             rule: self.rule.name.clone(),
             verdict: self.name().to_owned(),
             micros: self.time.as_micros() as u64,
             error: self.failure.as_ref().map(|failure| audit::excerpt(&failure.message)),
             findings: self.effects.iter().filter_map(audit::Finding::of).take(20).collect(),
-            log: self.log.iter().map(|line| audit::excerpt(line)).collect(),
+            log: self.log.iter().cloned().chain(stops).map(|line| audit::excerpt(&line)).collect(),
         }
     }
 }

@@ -146,7 +146,7 @@ impl Runtime {
     }
 
     pub fn session(&self, surroundings: Arc<Surroundings>) -> Session<'_> {
-        Session { runtime: self, surroundings, javascript: None, spent: Vec::new() }
+        Session { runtime: self, surroundings, javascript: None, scripts_run: 0, spent: Vec::new() }
     }
 }
 
@@ -156,6 +156,8 @@ pub struct Session<'a> {
     surroundings: Arc<Surroundings>,
     /// The engine's instance, which the next JavaScript rule of equal standing gets a fresh context in.
     javascript: Option<(Store<Guest>, Entry)>,
+    /// How many rules that instance has run.
+    scripts_run: usize,
     /// Small instances that have done their work.
     spent: Vec<Store<Guest>>,
 }
@@ -203,8 +205,15 @@ impl Session<'_> {
             "the hook's deadline passed before its turn\nhint: `wasm-hook log --stats` shows which rules are slow"
         );
         let job = || Job::new(rule.clone(), event.clone(), self.surroundings.clone());
-        let shared = self.javascript.take_if(|_| matches!(code, Code::Script(_)));
-        if let Some((mut store, entry)) = shared.filter(|(store, _)| may_share(&store.data().job.rule, rule)) {
+        let is_script = matches!(code, Code::Script(_));
+        let shared = self
+            .javascript
+            .take_if(|_| is_script)
+            .filter(|(store, _)| self.scripts_run < READY_CONTEXTS && may_share(&store.data().job.rule, rule));
+        if is_script {
+            self.scripts_run = if shared.is_some() { self.scripts_run + 1 } else { 1 };
+        }
+        if let Some((mut store, entry)) = shared {
             store.data_mut().job = job();
             store.set_fuel(rule.manifest.limits.fuel)?;
             return Ok((store, entry));
@@ -223,8 +232,12 @@ impl Session<'_> {
     }
 }
 
+/// How many contexts the engine's snapshot holds. Past those, a new instance costs less than a new context.
+const READY_CONTEXTS: usize = 12;
+
 fn may_share(earlier: &Rule, next: &Rule) -> bool {
     earlier.trust == next.trust
+        && earlier.is_confined() == next.is_confined()
         && earlier.manifest.grant == next.manifest.grant
         && earlier.manifest.limits == next.manifest.limits
 }

@@ -16,7 +16,11 @@ fn ends_with(page: &str, generated: &str) {
     let (path, stale) = (repository(page), "is stale; run `UPDATE_DOCS=1 cargo test docs`");
     let text = fs::read_to_string(&path).unwrap();
     let current = format!("{}{MARK}{generated}", text.split_once(MARK).unwrap().0);
-    if env::var_os("UPDATE_DOCS").is_some() { fs::write(path, current).unwrap() } else { assert!(text == current, "{page} {stale}") }
+    if env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(path, current).unwrap()
+    } else {
+        assert!(text == current, "{page} {stale}")
+    }
 }
 
 #[test]
@@ -33,13 +37,28 @@ fn the_matrix_is_the_codes_own_table() {
             let spelling = if spec.raw == spec.name { String::new() } else { format!(" (`{}`)", spec.raw) };
             format!("{}{spelling}{}", spec.name, if spec.when == Registered::OnRequest { " †" } else { "" })
         };
-        let (active, passive): (Vec<_>, Vec<_>) = agent.events.iter().filter(|spec| spec.when != Registered::Never).partition(|spec| spec.carries != 0);
+        let (active, passive): (Vec<_>, Vec<_>) =
+            agent.events.iter().filter(|spec| spec.when != Registered::Never).partition(|spec| spec.carries != 0);
         for spec in active {
-            let effects: Vec<&str> = carry::NAMES.into_iter().enumerate().filter(|(bit, _)| spec.carries >> bit & 1 == 1).map(|(_, name)| name).collect();
+            let effects: Vec<&str> = carry::NAMES
+                .into_iter()
+                .enumerate()
+                .filter(|(bit, _)| spec.carries >> bit & 1 == 1)
+                .map(|(_, name)| name)
+                .collect();
             page += &format!("| {} | {} |\n", label(spec), effects.join(", "));
         }
-        page.extend((!passive.is_empty()).then(|| format!("| {} | nothing; rules only observe |\n", passive.into_iter().map(label).collect::<Vec<_>>().join(", "))));
-        page.extend((!agent.blind_spots.is_empty()).then(|| format!("\n{}", agent.blind_spots.iter().map(|spot| format!("- {spot}\n")).collect::<String>())));
+        page.extend((!passive.is_empty()).then(|| {
+            format!(
+                "| {} | nothing; rules only observe |\n",
+                passive.into_iter().map(label).collect::<Vec<_>>().join(", ")
+            )
+        }));
+        page.extend(
+            (!agent.blind_spots.is_empty()).then(|| {
+                format!("\n{}", agent.blind_spots.iter().map(|spot| format!("- {spot}\n")).collect::<String>())
+            }),
+        );
     }
     ends_with("docs/agents.md", &page);
 }
@@ -53,7 +72,11 @@ fn the_reference_is_the_programs_own_help() {
     let commands = program.get_subcommands().filter(|command| !command.is_hide_set() && command.get_name() != "help");
     for mut command in [&program].into_iter().chain(commands).cloned() {
         let help = command.render_help().to_string();
-        page += &format!("\n## `{}`\n\n```text\n{}\n```\n", command.get_name(), help.lines().map(str::trim_end).collect::<Vec<_>>().join("\n"));
+        page += &format!(
+            "\n## `{}`\n\n```text\n{}\n```\n",
+            command.get_name(),
+            help.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
+        );
     }
     ends_with("docs/reference.md", &page);
 }

@@ -12,7 +12,9 @@ fn released() -> Sandbox {
         sandbox.write(&format!("~/.wasm-hook/{name}"), stored(name));
     }
     let pins = String::from_utf8(stored("trust.json")).unwrap().replace("/home/user", sandbox.home.to_str().unwrap());
-    sandbox.write("~/.wasm-hook/trust.json", pins).write("~/.wasm-hook/store/builtin-session-report/lasting.json", stored("lasting.json"));
+    sandbox
+        .write("~/.wasm-hook/trust.json", pins)
+        .write("~/.wasm-hook/store/builtin-session-report/lasting.json", stored("lasting.json"));
     sandbox
 }
 
@@ -34,6 +36,9 @@ fn its_config_still_applies() {
 fn its_log_and_store_are_still_read() {
     let sandbox = released();
     sandbox.run(&["log", "--stats"]).has("builtin:destructive docker.volumes");
-    sandbox.config("rules.session-report.enabled = true").send("claude", &sandbox.event("Stop", serde_json::json!({}))).lacks("failed");
+    sandbox
+        .config("rules.session-report.enabled = true")
+        .send("claude", &sandbox.event("Stop", serde_json::json!({})))
+        .lacks("failed");
     assert!(sandbox.read("~/.wasm-hook/store/builtin-session-report/lasting.json").contains("kept by 0.1.0"));
 }

@@ -175,3 +175,10 @@ fn an_exception_for_piped_text_covers_that_text_alone() {
         sandbox.bash(other).has("builtin:destructive");
     }
 }
+
+#[test]
+fn the_reason_for_a_stop_is_logged() {
+    let sandbox = Sandbox::new();
+    sandbox.script("r", "return {stop: 'out of budget'}", "").bash("ls").has("out of budget");
+    sandbox.run(&["log", "--json"]).has("out of budget");
+}

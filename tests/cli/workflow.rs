@@ -58,7 +58,7 @@ fn lint_on_save_runs_a_configured_linter_and_says_once_that_one_is_missing() {
 #[ignore = "needs ruff, eslint and shellcheck"]
 fn lint_on_save_hands_over_real_linters_findings() {
     // Without a locale, shellcheck cannot print the sandbox's path.
-    let sandbox = enabling("lint-on-save", "").with("PATH", &std::env::var("PATH").unwrap()).with("LANG", "C.UTF-8");
+    let sandbox = enabling("lint-on-save", "").with("PATH", &std::env::var("PATH").unwrap());
     sandbox.write("eslint.config.mjs", "export default [{ rules: { 'no-debugger': 'error' } }];");
     for (path, bad, finding, good) in [
         ("a.py", "import os\n", "F401", "x = 1\n"),

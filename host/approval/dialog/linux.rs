@@ -14,19 +14,19 @@ pub(super) fn dialog(question: &Question, project: &Path) -> Option<Dialog> {
     program("zenity").map(|command| zenity(command, question)).or_else(|| Some(kdialog(program("kdialog")?, question)))
 }
 
-/// Its progress window is the only one whose text can change, and so count down.
+/// Its progress window, whose bar counts down. The text stays, as versions differ on whether an update is markup.
 fn zenity(mut command: Command, question: &Question) -> Dialog {
     // It cannot decode its arguments in any other locale.
     command.env("LC_ALL", "C.UTF-8").args(["--progress", "--width=560", "--ok-label= "]);
-    command.arg(format!("--title={}", question.title)).arg(format!("--text={}", label(question, question.seconds)));
+    command.arg(format!("--title={}", question.title)).arg(format!("--text={}", label(question)));
     command.arg(format!("--cancel-label={}", deny_label())).arg(format!("--extra-button={}", allow_label()));
-    let tick = |question: &Question, left| format!("{}\n#{}\n", 99 * left / question.seconds, label(question, left));
+    let tick = |question: &Question, left| format!("{}\n", 99 * left / question.seconds);
     Dialog { command, approval: allow_label().to_owned(), tick: Some(tick) }
 }
 
 /// zenity decodes backslash escapes, and then markup.
-fn label(question: &Question, left: u64) -> String {
-    format!("{}\n\n{}", markup(&question.body), countdown(left)).replace('\\', "\\\\").replace('\n', "\\n")
+fn label(question: &Question) -> String {
+    format!("{}\n\n{}", markup(&question.body), countdown(question.seconds)).replace('\\', "\\\\").replace('\n', "\\n")
 }
 
 /// A menu, since its yes-or-no box gives the same exit code for an error as for one of the buttons.
