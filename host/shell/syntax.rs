@@ -54,6 +54,16 @@ fn parse_as_it_is(text: &str) -> Result<Program, String> {
             *word = "for".to_owned();
         }
     }
+    // It panics on a number too big for a file descriptor before a redirection, which to bash is a plain word.
+    for at in 1..tokens.len() {
+        if let [Token::Word(word, _), Token::Operator(operator, _)] = &mut tokens[at - 1..=at]
+            && operator.starts_with(['<', '>'])
+            && word.bytes().all(|byte| byte.is_ascii_digit())
+            && word.parse::<i32>().is_err()
+        {
+            *word = format!("'{word}'");
+        }
+    }
     brush_parser::parse_tokens(&tokens, &options).map_err(|error| format!("it is not valid bash: {error}"))
 }
 

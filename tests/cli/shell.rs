@@ -46,6 +46,7 @@ fn bash_lines_come_to_these_commands() {
         ("trap 'a $T' EXIT; T=1", "trap|a $T|EXIT; a|1"),
         ("a # b\ncommand -v c", "a; command|-v|c"),
         ("x=$(case $y in a) b;; esac); c", "b; c"),
+        ("a 99999999999</dev/null", "a|99999999999"),
         ("a; b 'unclosed", "UNCLEAR"),
         ("a; sh -c 'if'", "a; sh|-c|if; UNCLEAR"),
     ] {
