@@ -98,7 +98,12 @@ impl EventName {
         if let Some(common) = agents::common_event_name(name) {
             return Ok(Self(common.to_owned()));
         }
-        let known = agents::ALL.iter().flat_map(|agent| agent.events).map(|spec| spec.name);
+        // Comparing is slow, and names of very different lengths cannot be close.
+        let known = agents::ALL
+            .iter()
+            .flat_map(|agent| agent.events)
+            .map(|spec| spec.name)
+            .filter(|known| name.len() <= 2 * known.len());
         let likeness = |other: &&str| {
             (similar::TextDiff::from_chars(name.to_lowercase(), other.to_lowercase()).ratio() * 100.0) as u32
         };
