@@ -85,7 +85,8 @@ pub fn masked(event: &Event) -> Option<String> {
     }
     // An MCP result may hold more than its text, such as `structuredContent`. A secret there calls for the whole result.
     let result = &event.payload[key(&event.payload)];
-    let left = text.as_ref().and_then(|text| reshape(result, text));
-    let has_more = mask::known_formats(&left.as_ref().unwrap_or(result).to_string()).is_some();
-    if has_more { mask::known_formats(&result.to_string()) } else { text }
+    match text.as_ref().and_then(|text| reshape(result, text)) {
+        Some(left) if mask::known_formats(&left.to_string()).is_none() => text,
+        _ => mask::known_formats(&result.to_string()).or(text),
+    }
 }

@@ -131,14 +131,11 @@ fn update(handler: &CstObject, wanted: &Value) {
 
 /// A new line or argument list, with the rules and flags that the user added to the old one.
 fn with_additions(new: &Value, old: &Value) -> Option<Value> {
-    if let Some((new, old)) = new.as_array().zip(old.as_array()).filter(|(new, _)| new.contains(&"--deadline".into())) {
+    let has_flags = |words: &&Vec<Value>| words.iter().any(|word| FLAGS.iter().any(|flag| word == flag));
+    if let Some((new, old)) = new.as_array().filter(has_flags).zip(old.as_array().filter(has_flags)) {
         let is_flag = |at: usize| FLAGS.iter().any(|flag| old[at] == *flag);
-        let first = (0..old.len()).find(|at| is_flag(*at))?;
         let is_added = |at: &usize| !is_flag(*at) && !at.checked_sub(1).is_some_and(is_flag);
-        let is_new = |at: &usize| *at > first || !new.contains(&old[*at]);
-        return Some(
-            new.iter().chain((0..old.len()).filter(is_added).filter(is_new).map(|at| &old[at])).cloned().collect(),
-        );
+        return Some(new.iter().chain((0..old.len()).filter(is_added).map(|at| &old[at])).cloned().collect());
     }
     let after_flags = |line: &str| {
         let value = line.rfind("--deadline ")? + "--deadline ".len();

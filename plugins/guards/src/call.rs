@@ -1,5 +1,7 @@
 //! A tool call as all guards see it: the commands that it runs, and what it does to files.
 
+use std::cell::OnceCell;
+
 use wasm_hook_sdk::{Code, Command, Ctx, Verdict, Word};
 
 use crate::{
@@ -19,8 +21,7 @@ pub struct Call<'a> {
     pub has_unread_code: bool,
     pub home: String,
     pub project: String,
-    /// The root of the repository around the working directory.
-    pub work_tree: Option<String>,
+    work_tree: OnceCell<Option<String>>,
 }
 
 impl<'a> Call<'a> {
@@ -44,9 +45,13 @@ impl<'a> Call<'a> {
             }));
         }
         let home = place::normalize(&ctx.home().unwrap_or_default());
-        let (project, work_tree) =
-            (place::normalize(&ctx.project()), ctx.git_root().map(|root| place::normalize(&root)));
-        Self { ctx, started_by_code, code, has_unread_code, home, project, work_tree }
+        let project = place::normalize(&ctx.project());
+        Self { ctx, started_by_code, code, has_unread_code, home, project, work_tree: OnceCell::new() }
+    }
+
+    /// The root of the repository around the working directory. Finding it reads the disk, and most calls never ask.
+    pub fn work_tree(&self) -> Option<&str> {
+        self.work_tree.get_or_init(|| self.ctx.git_root().map(|root| place::normalize(&root))).as_deref()
     }
 
     pub fn commands(&self) -> impl Iterator<Item = &Command> {

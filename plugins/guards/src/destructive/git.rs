@@ -181,7 +181,7 @@ impl Guard<'_> {
     }
 
     fn adds_everything(&self, git: &Git, paths: &[&Word]) -> bool {
-        let is_at_root = self.call.work_tree.as_ref() == Some(&git.site);
+        let is_at_root = self.call.work_tree() == Some(&git.site);
         !git.has("-n -N -p -i --intent-to-add --patch --interactive --pathspec-from-file")
             && match paths {
                 [] => git.has("-A --all -u --update"),

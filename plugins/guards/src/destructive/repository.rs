@@ -65,7 +65,7 @@ impl Guard<'_> {
     }
 
     pub(super) fn is_committed(&mut self, place: &Place) -> bool {
-        let is_in_work_tree = self.call.work_tree.as_ref().is_some_and(|root| within(&place.path, root).is_some());
+        let is_in_work_tree = self.call.work_tree().is_some_and(|root| within(&place.path, root).is_some());
         let root = if is_in_work_tree { self.ctx.git_root() } else { Some(self.ctx.project()) };
         let root = root.filter(|_| !place.remote && place.path.starts_with('/'));
         let is_expendable = |line: &String| match line.strip_prefix("!! ") {
@@ -94,7 +94,7 @@ impl Guard<'_> {
 
     /// The branch that the line has switched to here. It is unknown if that was in what may be the same repository.
     pub(super) fn switched_branch(&self, git: &Git) -> Option<String> {
-        let in_work_tree = |site: &str| self.call.work_tree.as_ref().is_some_and(|root| within(site, root).is_some());
+        let in_work_tree = |site: &str| self.call.work_tree().is_some_and(|root| within(site, root).is_some());
         let is_related = |site: &str| {
             [(site, git.site.as_str()), (git.site.as_str(), site)]
                 .into_iter()

@@ -168,7 +168,7 @@ fn roots<'a>(call: &'a Call) -> (Option<&'a str>, Option<&'a str>) {
                 && SCRATCH.split_ascii_whitespace().any(|scratch| within(tree, scratch).is_some())
         }
     };
-    (project, call.work_tree.as_deref().filter(is_narrow).filter(|tree| !is_throwaway(tree)))
+    (project, call.work_tree().filter(is_narrow).filter(|tree| !is_throwaway(tree)))
 }
 
 fn in_project(inner: &str) -> Zone {
