@@ -13,22 +13,6 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{os, text, units::Size};
 
-/// What the file system says of a file's identity and last change.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Stamp {
-    pub inode: u64,
-    pub size: u64,
-    pub modified_ns: i64,
-    /// Unlike the modification time, no program can set this back.
-    pub changed_ns: i64,
-}
-
-impl Stamp {
-    pub fn of(path: &Path) -> Option<Self> {
-        fs::metadata(path).ok().map(|metadata| os::stamp(&metadata))
-    }
-}
-
 /// Reads at most `limit` bytes, and fails rather than cut.
 pub fn read_bounded(source: impl Read, limit: Size) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(8 << 10);
@@ -171,9 +155,11 @@ pub fn normalize(path: &Path) -> PathBuf {
 /// Where a path really leads, following symlinks as far as it exists.
 pub fn resolve(path: &Path) -> PathBuf {
     let path = normalize(path);
-    let real = path.ancestors().find_map(|known| {
-        let rest = path.strip_prefix(known).ok()?;
-        Some(normalize(&dunce::canonicalize(known).ok()?.join(rest)))
-    });
-    real.unwrap_or(path)
+    dunce::canonicalize(&path).unwrap_or_else(|_| {
+        let above: Vec<&Path> = path.ancestors().skip(1).collect();
+        let existing = above.get(above.partition_point(|folder| !folder.exists()));
+        let real =
+            existing.and_then(|known| Some(dunce::canonicalize(known).ok()?.join(path.strip_prefix(known).ok()?)));
+        real.unwrap_or_else(|| path.clone())
+    })
 }

@@ -5,7 +5,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use crate::{disk, os};
+use crate::{disk, programs};
 
 pub fn root(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|folder| folder.join(".git").exists())
@@ -37,7 +37,7 @@ fn first_line(path: &Path) -> Option<String> {
 
 /// Such a repository keeps HEAD in a binary table that only git reads.
 fn reftable_branch(root: &Path) -> Option<String> {
-    let git = os::find_program("git", Some(root))?;
+    let git = programs::find("git", Some(root))?;
     [["symbolic-ref", "--short", "HEAD"], ["rev-parse", "--short=7", "HEAD"]].into_iter().find_map(|args| {
         let output = Command::new(&git).args(args).current_dir(root).stdin(Stdio::null()).output().ok()?;
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())

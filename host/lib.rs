@@ -18,6 +18,8 @@ mod language;
 mod mask;
 mod os;
 mod pipeline;
+mod programs;
+mod reply;
 pub mod rules;
 mod runtime;
 mod serve;

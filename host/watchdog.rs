@@ -11,17 +11,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::os;
+use crate::{os, reply::Reply};
 
 const TICK: Duration = Duration::from_millis(20);
-
-/// Everything that the process says to the agent.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Reply {
-    pub stdout: String,
-    pub stderr: String,
-    pub code: u8,
-}
 
 /// Replies made in advance, because a signal handler cannot make one.
 pub struct LastWords {
@@ -84,7 +76,7 @@ pub fn within<T: Send + 'static>(
     let (sender, receiver) = mpsc::channel();
     let spawned = thread::Builder::new().stack_size(stack).spawn(move || {
         os::shield_from_ticks();
-        sender.send(work())
+        sender.send(os::with_signal_stack(work))
     });
     spawned.ok()?;
     receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()

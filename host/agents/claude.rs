@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     event::{Event, Kind},
+    reply::Reply,
     units::Time,
-    watchdog::Reply,
 };
 
 pub const TOOLS: &[ToolSpec] = &[

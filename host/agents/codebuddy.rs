@@ -9,7 +9,7 @@ use super::{
     payload::{self, has, transcript_has},
     registration::{self, Registration},
 };
-use crate::{event::Event, watchdog::Reply};
+use crate::{event::Event, reply::Reply};
 
 const fn events(before_tool: u16) -> [EventSpec; 13] {
     [

@@ -21,8 +21,8 @@ use super::{
 use crate::{
     disk,
     event::{Event, Kind},
+    reply::Reply,
     text,
-    watchdog::Reply,
 };
 
 pub static AGENT: Agent = Agent {

@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     event::{Event, Kind, PRE_TOOL_USE},
+    reply::Reply,
     units::Time,
-    watchdog::Reply,
 };
 
 pub static AGENT: Agent = Agent {

@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     event::{Event, Kind, Phase},
+    reply::Reply,
     units::Time,
-    watchdog::Reply,
 };
 
 pub static AGENT: Agent = Agent {

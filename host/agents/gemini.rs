@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     event::{Event, Kind, Phase},
-    watchdog::Reply,
+    reply::Reply,
 };
 
 pub static AGENT: Agent = Agent {

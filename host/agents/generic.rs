@@ -7,7 +7,7 @@ use super::{
     carry::{ALLOW, ASK, DENY, INJECT, KEEP_GOING, NOTICE, REPLACE, REWRITE, STOP},
     event, nested, payload,
 };
-use crate::{event::Event, units::Time, watchdog::Reply};
+use crate::{event::Event, reply::Reply, units::Time};
 
 pub static AGENT: Agent = Agent {
     name: "generic",

@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{
     event::{Event, Kind},
+    reply::Reply,
     text,
     units::Time,
-    watchdog::Reply,
 };
 
 /// It reads no more than 64 KiB of a reply, so the context and the input each get a share.

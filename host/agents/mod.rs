@@ -32,7 +32,7 @@ pub use sample::Sample;
 use serde_json::Value;
 
 use self::{registration::Registration, tools::ToolSpec};
-use crate::{event::Event, units::Time, watchdog::Reply};
+use crate::{event::Event, reply::Reply, units::Time};
 
 /// In the order in which they are tested for: an agent comes before those that it imitates.
 pub static ALL: [&Agent; 12] = [

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Answer, Decision};
 use crate::{
     event::{Event, PRE_TOOL_USE},
-    watchdog::Reply,
+    reply::Reply,
 };
 
 /// Sets a member of `hookSpecificOutput`.

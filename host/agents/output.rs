@@ -33,11 +33,17 @@ fn slot(result: &Value) -> Option<&'static str> {
     SLOTS.into_iter().find(|slot| result.pointer(slot).is_some_and(|value| value.is_string() || value.is_array()))
 }
 
+fn is_media(part: &Value) -> bool {
+    part["type"] == "image" || part["type"] == "audio"
+}
+
 pub fn text(result: &Value) -> Option<String> {
     match result {
         Value::Array(parts) => {
-            let is_text = |part: &&Value| part.get("type").is_none_or(|kind| kind != "image" && kind != "audio");
-            Some(parts.iter().filter(is_text).filter_map(text).collect::<Vec<_>>().join("\n"))
+            Some(parts.iter().filter(|part| !is_media(part)).filter_map(text).collect::<Vec<_>>().join(
+                "
+",
+            ))
         }
         Value::Object(_) => {
             let Some(slot) = slot(result) else { return Some(result.to_string()) };
@@ -83,9 +89,10 @@ pub fn masked(event: &Event) -> Option<String> {
     if !event.tool.as_ref().is_some_and(|tool| tool.kind == Kind::Mcp) {
         return text;
     }
-    // An MCP result may hold more than its text, such as `structuredContent`. A secret there calls for the whole result.
+    // An MCP result may hold more than its text. A secret in `structuredContent`, or an image to keep, calls for all of it.
     let result = &event.payload[key(&event.payload)];
-    match text.as_ref().and_then(|text| reshape(result, text)) {
+    let has_media = result.get("content").unwrap_or(result).as_array().is_some_and(|parts| parts.iter().any(is_media));
+    match text.as_ref().filter(|_| !has_media).and_then(|text| reshape(result, text)) {
         Some(left) if mask::known_formats(&left.to_string()).is_none() => text,
         _ => mask::known_formats(&result.to_string()).or(text),
     }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     event::{Event, Kind},
-    watchdog::Reply,
+    reply::Reply,
 };
 
 pub static AGENT: Agent = Agent {

@@ -13,7 +13,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{Grants, Refusal};
-use crate::{disk, home, os, text, units::Size};
+use crate::{disk, home, os, programs, text, units::Size};
 
 const MAX_OUTPUT: Size = Size::mib(16);
 /// What a program needs in order to work. The rest, API keys included, stays behind.
@@ -86,14 +86,14 @@ pub fn run(grants: &Grants, project: &Path, request: Request, expiry: Instant) -
     let path = if program.contains('/') {
         Some(project.join(home::expand(program.as_ref())))
     } else {
-        os::find_program(&program, Some(project))
+        programs::find(&program, Some(project))
     };
     let Some(path) = path else { return Ok(Err(io::ErrorKind::NotFound.into())) };
     let inherited = INHERITED.split(' ').filter_map(|name| Some((name, env::var_os(name)?)));
     let mut command = Command::new(path);
     // With no locale at all, some programs fail on a path that is not ASCII.
     command.args(args).current_dir(dir).env_clear().env("LANG", "C.UTF-8").envs(inherited);
-    command.env("PATH", env::join_paths(os::search_path(Some(project))).unwrap_or_default());
+    command.env("PATH", env::join_paths(programs::search_path(Some(project))).unwrap_or_default());
     Ok(capture(command.envs(super::env::granted(&grants.env)).envs(env), input, expiry))
 }
 

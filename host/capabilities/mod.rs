@@ -25,6 +25,8 @@ use crate::text;
 pub struct Grants {
     pub read: Vec<files::Grant>,
     pub write: Vec<files::Grant>,
+    /// Whether it may learn where any symbolic link leads.
+    pub links: bool,
     pub env: Vec<env::Grant>,
     pub http: Vec<http::Grant>,
     pub exec: Vec<exec::Grant>,
@@ -48,6 +50,7 @@ impl Grants {
     pub fn extend(&mut self, more: Self) {
         self.read.extend(more.read);
         self.write.extend(more.write);
+        self.links |= more.links;
         self.env.extend(more.env);
         self.http.extend(more.http);
         self.exec.extend(more.exec);
@@ -63,6 +66,7 @@ impl Grants {
         });
         let lines = (self.read.iter().map(|grant| format!("read {}", grant.describe())))
             .chain(self.write.iter().map(|grant| format!("write {}", grant.describe())))
+            .chain(self.links.then(|| "see where symbolic links lead".to_owned()))
             .chain(self.env.iter().map(|grant| format!("read and set the environment variable `{grant}`")))
             .chain(self.http.iter().map(|grant| format!("send anything that it sees to `{grant}`")))
             .chain(self.exec.iter().map(|grant| format!("run `{grant}`, with your full authority")))

@@ -15,7 +15,7 @@ use crate::{
     agents::{self, Sample},
     disk,
     home::Home,
-    os,
+    programs,
     rules::{Memo, Selection, source},
     runtime::{Mode, Runtime, Surroundings},
 };
@@ -73,7 +73,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
 
 fn tool(program: &str, installation: &str, folder: &Path) -> Result<Command> {
     let mut command = Command::new(
-        os::find_program(program, None).with_context(|| format!("`{program}` is not on PATH\nhint: {installation}"))?,
+        programs::find(program, None).with_context(|| format!("`{program}` is not on PATH\nhint: {installation}"))?,
     );
     command.current_dir(folder).stderr(Stdio::inherit());
     Ok(command)

@@ -17,12 +17,14 @@ use crate::{
     approval,
     event::Phase,
     home::Home,
+    os,
     pipeline::live::{Hook, Options, Response},
+    reply::Reply,
     rules::{Memo, Rule, Selection},
     runtime::Runtime,
     units::Time,
     variables,
-    watchdog::{self, LastWords, Reply},
+    watchdog::{self, LastWords},
 };
 
 #[derive(Default, clap::Args)]
@@ -142,7 +144,8 @@ pub fn run(args: Args, flaw: Option<String>, started: Instant) -> u8 {
     let hint = Hint { agent: args.platform, event: args.event.clone(), ..Hint::default() };
     let mut call = Call::guess(json!({}), &hint);
     args.arm(&call, &[], started, STALLED);
-    let result = panic::catch_unwind(AssertUnwindSafe(|| judge(&args, flaw, &hint, &mut call, started)));
+    let judge = AssertUnwindSafe(|| judge(&args, flaw, &hint, &mut call, started));
+    let result = os::with_signal_stack(|| panic::catch_unwind(judge));
     result.unwrap_or_else(|_| Err(anyhow!(CRASHED))).unwrap_or_else(|error| {
         let response = Response::of_failure(&call, &[], &format!("{error:#}"));
         let code = deliver(&response.reply);

@@ -1,9 +1,8 @@
 //! What differs between operating systems.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::Path};
+
+use serde::{Deserialize, Serialize};
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -11,21 +10,18 @@ mod system;
 
 pub use system::*;
 
-/// The folders of `PATH`, less those through which `project` could supply a program.
-pub fn search_path(project: Option<&Path>) -> Vec<PathBuf> {
-    let holds_home =
-        |project: &PathBuf| env::home_dir().is_some_and(|home| crate::disk::resolve(&home).starts_with(project));
-    let project = project.map(crate::disk::resolve).filter(|project| !holds_home(project));
-    let inside =
-        |folder: &Path| project.as_ref().is_some_and(|project| crate::disk::resolve(folder).starts_with(project));
-    env::split_paths(&env::var_os("PATH").unwrap_or_default())
-        .filter(|folder| folder.is_absolute() && !inside(folder))
-        .collect()
+/// What the file system says of a file's identity and last change.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub inode: u64,
+    pub size: u64,
+    pub modified_ns: i64,
+    /// Unlike the modification time, no program can set this back.
+    pub changed_ns: i64,
 }
 
-pub fn find_program(name: &str, project: Option<&Path>) -> Option<PathBuf> {
-    search_path(project)
-        .iter()
-        .flat_map(|folder| PROGRAM_SUFFIXES.iter().map(move |suffix| folder.join(format!("{name}{suffix}"))))
-        .find(|path| is_executable(path))
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().map(|metadata| stamp(&metadata))
+    }
 }

@@ -2,7 +2,8 @@
 
 use std::{
     fs::{self, DirBuilder, File, Metadata, OpenOptions},
-    io, mem,
+    io,
+    mem::{self, ManuallyDrop},
     os::unix::{
         fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt},
         process::CommandExt,
@@ -14,7 +15,7 @@ use std::{
     time::Duration,
 };
 
-use crate::disk::Stamp;
+use super::Stamp;
 
 pub const PROGRAM_SUFFIXES: &[&str] = &[""];
 
@@ -140,4 +141,34 @@ pub fn on_crash(crashed: fn()) {
     }
     // SAFETY: ignoring a signal is always sound. A file-size limit becomes an ordinary write error.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
+/// Gives signal handlers a stack of their own, so that one still runs when `work` overflows the thread's.
+pub fn with_signal_stack<T>(work: impl FnOnce() -> T) -> T {
+    // It must outlast a panic, which would skip taking it back.
+    let mut area = ManuallyDrop::new(Vec::<u8>::with_capacity(64 << 10));
+    let ours = libc::stack_t { ss_sp: area.as_mut_ptr().cast(), ss_flags: 0, ss_size: area.capacity() };
+    // SAFETY: the area is freed only once it is no longer the thread's signal stack.
+    unsafe {
+        libc::sigaltstack(&ours, ptr::null_mut());
+        let result = work();
+        libc::sigaltstack(&libc::stack_t { ss_flags: libc::SS_DISABLE, ..ours }, ptr::null_mut());
+        ManuallyDrop::drop(&mut area);
+        result
+    }
+}
+
+/// Has the kernel map the heap's next `bytes` in one go, which costs less than a fault for each page.
+pub fn warm_heap(bytes: usize) {
+    // SAFETY: populating changes no contents, and fails harmlessly on an older kernel.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        // Else the block would be a mapping of its own, or be given back when freed.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+        let block = libc::malloc(bytes);
+        libc::madvise(block.map_addr(|address| address & !0xfff), bytes, libc::MADV_POPULATE_WRITE);
+        libc::free(block);
+    }
+    let _ = bytes;
 }

@@ -10,7 +10,7 @@ use std::{
     time::Duration,
 };
 
-use crate::disk::Stamp;
+use super::Stamp;
 
 pub const PROGRAM_SUFFIXES: &[&str] = &[".exe", ".cmd", ".bat"];
 
@@ -82,3 +82,9 @@ pub fn shield_from_ticks() {}
 
 /// There are no signals to catch; the agent's own way to fail closed covers a crash.
 pub fn on_crash(_: fn()) {}
+
+pub fn with_signal_stack<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+pub fn warm_heap(_: usize) {}

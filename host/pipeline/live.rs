@@ -9,11 +9,11 @@ use crate::{
     event::Phase,
     home::Home,
     language::say,
+    reply::Reply,
     rules::{Catalog, Memo, Rule},
     runtime::{Mode, Runtime, Surroundings},
     text,
     verdict::{Effect, Verdict},
-    watchdog::Reply,
 };
 
 /// Rules must be done this long before the process's deadline, so that what they did decide is still said.

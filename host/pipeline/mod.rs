@@ -4,9 +4,12 @@ pub mod background;
 pub mod live;
 
 use std::{
+    collections::BTreeMap,
     sync::Arc,
     time::{Duration, Instant},
 };
+
+use anyhow::anyhow;
 
 use crate::{
     agents::Call,
@@ -81,7 +84,9 @@ impl Judge<'_> {
         let in_background = surroundings.outcome.is_some();
         let mut session = self.runtime.session(surroundings.into());
         let mut judgement = Judgement { warnings: self.catalog.warnings.clone(), ..Judgement::default() };
-        let (mut current, mut rewriters) = (call.clone(), Vec::new());
+        let mut current = call.clone();
+        // Each rule that rewrote, with the event that it would not let stand.
+        let mut rewriters = BTreeMap::<usize, Arc<Event>>::new();
         // Each rule may rewrite once, and then all of them see the result.
         loop {
             let known_rewriters = rewriters.len();
@@ -90,9 +95,13 @@ impl Judge<'_> {
                     continue;
                 }
                 let mut run = self.run(&mut session, rule, &current.event);
-                match apply(&run.effects, &current, !rewriters.contains(&index) && !in_background) {
+                match apply(&run.effects, &current, !rewriters.contains_key(&index) && !in_background) {
+                    Ok(_) if rewriters.get(&index).is_some_and(|refused| refused.input() == current.event.input()) => {
+                        let undone = anyhow!("a later rule undid its rewrite\nhint: switch one of the two off");
+                        run.failure = Some(Failure::new(&undone, rule, &[]));
+                    }
                     Ok((next, rewrote)) => {
-                        rewriters.extend(rewrote.then_some(index));
+                        rewriters.extend(rewrote.then(|| (index, current.event.clone())));
                         current = next;
                     }
                     Err(error) => (run.effects, run.failure) = (Vec::new(), Some(Failure::new(&error, rule, &[]))),
@@ -149,9 +158,11 @@ impl Judge<'_> {
             Some(Failure { message, .. }) if self.allow_on_error => {
                 judgement.verdict.add(Effect::Notice(say!("wasm-hook: rule `{name}` failed and was skipped: {message}", "wasm-hook：规则 `{name}` 失败，已跳过：{message}")));
             }
-            Some(Failure { message, .. }) => {
+            Some(Failure { message, was_masking, .. }) => {
                 let message = say!("wasm-hook: rule `{name}` failed: {message}", "wasm-hook：规则 `{name}` 失败：{message}");
-                close(event, &[&run.rule], message).into_iter().for_each(|effect| judgement.verdict.add(effect));
+                let is_exposed = *was_masking && event.phase() == Phase::Output;
+                let effects = if is_exposed { withhold(message) } else { close(event, &[&run.rule], message) };
+                effects.into_iter().for_each(|effect| judgement.verdict.add(effect));
             }
             None => {}
         }
@@ -201,13 +212,15 @@ pub fn close(event: &Event, rules: &[&Arc<Rule>], message: String) -> Vec<Effect
     match event.phase() {
         Phase::BeforeTool => vec![Effect::Deny(Objection::new(message))],
         Phase::Prompt if guards_this() => vec![Effect::Deny(Objection::new(message))],
-        Phase::Output if masks() => {
-            let withheld = say!(
-                "This output is withheld, because it could not be checked.\n{message}",
-                "此输出未能通过检查，已被隐去。\n{message}"
-            );
-            vec![Effect::ReplaceOutput(withheld), Effect::Notice(message)]
-        }
+        Phase::Output if masks() => withhold(message),
         _ => vec![Effect::Notice(message)],
     }
+}
+
+fn withhold(message: String) -> Vec<Effect> {
+    let withheld = say!(
+        "This output is withheld, because it could not be checked.\n{message}",
+        "此输出未能通过检查，已被隐去。\n{message}"
+    );
+    vec![Effect::ReplaceOutput(withheld), Effect::Notice(message)]
 }

@@ -39,7 +39,7 @@ pub struct Selection {
     added: Vec<PathBuf>,
     /// The project, if it has a `.wasm-hook` folder.
     project: Option<PathBuf>,
-    /// Such folders around the project. Their pinned rules run too, so that a nested folder cannot hide them.
+    /// Such folders around the project. Their pinned rules and their config apply too, so that a nested folder cannot hide them.
     outer: Vec<PathBuf>,
     /// Whether every manifest is honoured, for an author's trial.
     pub trusting: bool,
@@ -129,7 +129,10 @@ pub fn catalog(home: &Home, selection: &Selection, witnesses: &mut Witnesses) ->
     }
     let logs = config.log != Some(false);
     let mut exceptions = found.configure(config, true);
-    exceptions.extend(project.map(|folder| found.configure_project(&folder.join("config.toml"))).unwrap_or_default());
+    let outer = selection.outer.iter().rev().map(|root| disk::resolve(root).join(home::FOLDER));
+    for folder in outer.chain(project) {
+        exceptions.extend(found.configure_project(&folder.join("config.toml")));
+    }
     found.rules[..named].iter_mut().for_each(|rule| rule.enabled = true);
     if selection.named.is_empty() {
         found.rules.rotate_left(named);

@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Catalog, Selection, discover};
 use crate::{
-    disk::{self, Stamp, Sync},
+    disk::{self, Sync},
     home::Home,
-    os, text, tidy,
+    os::{self, Stamp},
+    text, tidy,
 };
 
 const KEPT_FILES: usize = 200;

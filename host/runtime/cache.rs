@@ -17,9 +17,9 @@ use wasmtime::{Engine, component::Component};
 
 use super::engine;
 use crate::{
-    disk::{self, Stamp, Sync},
+    disk::{self, Sync},
     home::Home,
-    os,
+    os::{self, Stamp},
     rules::source::MAX_COMPONENT,
     tidy, watchdog,
 };

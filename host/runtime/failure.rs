@@ -42,6 +42,8 @@ pub struct Failure {
     /// The cause, and a `hint:` line.
     pub message: String,
     pub needs_side_effect: bool,
+    /// Whether the rule had set out to replace the output.
+    pub was_masking: bool,
 }
 
 impl Failure {
@@ -84,7 +86,7 @@ impl Failure {
             let message = format!("{error:#}");
             if message.contains("\nhint:") { message } else { format!("{message}\n{fix}") }
         };
-        Self { message, needs_side_effect: cause::<SideEffect>(error).is_some() }
+        Self { message, needs_side_effect: cause::<SideEffect>(error).is_some(), was_masking: false }
     }
 }
 

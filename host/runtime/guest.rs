@@ -11,7 +11,7 @@ use wasmtime::{ResourceLimiter, component::ResourceTable};
 use wasmtime_wasi::WasiCtx;
 
 use super::{
-    Failure, MAX_TABLE_ELEMENTS, Outcome,
+    Failure, MAX_TABLE_ELEMENTS,
     failure::{Exhausted, SideEffect},
 };
 use crate::{
@@ -68,6 +68,7 @@ pub struct Job {
     pub surroundings: Arc<Surroundings>,
     pub deadline: Instant,
     pub effects: Vec<Effect>,
+    pub is_masking: bool,
     effect_bytes: usize,
     log: Vec<String>,
     store: Option<Transaction>,
@@ -76,7 +77,17 @@ pub struct Job {
 impl Job {
     pub fn new(rule: Arc<Rule>, event: Arc<Event>, surroundings: Arc<Surroundings>) -> Self {
         let deadline = surroundings.deadline.min(Instant::now() + rule.manifest.limits.timeout.duration());
-        Self { rule, event, surroundings, deadline, effects: Vec::new(), effect_bytes: 0, log: Vec::new(), store: None }
+        Self {
+            rule,
+            event,
+            surroundings,
+            deadline,
+            effects: Vec::new(),
+            is_masking: false,
+            effect_bytes: 0,
+            log: Vec::new(),
+            store: None,
+        }
     }
 
     pub fn check_time(&self) -> Result<(), Exhausted> {
@@ -145,6 +156,14 @@ impl Job {
     }
 }
 
+/// What one run of a rule came to.
+pub struct Outcome {
+    pub effects: Result<Vec<Effect>, Failure>,
+    pub log: Vec<String>,
+    /// Effects that a repository's rule may not have.
+    pub withheld: Vec<&'static str>,
+}
+
 /// The data of one instance's store.
 pub struct Guest {
     pub job: Job,
@@ -162,6 +181,11 @@ impl Guest {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         Self { job, wasi: None, table, printed: Arc::default(), memory: 0, initial_memory: 0 }
+    }
+
+    /// Hands the instance to another rule, with nothing left open for it.
+    pub fn hand_to(&mut self, job: Job) {
+        *self = Self { memory: self.memory, initial_memory: self.initial_memory, ..Self::new(job) };
     }
 
     pub fn growth(&self) -> usize {
@@ -195,7 +219,9 @@ impl Guest {
             });
             effects = limited.collect();
         }
-        let effects = result.map(|()| effects).map_err(|error| Failure::new(&error, &job.rule, &printed));
+        let effects = result
+            .map(|()| effects)
+            .map_err(|error| Failure { was_masking: job.is_masking, ..Failure::new(&error, &job.rule, &printed) });
         Outcome { effects, log: std::mem::take(&mut job.log), withheld }
     }
 }

@@ -203,6 +203,7 @@ impl verdict::Host for Guest {
     }
 
     fn replace_output(&mut self, text: String) -> Result<()> {
+        self.job.is_masking = true;
         self.job.require(Power::ReplaceOutput)?;
         self.emit(text, |_, text| Effect::ReplaceOutput(text))
     }
@@ -254,6 +255,7 @@ impl files::Host for Guest {
     getters! { job;
         may_read(path: String) -> Result<bool> = Ok(job.site().may_read(&job.rule.manifest.grant.read, &path));
         exists(path: String) -> Result<bool> = Ok(job.site().exists(&job.rule.manifest.grant.read, &path)?);
+        real_path(path: String) -> Result<String> = Ok(job.site().real_path(job.rule.manifest.grant.links, &path)?);
         read(path: String) -> Result<Result<Vec<u8>, files::Error>> = Ok(job.site().read(&job.rule.manifest.grant.read, &path)?.map_err(file_error));
         list(path: String) -> Result<Result<Vec<String>, files::Error>> = Ok(job.site().list(&job.rule.manifest.grant.read, &path)?.map_err(file_error));
     }

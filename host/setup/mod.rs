@@ -19,7 +19,7 @@ use crate::{
     },
     disk::{self, Sync},
     home::Home,
-    os, text,
+    programs, text,
 };
 
 const SCRIPT_MARK: &str = "// Written by `wasm-hook install`";
@@ -58,7 +58,7 @@ pub struct Wishes {
 pub fn is_present(agent: &Agent) -> bool {
     let found = |registration: &Registration| {
         registration.folder().is_some_and(|folder| folder.is_dir())
-            || os::find_program(registration.program, None).is_some()
+            || programs::find(registration.program, None).is_some()
     };
     agent.registration.as_ref().is_some_and(found)
 }
@@ -66,7 +66,7 @@ pub fn is_present(agent: &Agent) -> bool {
 /// This program, by its name on `PATH` if that is a link to it, since such a link outlives an upgrade.
 fn own_path() -> Result<String> {
     let real = dunce::canonicalize(env::current_exe()?)?;
-    let path = os::find_program(PROGRAM, None).filter(|path| disk::resolve(path) == real).unwrap_or(real);
+    let path = programs::find(PROGRAM, None).filter(|path| disk::resolve(path) == real).unwrap_or(real);
     path.to_str().map(str::to_owned).with_context(|| format!("the path `{}` is not Unicode", path.display()))
 }
 

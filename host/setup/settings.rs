@@ -142,9 +142,15 @@ fn with_additions(new: &Value, old: &Value) -> Option<Value> {
         Some(line[value..].find([' ', ';']).map_or(line.len(), |length| value + length))
     };
     let (new, old) = (new.as_str()?, old.as_str()?);
-    let added = old[after_flags(old)?..].split([';', '|']).next()?.trim_end();
+    let added = rest_of_command(&old[after_flags(old)?..]);
     let (flags, rest) = new.split_at(after_flags(new)?);
     Some(format!("{flags}{added}{rest}").into())
+}
+
+/// A line up to its first `;` or `|` that is not quoted.
+fn rest_of_command(line: &str) -> &str {
+    let ends_command = |at: &usize| shlex::split(&line[..*at]).is_some();
+    line[..line.match_indices([';', '|']).map(|(at, _)| at).find(ends_command).unwrap_or(line.len())].trim_end()
 }
 
 pub fn remove(text: &str, root: &str) -> Result<String> {

@@ -89,6 +89,11 @@ impl Walker {
             ("ls", [_, ..]) if operands.iter().all(|word| word.glob) => {
                 return Some(Word::join(&operands.into_iter().cloned().collect::<Vec<_>>(), "\n").into());
             }
+            // A file is listed under its own name. These may yet be folders, whose entries are unknown.
+            ("ls", [_, ..]) if operands.iter().all(|word| looks_like_a_file(&word.text)) => {
+                let listed: Vec<Word> = operands.into_iter().cloned().chain([Word::unknown("ls")]).collect();
+                return Some(Word::join(&listed, "\n").into());
+            }
             ("cat", [path]) if !matches!(path.text.as_str(), "-" | "/dev/stdin") => return self.written_file(path),
             ("cat", [] | [_]) => return input.text.clone(),
             ("tee", files) => {
@@ -122,6 +127,10 @@ impl Walker {
         let folder = folder.or(template.is_none().then_some(default)).map(|folder| folder + "/").unwrap_or_default();
         format!("{folder}{}{}", template.unwrap_or("tmp.").trim_end_matches('X'), Word::unknown("mktemp").text)
     }
+}
+
+fn looks_like_a_file(path: &str) -> bool {
+    path.rsplit('/').next().is_some_and(|name| name.contains('.') && !name.ends_with('.'))
 }
 
 fn printf(args: &[Word]) -> Option<Word> {

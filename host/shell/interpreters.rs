@@ -24,6 +24,8 @@ enum Operands {
     Script,
     /// They name a database, and the code may be on standard input.
     Target,
+    /// The first is code, unless an option names a file of it.
+    Program,
     /// After this many, each is code.
     Code(usize),
     /// Together they are one statement.
@@ -49,6 +51,8 @@ const INTERPRETERS: &[Interpreter] = &[
     entry("rails", "ruby", "", Operands::After("runner")),
     entry("perl", "perl", "-e -E", Operands::Script),
     entry("php", "php", "-r", Operands::Script),
+    entry("rscript r", "r", "-e", Operands::Script),
+    Interpreter { valued: "-F -v -f --file --assign", ..entry("awk gawk mawk nawk", "awk", "", Operands::Program) },
     entry("expect", "tcl", "-c", Operands::Script),
     entry("psql pgcli usql", "sql", "-c --command", Operands::Target),
     entry(
@@ -100,13 +104,16 @@ pub fn code(program: &str, call: &Call, written: impl Fn(&Word) -> Option<Rc<Wor
         Operands::Script | Operands::Target => {
             texts.extend(operands.iter().filter_map(&written).map(|file| text_of(&file)))
         }
+        Operands::Program if call.words.iter().any(|word| word.text.starts_with("-f")) => {}
+        Operands::Program => texts.extend(operands.first().map(text_of)),
         Operands::Code(skipped) => texts.extend(operands.iter().skip(skipped).map(text_of)),
         Operands::Statement => texts.extend((!operands.is_empty()).then(|| Word::join(&operands, " ").text)),
         Operands::After(verb) => {
             texts.extend(operands.iter().skip_while(|word| word.text != verb).skip(1).map(text_of))
         }
     }
-    let input_is_data = interpreter.operands == Operands::Script && !operands.first().is_none_or(is_stdin);
+    let input_is_data = interpreter.operands == Operands::Program
+        || (interpreter.operands == Operands::Script && !operands.first().is_none_or(is_stdin));
     if texts.is_empty() && !input_is_data {
         texts.extend(call.input.text.as_deref().map(text_of));
     }

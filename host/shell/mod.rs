@@ -16,17 +16,19 @@ mod word;
 mod wrappers;
 
 use std::{
+    collections::BTreeMap,
     panic,
-    sync::Arc,
+    sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
 
 pub use word::Word;
 
-use crate::{units::Size, watchdog};
+use crate::{text, units::Size, watchdog};
 
 const MAX_LENGTH: Size = Size::mib(16);
 const MAX_SUBSTITUTIONS: usize = 100_000;
+const MAX_CITED_INPUTS: usize = 4096;
 const MAX_TIME: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,6 +50,7 @@ pub struct Script {
     pub commands: Vec<Command>,
     /// Why part of the line could not be read.
     pub unclear: Option<String>,
+    inputs: OnceLock<BTreeMap<String, String>>,
 }
 
 /// One command that would run. `wit/rule.wit` describes each field.
@@ -81,15 +84,13 @@ pub struct Code {
 
 impl Script {
     fn unclear(why: impl Into<String>) -> Self {
-        Self { commands: Vec::new(), unclear: Some(why.into()) }
+        Self { unclear: Some(why.into()), ..Self::default() }
     }
 
     /// A command's source with what it is fed, since `psql` alone would stand for every statement.
     pub fn with_input(&self, source: String) -> String {
-        let fed = self.commands.iter().filter(|command| command.stdin.is_some() && command.source == source);
-        let inputs: String =
-            fed.filter_map(|command| command.stdin.as_deref()).flat_map(|input| [" <<< ", input.trim()]).collect();
-        source + &inputs
+        let inputs = self.inputs.get_or_init(|| inputs_by_source(&self.commands)).get(&source);
+        source + inputs.map_or("", String::as_str)
     }
 
     /// Whether the line runs one of these programs, or might.
@@ -107,6 +108,19 @@ impl Script {
                     || command.code.iter().any(in_code)
             })
     }
+}
+
+fn inputs_by_source(commands: &[Command]) -> BTreeMap<String, String> {
+    let mut fed = BTreeMap::<&str, Vec<&str>>::new();
+    for command in commands {
+        command.stdin.iter().for_each(|input| fed.entry(&command.source).or_default().extend([" <<< ", input.trim()]));
+    }
+    // Each of many like commands is cited with what all of them are fed, so a digest stands for a long list.
+    let cited = |parts: Vec<&str>| match parts.concat() {
+        all if parts.len() > 2 && all.len() > MAX_CITED_INPUTS => format!(" <<< {}", text::sha256(all)),
+        all => all,
+    };
+    fed.into_iter().map(|(source, parts)| (source.to_owned(), cited(parts))).collect()
 }
 
 pub fn analyse(line: &str, dialect: Dialect, place: Place) -> Script {

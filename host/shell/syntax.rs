@@ -64,7 +64,24 @@ fn parse_as_it_is(text: &str) -> Result<Program, String> {
             *word = format!("'{word}'");
         }
     }
-    brush_parser::parse_tokens(&tokens, &options).map_err(|error| format!("it is not valid bash: {error}"))
+    brush_parser::parse_tokens(&with_empty_conditions(tokens), &options)
+        .map_err(|error| format!("it is not valid bash: {error}"))
+}
+
+/// The tokenizer takes the `;;` of `for ((;;))` for the end of a `case` arm.
+fn with_empty_conditions(tokens: Vec<Token>) -> Vec<Token> {
+    let (mut split, mut in_header) = (Vec::with_capacity(tokens.len()), false);
+    for token in tokens {
+        in_header |= token.to_str() == "(" && split.iter().rev().take(2).map(Token::to_str).eq(["(", "for"]);
+        match token {
+            Token::Operator(operator, place) if in_header && operator.starts_with(';') => {
+                in_header = false;
+                split.extend(operator.chars().map(|part| Token::Operator(part.into(), place.clone())));
+            }
+            other => split.push(other),
+        }
+    }
+    split
 }
 
 /// Roughly how deep substitutions go, before the tokenizer recurses into them.

@@ -60,7 +60,7 @@ pub fn walk(line: &str, dialect: Dialect, place: Place) -> Script {
         budget: MAX_EXPANSION + 16 * line.len(),
     };
     walker.whole_shell(line, dialect, &Stream::default());
-    Script { commands: walker.commands, unclear: walker.unclear }
+    Script { commands: walker.commands, unclear: walker.unclear, ..Script::default() }
 }
 
 impl Walker {

@@ -29,6 +29,16 @@ const ALIASES: &[(&str, &str)] = &[
     ("invoke-restmethod", "irm"),
 ];
 
+/// Methods of .NET, by the end of their name, and the cmdlet that does the same to their first argument.
+const METHODS: &[(&str, &str)] = &[
+    ("io.directory]::delete", "remove-item -recurse"),
+    ("io.file]::delete", "remove-item"),
+    ("io.file]::readalltext", "get-content"),
+    ("io.file]::readalllines", "get-content"),
+    ("io.file]::readallbytes", "get-content"),
+    ("io.file]::writealltext", "set-content"),
+];
+
 /// The line that `powershell`, `cmd` or `Invoke-Expression` is given.
 pub fn line_of(program: &str, args: &[Word], piped: Option<Rc<Word>>) -> Option<(Dialect, String)> {
     let option = |at: usize| args[at].text.to_lowercase();
@@ -104,7 +114,7 @@ impl Reader<'_> {
 impl Walker {
     pub fn windows(&mut self, line: &str, dialect: Dialect) {
         if self.spend(line.len()) {
-            self.statements(&mut line.chars().peekable(), dialect, None, Stream::default());
+            self.statements(&mut line.chars().peekable(), dialect, None, Vec::new(), Stream::default());
         }
     }
 
@@ -114,12 +124,13 @@ impl Walker {
         chars: &mut Peekable<Chars>,
         dialect: Dialect,
         closer: Option<char>,
+        first_words: Vec<Word>,
         input: Stream,
     ) -> Stream {
         let mut reader = Reader {
             chars: chars.clone(),
             dialect,
-            words: Vec::new(),
+            words: first_words,
             current: None,
             redirects: Vec::new(),
             operator: None,
@@ -181,8 +192,11 @@ impl Walker {
         if let Some(items) = input.text.as_deref() {
             self.scope.set("_", vec![items.clone()]);
         }
+        let before = reader.current.as_ref().filter(|word| word.text.len() < 64).map(|word| word.text.to_lowercase());
+        let method = METHODS.iter().find(|(name, _)| before.as_ref().is_some_and(|before| before.ends_with(name)));
+        let cmdlet = method.into_iter().flat_map(|(_, cmdlet)| cmdlet.split(' ')).map(Word::literal).collect();
         let output = self.nested(|walker| {
-            walker.statements(&mut reader.chars, dialect, Some(closer), Stream { text: None, ..input })
+            walker.statements(&mut reader.chars, dialect, Some(closer), cmdlet, Stream { text: None, ..input })
         });
         if opener == '(' {
             reader.push(

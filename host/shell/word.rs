@@ -136,6 +136,7 @@ pub fn option_value(options: &str, args: &[Word]) -> Option<(Word, usize)> {
     let (at, _) = letters.find(|(_, letter)| options.split(' ').any(|option| option.as_bytes() == [b'-', *letter]))?;
     match &word.text[at + 1..] {
         "" => following(),
-        attached => (at == 1).then(|| (word.with_text(attached), 1)),
+        // Later in a cluster, the letter may be part of another option's value, which seldom has spaces.
+        attached => (at == 1 || attached.contains(' ')).then(|| (word.with_text(attached), 1)),
     }
 }

@@ -45,6 +45,11 @@ impl Ctx {
         either!(files::exists(path), self.read(path).is_ok() || self.list(path).is_ok())
     }
 
+    /// Where a path leads once its symbolic links are followed, as far as it exists. Needs the `links` grant.
+    pub fn real_path(&self, path: &str) -> String {
+        either!(files::real_path(path), self.fact(&format!("real_path.{path}")).unwrap_or_else(|| path.to_owned()))
+    }
+
     /// A file's bytes. Needs a `read` grant.
     pub fn read(&self, path: &str) -> Result<Vec<u8>, FileError> {
         either!(

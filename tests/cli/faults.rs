@@ -218,3 +218,59 @@ fn an_event_under_a_new_name() {
     call["hook_event_name"] = "BeforeEveryTool".into();
     sandbox.feed(&["--platform", "claude", "--event", "PreToolUse"], call.to_string()).denies("files.root");
 }
+
+#[test]
+fn streams_that_were_never_opened() {
+    let sandbox = denying();
+    sandbox.bash("ls").denies("by the rule");
+    holds(&sandbox, "empty", |flags, payload| under(&sandbox, "exec <&-", flags, payload));
+    // The store's lock is open while the reply is made, and the log afterwards.
+    sandbox.probe("count lasting", "");
+    under(&sandbox, "exec >&- 2>&-", &["-p", "claude"], sandbox.shell_call("rm -rf /").to_string());
+    assert_eq!(sandbox.bash("ls").notice(), "2");
+    assert_eq!(sandbox.run(&["log", "--json", "-n", "100"]).stdout.lines().count(), AGENTS.len() + 3);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_native_stack_that_overflows() {
+    let sandbox = Sandbox::new();
+    sandbox.probe("recurse", "").bash("ls").denies("overflowed its stack");
+    holds(&sandbox, "crashed", |flags, payload| under(&sandbox, "ulimit -s 512", flags, payload));
+}
+
+#[test]
+fn a_guest_that_floods_each_host_function() {
+    let sandbox = Sandbox::new();
+    let grants = "[grant]\nread = ['**']\nwrite = ['**']\nlinks = true\nenv = ['A']\nexec = [['true', '**']]\n\
+                  http = ['http://127.0.0.1:1/*']\neffects = ['rewrite', 'replace-output']";
+    let functions = "detail arg field setting log mask parse index deny ask cite inject notice rewrite replace-output keep-going \
+                     stop get set env may-read exists real-path read list write url headers program arguments variables";
+    for function in functions.split_whitespace() {
+        // A lost verdict would be a pass, and a hang would be answered by the watchdog.
+        let call = sandbox.probe(&format!("flood {function}"), grants).shell_call("ls").to_string();
+        let reply = sandbox.feed(&["--platform", "claude", "--deadline", "50s"], call);
+        reply.denies("probe").lacks("deadline").lacks("crashed").lacks("unknown function");
+        assert!(reply.all().len() < 200_000, "{function}: {}", reply.all().len());
+    }
+}
+
+#[test]
+#[ignore = "needs faketime"]
+fn a_clock_that_jumps() {
+    let sandbox = denying();
+    // Every reading of the last two is a month on, or back, from the one before.
+    for clock in ["-50y", "+200y", "@2027-01-01 00:00:00 i2600000", "@2227-01-01 00:00:00 i-2600000"] {
+        let faked = |flags: &[&str], payload: String| {
+            let mut command = sandbox.program("faketime");
+            feed(command.args(["--exclude-monotonic", "-f", clock, BINARY]).args(flags).spawn().unwrap(), payload)
+        };
+        sandbox.probe("deny by the rule", "");
+        holds(&sandbox, "by the rule", faked);
+        sandbox.probe("loop", "limits.timeout = '100ms'");
+        holds(&sandbox, "timeout of 100ms", faked);
+        sandbox.probe("", "");
+        faked(&["-p", "claude"], sandbox.shell_call("ls").to_string()).is_silent();
+    }
+    sandbox.run(&["log", "--json", "-n", "200"]).has("\"time\":\"222");
+}

@@ -145,7 +145,7 @@ fn installing_again_keeps_what_the_user_added_to_the_line() {
     sandbox.run(&["install"]).succeeds();
     let mut claude = parsed(&sandbox, SETTINGS);
     claude["hooks"]["PreToolUse"][0]["hooks"][0]["args"].as_array_mut().unwrap().push("--no-gui".into());
-    let gemini = sandbox.read("~/.gemini/settings.json").replace(" || {", " --no-gui || {");
+    let gemini = sandbox.read("~/.gemini/settings.json").replace(" || {", " --no-gui 'a;b.js' c\\\\|d.js || {");
     sandbox.write(SETTINGS, claude.to_string()).write("~/.gemini/settings.json", &gemini).run(&["install"]).succeeds();
     assert!(gemini.contains("--no-gui"));
     assert_eq!((parsed(&sandbox, SETTINGS), sandbox.read("~/.gemini/settings.json")), (claude, gemini));

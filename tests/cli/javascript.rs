@@ -185,3 +185,16 @@ fn a_mistyped_handler_does_not_pass_everything() {
         .denies("did you mean `PreToolUse`");
     sandbox.script("r", "export function preToolUse() { return {deny: 'ran'} }", "").bash("ls").denies("ran");
 }
+
+#[test]
+fn each_rule_has_all_of_its_memory_whatever_those_before_it_used() {
+    let sandbox = Sandbox::new();
+    let source = "const all = Array.from({length: sys.settings.blocks}, (_, i) => new Uint8Array(100_000 + i))\n\
+                  if (all.some((block) => block.some((byte) => byte))) return false\n\
+                  all.forEach((block) => block.fill(255)); return {notice: sys.rulePath.slice(-5)}";
+    for index in 0..24 {
+        let manifest = format!("limits.memory = '12MiB'\nsettings.blocks = {}", [3, 25, 0, 10][index % 4]);
+        sandbox.script(&format!("r{index:02}"), source, &manifest);
+    }
+    assert_eq!(sandbox.bash("ls").notice().matches(".js").count(), 24);
+}

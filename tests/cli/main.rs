@@ -17,6 +17,7 @@ mod guards;
 #[cfg(unix)]
 mod install;
 mod javascript;
+mod layers;
 mod log;
 mod merging;
 mod mock;
@@ -26,5 +27,7 @@ mod sandbox;
 mod sharing;
 mod shell;
 mod trust;
+#[cfg(target_os = "linux")]
+mod upgrade;
 #[cfg(unix)]
 mod workflow;

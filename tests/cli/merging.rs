@@ -149,3 +149,28 @@ fn a_token_beside_an_mcp_results_text_is_masked_too() {
         assert_eq!(sandbox.send("claude", &call).json()["hookSpecificOutput"]["updatedToolOutput"], expected);
     }
 }
+
+#[test]
+fn masking_an_mcp_result_keeps_its_images() {
+    let (sandbox, token) = (Sandbox::new(), format!("ghp_{}", "a1B2".repeat(9)));
+    let parts = |text: &str| json!([{"type": "text", "text": text}, {"type": "image", "data": "AAAA"}]);
+    let call = sandbox
+        .event("PostToolUse", json!({"tool_name": "mcp__a__b", "tool_input": {}, "tool_response": parts(&token)}));
+    let reply = sandbox.send("claude", &call).json();
+    assert_eq!(reply["hookSpecificOutput"]["updatedToolOutput"], parts(concat!("[masked by ", "wasm-hook]")));
+}
+
+#[test]
+fn output_is_withheld_when_its_replacement_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.script("mask", "return {replaceOutput: 'masked'}", "");
+    sandbox.send("claude", &sandbox.output_call("private")).has("is withheld").has("replace-output").lacks("private");
+}
+
+#[test]
+fn a_rewrite_that_a_later_rule_undoes_is_a_failure() {
+    let change = |from, to| format!("if (ctx.cmd === '{from}') return {{mutateInput: {{command: '{to}'}}}}");
+    with_rules(&[&change("deploy", "deploy --check"), &change("deploy --check", "deploy")])
+        .bash("deploy")
+        .denies("undid");
+}

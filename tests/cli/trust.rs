@@ -176,3 +176,23 @@ fn a_home_behind_a_link_is_no_project() {
     call["cwd"] = json!(folder);
     assert_eq!(sandbox.with("HOME", link.to_str().unwrap()).send("claude", &call).notice(), folder.to_str().unwrap());
 }
+
+#[test]
+fn a_nested_folder_cannot_hide_the_outer_projects_config() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write(".wasm-hook/rules/r.js", "if (ctx.cmd === sys.settings.banned) return false")
+        .write(
+            ".wasm-hook/config.toml",
+            "rules.r.settings.banned = 'ls'\nrules.destructive.settings.profile = 'strict'",
+        )
+        .write("vendor/x/.wasm-hook/keep", "");
+    let nested = |line: &str| {
+        let mut call = sandbox.shell_call(line);
+        call["cwd"] = json!(sandbox.path("vendor/x"));
+        sandbox.send("claude", &call)
+    };
+    nested("eval $X").has("shell.eval");
+    sandbox.run(&["trust", "--project", "--yes"]).succeeds();
+    nested("ls").denies("project:r");
+}

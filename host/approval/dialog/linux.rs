@@ -3,14 +3,14 @@
 use std::{env, path::Path, process::Command};
 
 use super::{Dialog, Question, allow_label, countdown, deny_label};
-use crate::os;
+use crate::programs;
 
 const COLUMNS: usize = 76;
 const MAX_LINES: usize = 32;
 
 pub(super) fn dialog(question: &Question, project: &Path) -> Option<Dialog> {
     ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().find(|name| env::var_os(name).is_some_and(|value| !value.is_empty()))?;
-    let program = |name| os::find_program(name, Some(project)).map(Command::new);
+    let program = |name| programs::find(name, Some(project)).map(Command::new);
     program("zenity").map(|command| zenity(command, question)).or_else(|| Some(kdialog(program("kdialog")?, question)))
 }
 

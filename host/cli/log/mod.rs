@@ -17,8 +17,8 @@ use super::terminal::{bold, indented, milliseconds, out, status};
 use crate::{
     agents::{self, Agent, carry},
     audit::{self, Entry, read},
-    disk::Stamp,
     home::Home,
+    os::Stamp,
     text,
 };
 

@@ -7,6 +7,7 @@ use wasm_hook_sdk::{Code, Command, Ctx, Verdict, Word};
 use crate::{
     access::{self, Access, Use},
     code,
+    links::Links,
     place::{self, Place},
     search,
 };
@@ -58,7 +59,16 @@ impl<'a> Call<'a> {
         self.ctx.commands().iter().chain(&self.started_by_code)
     }
 
-    pub fn accesses(&self) -> Vec<Access<'_>> {
+    /// The uses that are `wanted`, at the paths as written and then wherever links lead from those.
+    pub fn accesses(&self, wanted: impl Fn(&Access) -> bool) -> Vec<Access<'_>> {
+        let (mut accesses, mut links) = (self.written_accesses(), Links::new(self.ctx, [&self.project, &self.home]));
+        accesses.retain(wanted);
+        let reached: Vec<Access> = accesses.iter().filter_map(|access| links.follow(access)).collect();
+        accesses.extend(reached);
+        accesses
+    }
+
+    fn written_accesses(&self) -> Vec<Access<'_>> {
         let mut accesses: Vec<Access> = self.commands().flat_map(access::of_command).collect();
         for (command, code) in &self.code {
             let home = if command.remote { "~" } else { &self.home };
@@ -67,7 +77,7 @@ impl<'a> Call<'a> {
         }
         for file in self.ctx.files() {
             let place = |text: String, glob| Place::new(&Word { text, known: true, glob }, None, false);
-            let mut add = |how, place| accesses.push(Access { how, place, command: None });
+            let mut add = |how, place| accesses.push(Access::of_tool(how, place));
             match file.action.as_str() {
                 "read" => add(Use::Read, place(file.path.clone(), file.path.contains('*'))),
                 "write" => add(Use::Overwrite, place(file.path.clone(), false)),

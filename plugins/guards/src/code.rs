@@ -1,4 +1,4 @@
-//! What inline Python, JavaScript, Ruby, Perl and PHP plainly do: the calls in it, never the text in its strings.
+//! What inline Python, JavaScript, Ruby, Perl, PHP, R and awk plainly do: the calls in it, never the text in its strings.
 
 use wasm_hook_sdk::{Code, Word};
 
@@ -40,7 +40,7 @@ enum Token<'a> {
 }
 
 fn tokens(code: &Code) -> Vec<Token<'_>> {
-    if !listed("python javascript ruby perl php", &code.language) {
+    if !listed("python javascript ruby perl php r awk", &code.language) {
         return Vec::new();
     }
     let (mut rest, mut tokens, is_javascript) = (code.text.as_str(), Vec::new(), code.language == "javascript");
@@ -103,7 +103,8 @@ fn texts<'a>(tokens: &'a [Token]) -> impl Iterator<Item = &'a str> {
 pub fn shell_lines(code: &Code) -> Vec<String> {
     let tokens = tokens(code);
     let line = |(at, token): (usize, &Token)| match token {
-        Token::Backticks(line) if code.language != "python" => Some(line.clone()),
+        Token::Backticks(line) if listed("ruby perl php", &code.language) => Some(line.clone()),
+        Token::Name(name) if code.language == "awk" && *name != "system" => None,
         // In JavaScript, `exec` is also how a regular expression is applied.
         Token::Name("exec")
             if code.language != "php" && code.language != "perl" && !code.text.contains("child_process") =>
@@ -140,7 +141,8 @@ pub fn queries(code: &Code) -> Vec<String> {
 
 /// What the code does to the paths that it spells out.
 pub fn file_uses(code: &Code, home: &str) -> Vec<(Use, Word)> {
-    let tokens = tokens(code);
+    // In awk, these names are free for variables.
+    let tokens = if code.language == "awk" { Vec::new() } else { tokens(code) };
     let (mut variables, mut uses): (Vec<(&str, Option<String>)>, _) = (Vec::new(), Vec::new());
     for (at, token) in tokens.iter().enumerate() {
         let (Token::Name(name), after) = (token, &tokens[at + 1..]) else { continue };

@@ -4,6 +4,7 @@ mod access;
 mod call;
 mod code;
 mod destructive;
+mod links;
 mod pattern;
 mod place;
 mod search;

@@ -48,7 +48,7 @@ pub fn judge(ctx: &Ctx) -> Verdict {
         return ctx.masked_output().map(Verdict::replace_output).unwrap_or_default();
     }
     let call = Call::new(ctx);
-    let accesses = call.accesses();
+    let accesses = call.accesses(|_| true);
     let printed = call.commands().filter(|command| prints_secrets(command)).map(|command| {
         object(
             Level::Ask,

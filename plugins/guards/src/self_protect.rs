@@ -34,7 +34,7 @@ pub fn judge(ctx: &Ctx) -> Verdict {
         .iter()
         .filter(|(_, code)| code.language == "tcl" && says_consent(&code.text))
         .map(|(command, _)| consent(command));
-    let accesses = call.accesses();
+    let accesses = call.accesses(|access| access.changes_file() || access.how == Use::Copy);
     let files = accesses.iter().filter_map(|access| judge_access(ctx, &call, access, &own_folder));
     call.commands().filter_map(|command| judge_command(ctx, command)).chain(typed).chain(files).collect()
 }

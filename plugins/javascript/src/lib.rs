@@ -1,13 +1,15 @@
-//! The JavaScript engine: QuickJS as a rule that runs other rules, each in a context of its own.
+//! The JavaScript engine: QuickJS as a rule that runs other rules.
 //!
-//! `cargo xtask guests` calls `prepare` and snapshots the result, so that a call finds its contexts made.
+//! `cargo xtask guests` calls `prepare` and snapshots the result, so that each rule starts in a context that is ready.
 
 #[cfg(target_family = "wasm")]
 mod clock;
 mod host;
+#[cfg(target_family = "wasm")]
+mod rewind;
 mod wrap;
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use rquickjs::{
     CatchResultExt, CaughtError, Context, Function, Persistent, Runtime,
@@ -22,8 +24,6 @@ wit_bindgen::generate!({
     generate_all,
 });
 
-/// More rules than this still run, in contexts made on the spot.
-const READY_CONTEXTS: usize = 12;
 /// A collection would visit, and so copy, every page of the snapshot.
 const FIRST_COLLECTION: usize = 8 << 20;
 const PRELUDE: &str = concat!(
@@ -40,8 +40,7 @@ const PRELUDE: &str = concat!(
 struct Fresh(Context, Persistent<Function<'static>>);
 
 thread_local! {
-    static RUNTIME: Runtime = Runtime::new().expect("memory for a runtime");
-    static READY: RefCell<Vec<Fresh>> = const { RefCell::new(Vec::new()) };
+    static READY: Cell<Option<Fresh>> = const { Cell::new(None) };
 }
 
 fn named(file: &str) -> EvalOptions {
@@ -50,10 +49,10 @@ fn named(file: &str) -> EvalOptions {
     options
 }
 
-fn fresh() -> rquickjs::Result<Fresh> {
+fn fresh(runtime: &Runtime) -> rquickjs::Result<Fresh> {
     use intrinsic::{Date, Eval, Json, MapSet, Promise, Proxy, RegExp, RegExpCompiler, TypedArrays};
-    let context = RUNTIME
-        .with(Context::custom::<(Date, Eval, RegExpCompiler, RegExp, Json, Proxy, MapSet, TypedArrays, Promise)>)?;
+    let context =
+        Context::custom::<(Date, Eval, RegExpCompiler, RegExp, Json, Proxy, MapSet, TypedArrays, Promise)>(runtime)?;
     let run = context.with(|js| {
         let prelude: Function = js.eval_with_options(PRELUDE, named("prelude"))?;
         prelude.call((Function::new(js.clone(), host::call)?,)).map(|run: Function| Persistent::save(&js, run))
@@ -65,13 +64,16 @@ struct Snapshot;
 
 impl Guest for Snapshot {
     fn prepare() {
-        READY.set((0..READY_CONTEXTS).map(|_| fresh().expect("a valid prelude")).collect());
-        RUNTIME.with(|runtime| {
-            runtime.run_gc();
-            runtime.set_gc_threshold(FIRST_COLLECTION);
-        });
+        let runtime = Runtime::new().expect("memory for a runtime");
+        READY.set(Some(fresh(&runtime).expect("a valid prelude")));
+        runtime.run_gc();
+        runtime.set_gc_threshold(FIRST_COLLECTION);
+        drop(runtime);
         #[cfg(target_family = "wasm")]
-        clock::start();
+        {
+            clock::start();
+            rewind::mark();
+        }
     }
 }
 
@@ -84,8 +86,12 @@ wasm_hook_sdk::rule!(judge);
 
 /// The prelude hands effects to the host itself, so the verdict here is always empty.
 fn judge(ctx: &Ctx) -> Result<Verdict, String> {
-    let Fresh(context, run) =
-        READY.with_borrow_mut(Vec::pop).map_or_else(fresh, Ok).map_err(|error| error.to_string())?;
+    // SAFETY: the run has only just begun, and a new `Ctx` holds nothing.
+    #[cfg(target_family = "wasm")]
+    unsafe {
+        rewind::to_mark();
+    }
+    let Fresh(context, run) = READY.take().ok_or("the engine was built without its snapshot")?;
     let result = context.with(|js| {
         let source = wrap::as_function(&wasm_hook::rule::script::source());
         let outcome = js
@@ -93,7 +99,7 @@ fn judge(ctx: &Ctx) -> Result<Verdict, String> {
             .and_then(|rule: Function| run.restore(&js)?.call::<_, ()>((rule,)));
         outcome.catch(&js).map_err(|error| describe(&error, &ctx.rule_path().unwrap_or_default()))
     });
-    // Freeing it would touch every object in it, and the instance is about to be thrown away whole.
+    // Freeing it would touch every object in it, and its memory is about to be rewound or thrown away.
     std::mem::forget(context);
     result.map(|()| Verdict::pass())
 }

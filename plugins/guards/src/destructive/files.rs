@@ -81,9 +81,6 @@ const VITAL_FILES: &str = "/etc/passwd /etc/shadow /etc/group /etc/fstab /etc/su
 
 impl Guard<'_> {
     pub(super) fn file(&mut self, access: &Access) {
-        if !access.changes_file() {
-            return;
-        }
         let portable = access.place.portable(&self.call.home);
         let check = match access.how {
             Use::Overwrite | Use::Append | Use::Delete if portable.starts_with('/') && matches(DISKS, &portable) => {
@@ -97,7 +94,12 @@ impl Guard<'_> {
             Use::Permit | Use::PermitTree => self.permission(access, &portable),
             _ => self.loss(access),
         };
-        if let Some(check) = check {
+        // Output folders are often links to another disk.
+        let is_output = |written: &str| within(written, &self.call.project).is_some_and(zones::may_be_rebuilt);
+        let is_linked_output = access.through.as_deref().is_some_and(is_output)
+            && check.is_some_and(|check| check.id == OUTSIDE.id)
+            && zones::survey(self.call, &access.place).zone == Zone::Outside;
+        if let Some(check) = check.filter(|_| !is_linked_output) {
             self.object(check, &access.place.path, access.command, Some(&access.place));
         }
     }

@@ -108,7 +108,7 @@ pub fn judge(ctx: &Ctx) -> Result<Verdict, String> {
         guard.tool(command);
     }
     call.code.iter().for_each(|(command, code)| guard.database(command, code));
-    call.accesses().iter().for_each(|access| guard.file(access));
+    call.accesses(|access| access.changes_file()).iter().for_each(|access| guard.file(access));
     Ok(guard.verdict)
 }
 

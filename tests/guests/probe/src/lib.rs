@@ -1,5 +1,7 @@
 //! Does whatever its `do` setting says, well or badly, and reports the result as a notice.
 
+mod flood;
+
 use std::{hint::black_box, io::Write, time::Duration};
 
 use wasm_hook_sdk::{Ctx, Program, Request, Scope, Verdict};
@@ -38,6 +40,8 @@ fn judge(ctx: &Ctx) -> Result<Verdict, String> {
             .map(|files| files.len())
             .unwrap_or(0)
             .to_string(),
+        "flood" => return Ok(flood::function(ctx, object)?.and(Verdict::deny("flooded"))),
+        "real-path" => ctx.real_path(object).rsplit('/').next().unwrap_or_default().to_owned(),
         "scan" => ctx.new_content(0).unwrap_or_default().chars().filter(|c| c.is_alphabetic()).count().to_string(),
         "describe" => describe(ctx),
         "exists" => ctx.exists(object).to_string(),

@@ -1,0 +1,119 @@
+//! The instances that the rules of one call run in.
+
+use std::{sync::Arc, time::Instant};
+
+use anyhow::{Result, anyhow, ensure};
+use wasmtime::{Store, UpdateDeadline, component::TypedFunc};
+
+use super::{
+    Failure, Loaded, Runtime, Surroundings,
+    failure::Reported,
+    guest::{Guest, Job, Outcome},
+    link,
+};
+use crate::{
+    event::Event,
+    rules::{Code, Rule, builtin},
+};
+
+/// An instance that has grown by more is freed at once, so that memory does not add up over the rules.
+const MAX_KEPT_GROWTH: usize = 4 << 20;
+const MAX_KEPT: usize = 16;
+/// Within a call's share of the pool.
+const MAX_KEPT_OF_POOL: usize = 3;
+
+struct Instance {
+    store: Store<Guest>,
+    entry: TypedFunc<(), (Result<(), String>,)>,
+}
+
+pub struct Session<'a> {
+    runtime: &'a Runtime,
+    surroundings: Arc<Surroundings>,
+    /// Instances whose rule has returned, oldest first.
+    idle: Vec<Instance>,
+}
+
+/// Instances that have done their work. Unmapping them takes time that can wait until the reply is out.
+#[derive(Default)]
+pub struct Spent {
+    _instances: Vec<Instance>,
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn new(runtime: &'a Runtime, surroundings: Arc<Surroundings>) -> Self {
+        Self { runtime, surroundings, idle: Vec::new() }
+    }
+
+    pub fn end(self) -> Spent {
+        Spent { _instances: self.idle }
+    }
+
+    pub fn run(&mut self, rule: &Arc<Rule>, event: &Arc<Event>) -> Outcome {
+        let Instance { mut store, entry } = match self.instance(rule, event) {
+            Ok(instance) => instance,
+            Err(error) => {
+                return Outcome {
+                    effects: Err(Failure::new(&error, rule, &[])),
+                    log: Vec::new(),
+                    withheld: Vec::new(),
+                };
+            }
+        };
+        let returned = entry.call(&mut store, ());
+        let is_sound = returned.is_ok();
+        let result = returned
+            .map_err(anyhow::Error::from)
+            .and_then(|(result,)| result.map_err(|message| anyhow!(Reported(message))));
+        let outcome = store.data_mut().finish(result);
+        if is_sound && store.data().growth() < MAX_KEPT_GROWTH {
+            if self.idle.len() == if self.runtime.pooled { MAX_KEPT_OF_POOL } else { MAX_KEPT } {
+                self.idle.remove(0);
+            }
+            self.idle.push(Instance { store, entry });
+        }
+        outcome
+    }
+
+    fn instance(&mut self, rule: &Arc<Rule>, event: &Arc<Event>) -> Result<Instance> {
+        rule.code.as_ref().map_err(|why| anyhow!("{why}"))?;
+        ensure!(
+            Instant::now() < self.surroundings.deadline,
+            "the hook's deadline passed before its turn\nhint: `wasm-hook log --stats` shows which rules are slow"
+        );
+        let job = || Job::new(rule.clone(), event.clone(), self.surroundings.clone());
+        if let Some(at) = self.idle.iter().position(|idle| may_share(&idle.store.data().job.rule, rule)) {
+            let mut shared = self.idle.remove(at);
+            shared.store.data_mut().hand_to(job());
+            shared.store.set_fuel(rule.manifest.limits.fuel)?;
+            return Ok(shared);
+        }
+        let Loaded { linked, entry } = self.runtime.load(rule, None, self.surroundings.deadline)?;
+        let mut store = Store::new(linked.engine(), Guest::new(job()));
+        store.limiter(|guest| guest);
+        store.set_fuel(rule.manifest.limits.fuel)?;
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|store| {
+            Ok(store.data().job.check_time().map(|()| UpdateDeadline::Continue(1))?)
+        });
+        let instance = linked.instantiate(&mut store)?;
+        let entry = instance.get_typed_func(&mut store, entry).map_err(|_| anyhow!(link::NOT_A_RULE))?;
+        Ok(Instance { store, entry })
+    }
+}
+
+/// Whether `next` may run in the instance that `earlier` has left.
+fn may_share(earlier: &Rule, next: &Rule) -> bool {
+    match (&earlier.code, &next.code) {
+        // They are one program, which keeps nothing between runs.
+        (Ok(Code::Embedded(builtin::Guest::Guards)), Ok(Code::Embedded(builtin::Guest::Guards))) => true,
+        // The engine rewinds its memory. A script that broke out of it would gain nothing from an equal.
+        (Ok(Code::Script(_)), Ok(Code::Script(_))) => {
+            earlier.trust == next.trust
+                && earlier.is_confined() == next.is_confined()
+                && earlier.manifest.grant == next.manifest.grant
+                && earlier.manifest.limits == next.manifest.limits
+        }
+        _ => false,
+    }
+}
