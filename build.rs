@@ -59,7 +59,8 @@ fn gather_hot_code() -> io::Result<()> {
     let names = functions.lines().chain(stems.iter().map(String::as_str));
     let sections: String = names.map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n")).collect();
     let script = Path::new(&env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("hot.ld");
-    fs::write(&script, format!("SECTIONS {{ .text.hot : {{\n{sections}}} }} INSERT BEFORE .text;\n"))?;
+    let start = ".init : { KEEP(*(SORT_NONE(.init))) }\n.text.hot : {\n*crt*.o(.text) *(.text.main .text.__rust_try)";
+    fs::write(&script, format!("SECTIONS {{\n{start}\n{sections}}}\n}} INSERT BEFORE .text;\n"))?;
     link_with(&format!("-T{}", script.display()));
     Ok(())
 }

@@ -27,7 +27,9 @@ const TOKENS: &[(&[&str], usize, &str)] = &[
 /// The length of the token at the start of `text`.
 fn token(text: &[u8]) -> Option<usize> {
     TOKENS.iter().find_map(|(prefixes, least, extra)| {
-        let prefix = prefixes.iter().find(|prefix| text.starts_with(prefix.as_bytes()))?;
+        // The first comparison is only a quick way to say no.
+        let opens = |prefix: &[u8]| prefix.first_chunk::<3>() == text.first_chunk() && text.starts_with(prefix);
+        let prefix = prefixes.iter().find(|prefix| opens(prefix.as_bytes()))?;
         let rest = &text[prefix.len()..];
         let fits = |byte: &&u8| byte.is_ascii_alphanumeric() || extra.as_bytes().contains(byte);
         let mut body = &rest[..rest.iter().take(2048).take_while(fits).count()];

@@ -124,8 +124,8 @@ impl Site<'_> {
             .map_or_else(|_| home::expand(path.as_ref()), |rest| self.home.reports().join(rest))
     }
 
-    fn resolve(&self, path: &str) -> PathBuf {
-        disk::resolve(&self.project.join(self.expand(path)))
+    pub fn absolute(&self, path: &str) -> PathBuf {
+        self.project.join(self.expand(path))
     }
 
     /// Whether writing at or under this real path could change wasm-hook's own rules, trust or native code.
@@ -137,7 +137,7 @@ impl Site<'_> {
     }
 
     fn locate(&self, grants: &[Grant], verb: &str, given: &str) -> Result<Target, Refusal> {
-        let real = self.resolve(given);
+        let real = disk::resolve(&self.absolute(given));
         if verb == "write" && self.is_reserved(&real) {
             return Err(Refusal::always(format!("write `{given}`, which is in wasm-hook's own folder")));
         }
@@ -156,13 +156,6 @@ impl Site<'_> {
 
     pub fn may_read(&self, grants: &[Grant], path: &str) -> bool {
         self.locate(grants, "read", path).is_ok()
-    }
-
-    pub fn real_path(&self, is_granted: bool, path: &str) -> Result<String, Refusal> {
-        if !is_granted {
-            return Err(Refusal { line: Some("links = true".to_owned()), ..Refusal::always("follow symbolic links") });
-        }
-        Ok(self.resolve(path).to_string_lossy().into_owned())
     }
 
     pub fn exists(&self, grants: &[Grant], path: &str) -> Result<bool, Refusal> {

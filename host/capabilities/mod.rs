@@ -7,6 +7,7 @@ pub mod env;
 pub mod exec;
 pub mod files;
 pub mod http;
+pub mod links;
 pub mod store;
 
 use std::{

@@ -157,18 +157,3 @@ pub fn with_signal_stack<T>(work: impl FnOnce() -> T) -> T {
         result
     }
 }
-
-/// Has the kernel map the heap's next `bytes` in one go, which costs less than a fault for each page.
-pub fn warm_heap(bytes: usize) {
-    // SAFETY: populating changes no contents, and fails harmlessly on an older kernel.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    unsafe {
-        // Else the block would be a mapping of its own, or be given back when freed.
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
-        let block = libc::malloc(bytes);
-        libc::madvise(block.map_addr(|address| address & !0xfff), bytes, libc::MADV_POPULATE_WRITE);
-        libc::free(block);
-    }
-    let _ = bytes;
-}

@@ -86,5 +86,3 @@ pub fn on_crash(_: fn()) {}
 pub fn with_signal_stack<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
-
-pub fn warm_heap(_: usize) {}

@@ -1,19 +1,17 @@
-//! Finds the rules for a call, and applies trust and configuration to them.
+//! Finds the rules for a call, and how far each is trusted.
 
 use std::{
     collections::BTreeSet,
-    env, fs,
+    fs,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, anyhow};
-use serde::{Deserialize, Serialize};
 
 use super::{
-    Catalog, Code, Origin, Rule, Trust,
+    Catalog, Code, Origin, Rule, Selection, Trust,
     builtin::{self, Builtin, Guest},
-    config::{Config, PROFILES},
-    exception::Exception,
+    config::Config,
     manifest::Manifest,
     manifest_beside,
     memo::Witnesses,
@@ -23,71 +21,20 @@ use super::{
 use crate::{
     capabilities::Power,
     disk,
-    event::project::folders_with,
     home::{self, Home},
-    text, variables,
+    text,
 };
 
 const CHANGED_IN_PROJECT: &str = "a rule of this project has changed since you trusted it, and can now only refuse; review it with `wasm-hook trust --project`";
 
-/// Everything besides files that decides which rules run.
-#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Selection {
-    /// If there are any, no others are looked for.
-    named: Vec<PathBuf>,
-    /// Run in either case.
-    added: Vec<PathBuf>,
-    /// The project, if it has a `.wasm-hook` folder.
-    project: Option<PathBuf>,
-    /// Such folders around the project. Their pinned rules and their config apply too, so that a nested folder cannot hide them.
-    outer: Vec<PathBuf>,
-    /// Whether every manifest is honoured, for an author's trial.
-    pub trusting: bool,
-    /// Whether rules that are switched off are listed too.
-    pub complete: bool,
-    /// Whether configuration is left out, so that a rule's cases mean the same on every machine.
-    pub unconfigured: bool,
-}
-
-impl Selection {
-    /// A relative name is looked for in `base` first, then in the process's directory.
-    pub fn new(named: &[PathBuf], project: Option<&Path>, base: Option<&Path>) -> Self {
-        let locate = |path: &PathBuf| {
-            let path = home::expand(path);
-            if path.has_root() || path.to_str().is_some_and(|name| name.starts_with(builtin::PREFIX)) {
-                return path;
-            }
-            let in_base = base.map(|base| base.join(&path)).filter(|path| path.exists());
-            in_base.or_else(|| std::path::absolute(&path).ok()).unwrap_or(path)
-        };
-        let project = project.filter(|project| project.join(home::FOLDER).exists());
-        let outer = project.and_then(Path::parent).into_iter().flat_map(|parent| folders_with(home::FOLDER, parent));
-        Self {
-            named: named.iter().map(locate).collect(),
-            added: added_by_environment().iter().map(locate).collect(),
-            project: project.map(Path::to_owned),
-            outer: outer.map(Path::to_owned).collect(),
-            ..Self::default()
-        }
-    }
-}
-
-fn added_by_environment() -> Vec<PathBuf> {
-    let Some(list) = variables::RULES.text() else { return Vec::new() };
-    // The colon in `builtin:NAME` is no separator.
-    let list = list.replace(builtin::PREFIX, "\0");
-    let paths = list.split(';').flat_map(env::split_paths).filter(|path| !path.as_os_str().is_empty());
-    paths.map(|path| path.to_string_lossy().replace('\0', builtin::PREFIX).into()).collect()
-}
-
-struct Discovery<'a> {
+pub(super) struct Discovery<'a> {
     home: &'a Home,
-    selection: &'a Selection,
-    witnesses: &'a mut Witnesses,
+    pub(super) selection: &'a Selection,
+    pub(super) witnesses: &'a mut Witnesses,
     pins: Pins,
     seen: BTreeSet<PathBuf>,
-    rules: Vec<Rule>,
-    warnings: Vec<String>,
+    pub(super) rules: Vec<Rule>,
+    pub(super) warnings: Vec<String>,
 }
 
 pub fn catalog(home: &Home, selection: &Selection, witnesses: &mut Witnesses) -> Result<Catalog> {
@@ -277,90 +224,10 @@ impl Discovery<'_> {
         self.rules.push(Rule { name, origin, trust, enabled: true, path: Some(path), manifest, code });
     }
 
-    fn pinned(&self, path: &Path, actual: Option<&Pin>) -> Option<Trust> {
+    pub(super) fn pinned(&self, path: &Path, actual: Option<&Pin>) -> Option<Trust> {
         if self.selection.trusting {
             return Some(Trust::Trusted);
         }
         self.pins.pins.get(path).map(|pin| if Some(pin) == actual { Trust::Pinned } else { Trust::Changed })
-    }
-
-    /// The rule that a name in a config file means. A bare name is a built-in unless the user has such a rule.
-    fn full_name(&self, name: &str) -> String {
-        let is_builtin = builtin::named(name).is_some() && !self.rules.iter().any(|rule| rule.name == name);
-        if is_builtin { format!("{}{name}", builtin::PREFIX) } else { name.to_owned() }
-    }
-
-    /// Applies a config file, and returns its exceptions.
-    fn configure(&mut self, config: Config, is_users: bool) -> Vec<Exception> {
-        let mut exceptions = config.except;
-        for exception in &mut exceptions {
-            exception.rule = exception.rule.as_deref().map(|name| self.full_name(name));
-        }
-        for (name, changes) in config.rules {
-            let name = self.full_name(&name);
-            let is_meant =
-                |rule: &Rule| rule.name == name || (!is_users && rule.name.strip_prefix("project:") == Some(&name));
-            if self.selection.named.is_empty()
-                && !name.starts_with("project:")
-                && changes.enabled == Some(true)
-                && !self.rules.iter().any(is_meant)
-            {
-                self.warnings
-                    .push(format!("the config turns on `{}`, but there is no such rule", text::one_line(&name, 80)));
-            }
-            for rule in self.rules.iter_mut().filter(|rule| is_meant(rule)) {
-                // The user's word on a project's rule is final.
-                let overruled = !is_users && rule.origin == Origin::Project && !rule.enabled;
-                rule.enabled = changes.enabled.filter(|_| !overruled).unwrap_or(rule.enabled);
-                rule.manifest.settings.0.extend(changes.settings.0.clone());
-                rule.manifest.grant.extend(changes.grant.clone());
-                let off = |check: &String| Exception {
-                    rule: Some(rule.name.clone()),
-                    check: Some(check.clone()),
-                    ..Exception::default()
-                };
-                exceptions.extend(changes.off.iter().map(off));
-            }
-        }
-        exceptions
-    }
-
-    fn configure_project(&mut self, path: &Path) -> Vec<Exception> {
-        let read = disk::read_text(self.witnesses.watch(path)).transpose();
-        let Some(read) = read else { return Vec::new() };
-        let Ok((config, text)) = read.and_then(|text| Ok((Config::parse(&text, path)?, text))) else {
-            self.warnings.push(
-                "this project's `.wasm-hook/config.toml` cannot be read; `wasm-hook trust --project` shows why"
-                    .to_owned(),
-            );
-            return Vec::new();
-        };
-        if self
-            .pinned(path, Some(&Pin { sha256: text::sha256(text), manifest_sha256: None }))
-            .is_some_and(Trust::has_grants)
-        {
-            return self.configure(config, false);
-        }
-        let mut is_withheld = config.needs_trust();
-        let rank = |settings: &super::manifest::Settings| {
-            PROFILES.iter().position(|name| settings.0.get("profile").is_some_and(|profile| profile == name))
-        };
-        for (name, changes) in &config.rules {
-            let name = format!("{}{}", builtin::PREFIX, name.strip_prefix(builtin::PREFIX).unwrap_or(name));
-            for settings in
-                self.rules.iter_mut().filter(|rule| rule.name == name).map(|rule| &mut rule.manifest.settings)
-            {
-                match rank(settings).zip(rank(&changes.settings)) {
-                    Some((current, wanted)) if wanted >= current => {
-                        drop(settings.0.insert("profile".to_owned(), PROFILES[wanted].into()))
-                    }
-                    _ => is_withheld |= !changes.settings.0.is_empty(),
-                }
-            }
-        }
-        if is_withheld {
-            self.warnings.push("this project's `.wasm-hook/config.toml` can only raise a guard's profile until you run `wasm-hook trust --project`".to_owned());
-        }
-        Vec::new()
     }
 }

@@ -2,11 +2,13 @@
 
 pub mod builtin;
 pub mod config;
+mod configure;
 mod discover;
 pub mod exception;
 pub mod manifest;
 mod memo;
 pub mod pins;
+mod selection;
 pub mod source;
 
 use std::{
@@ -14,8 +16,8 @@ use std::{
     sync::Arc,
 };
 
-pub use discover::Selection;
 pub use memo::Memo;
+pub use selection::Selection;
 use serde::{Deserialize, Serialize};
 
 use self::{exception::Exception, manifest::Manifest};

@@ -15,7 +15,7 @@ use super::{
     failure::{Exhausted, SideEffect},
 };
 use crate::{
-    capabilities::{Power, Refusal, files::Site, store::Transaction},
+    capabilities::{Power, Refusal, files::Site, links::Links, store::Transaction},
     event::Event,
     home::Home,
     rules::Rule,
@@ -49,11 +49,20 @@ pub struct Surroundings {
     pub variables: Option<BTreeMap<String, String>>,
     /// For background rules, what the others decided.
     pub outcome: Option<String>,
+    pub links: Links,
 }
 
 impl Surroundings {
     pub fn new(home: &Home, mode: Mode, deadline: Instant) -> Self {
-        Self { home: home.clone(), mode, deadline, clock: None, variables: None, outcome: None }
+        Self {
+            home: home.clone(),
+            mode,
+            deadline,
+            clock: None,
+            variables: None,
+            outcome: None,
+            links: Links::default(),
+        }
     }
 
     pub fn variable(&self, name: &str) -> Option<String> {

@@ -255,9 +255,13 @@ impl files::Host for Guest {
     getters! { job;
         may_read(path: String) -> Result<bool> = Ok(job.site().may_read(&job.rule.manifest.grant.read, &path));
         exists(path: String) -> Result<bool> = Ok(job.site().exists(&job.rule.manifest.grant.read, &path)?);
-        real_path(path: String) -> Result<String> = Ok(job.site().real_path(job.rule.manifest.grant.links, &path)?);
         read(path: String) -> Result<Result<Vec<u8>, files::Error>> = Ok(job.site().read(&job.rule.manifest.grant.read, &path)?.map_err(file_error));
         list(path: String) -> Result<Result<Vec<String>, files::Error>> = Ok(job.site().list(&job.rule.manifest.grant.read, &path)?.map_err(file_error));
+    }
+
+    fn real_path(&mut self, path: String) -> Result<String> {
+        capabilities::links::require(self.job.rule.manifest.grant.links)?;
+        Ok(self.job.surroundings.links.resolve(&self.job.site().absolute(&path)).to_string_lossy().into_owned())
     }
 
     fn write(&mut self, path: String, contents: Vec<u8>) -> Result<Result<(), files::Error>> {

@@ -29,7 +29,6 @@ use self::guest::Guest;
 use crate::{
     disk,
     home::Home,
-    os,
     rules::{Code, Rule, builtin, source::MAX_COMPONENT},
     text, watchdog,
 };
@@ -53,8 +52,6 @@ const MAX_TABLE_ELEMENTS: usize = 200_000;
 const EMBEDDED: [builtin::Guest; 3] = [builtin::Guest::Guards, builtin::Guest::Workflow, builtin::Guest::JavaScript];
 /// A resident process forgets its loaded components when edits have left it with this many.
 const MAX_LOADED: usize = 2000;
-/// About what loading and linking a small component allocates.
-const HEAP_OF_A_COMPONENT: usize = 192 << 10;
 
 /// Sets nothing up until a rule runs.
 pub struct Runtime {
@@ -62,6 +59,8 @@ pub struct Runtime {
     pooled: bool,
     engine: OnceLock<Result<(Engine, Mutex<link::Links>), String>>,
     loaded: Mutex<BTreeMap<String, Loaded>>,
+    /// The guards' instance, between one call and the next.
+    spare: Mutex<Option<session::Instance>>,
 }
 
 #[derive(Clone)]
@@ -77,7 +76,13 @@ fn embedded_key(guest: builtin::Guest) -> String {
 impl Runtime {
     /// For a process that judges one call.
     pub fn new(home: &Home) -> Self {
-        Self { home: home.clone(), pooled: false, engine: OnceLock::new(), loaded: Mutex::default() }
+        Self {
+            home: home.clone(),
+            pooled: false,
+            engine: OnceLock::new(),
+            loaded: Mutex::default(),
+            spare: Mutex::default(),
+        }
     }
 
     /// For a process that judges many.
@@ -112,9 +117,6 @@ impl Runtime {
             Ok((engine.clone(), link::Links::new(&engine).into()))
         });
         let (engine, links) = started.as_ref().map_err(|why| anyhow!("{why}"))?;
-        if !self.pooled && loaded().is_empty() {
-            os::warm_heap(std::env::var("X_WARM").map_or(HEAP_OF_A_COMPONENT, |v| v.parse().unwrap()));
-        }
         let component = cache::load(engine, &cache::file(&self.home, &key), deadline, || {
             if let Some(bytes) = embedded.map(builtin::Guest::bytes).or(bytes) {
                 return Ok(bytes.to_vec());

@@ -1,6 +1,9 @@
 //! The instances that the rules of one call run in.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::{Arc, PoisonError},
+    time::Instant,
+};
 
 use anyhow::{Result, anyhow, ensure};
 use wasmtime::{Store, UpdateDeadline, component::TypedFunc};
@@ -22,7 +25,7 @@ const MAX_KEPT: usize = 16;
 /// Within a call's share of the pool.
 const MAX_KEPT_OF_POOL: usize = 3;
 
-struct Instance {
+pub(super) struct Instance {
     store: Store<Guest>,
     entry: TypedFunc<(), (Result<(), String>,)>,
 }
@@ -42,10 +45,16 @@ pub struct Spent {
 
 impl<'a> Session<'a> {
     pub(super) fn new(runtime: &'a Runtime, surroundings: Arc<Surroundings>) -> Self {
-        Self { runtime, surroundings, idle: Vec::new() }
+        let spare = runtime.spare.lock().unwrap_or_else(PoisonError::into_inner).take();
+        Self { runtime, surroundings, idle: spare.into_iter().collect() }
     }
 
-    pub fn end(self) -> Spent {
+    pub fn end(mut self) -> Spent {
+        let guards = self.idle.extract_if(.., |idle| is_guard(&idle.store.data().job.rule)).next();
+        // Another call may have left one meanwhile.
+        self.idle.extend(
+            guards.and_then(|guards| self.runtime.spare.lock().unwrap_or_else(PoisonError::into_inner).replace(guards)),
+        );
         Spent { _instances: self.idle }
     }
 
@@ -102,11 +111,14 @@ impl<'a> Session<'a> {
     }
 }
 
+/// The guards are one program, which keeps nothing between runs.
+fn is_guard(rule: &Rule) -> bool {
+    matches!(rule.code, Ok(Code::Embedded(builtin::Guest::Guards)))
+}
+
 /// Whether `next` may run in the instance that `earlier` has left.
 fn may_share(earlier: &Rule, next: &Rule) -> bool {
     match (&earlier.code, &next.code) {
-        // They are one program, which keeps nothing between runs.
-        (Ok(Code::Embedded(builtin::Guest::Guards)), Ok(Code::Embedded(builtin::Guest::Guards))) => true,
         // The engine rewinds its memory. A script that broke out of it would gain nothing from an equal.
         (Ok(Code::Script(_)), Ok(Code::Script(_))) => {
             earlier.trust == next.trust
@@ -114,6 +126,6 @@ fn may_share(earlier: &Rule, next: &Rule) -> bool {
                 && earlier.manifest.grant == next.manifest.grant
                 && earlier.manifest.limits == next.manifest.limits
         }
-        _ => false,
+        _ => is_guard(earlier) && is_guard(next),
     }
 }

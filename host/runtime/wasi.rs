@@ -1,6 +1,7 @@
 //! WASI, with nothing open beyond a rule's grants, and nothing that can outwait its deadline.
 
 use std::{
+    hash::{BuildHasher, RandomState},
     sync::{Arc, Mutex, PoisonError},
     time::{Duration, Instant},
 };
@@ -68,7 +69,7 @@ pub fn interface(name: &str) -> Option<Link> {
         "clocks/monotonic-clock" => link_sleeping,
         "random/random" => plain!(random::random, WasiRandom, Guest::random),
         "random/insecure" => plain!(random::insecure, WasiRandom, Guest::random),
-        "random/insecure-seed" => plain!(random::insecure_seed, WasiRandom, Guest::random),
+        "random/insecure-seed" => link_seed,
         "filesystem/preopens" => link_preopens,
         "filesystem/types" => link_files,
         "sockets/instance-network" => plain!(nonblocking::instance_network, WasiSockets, Guest::sockets),
@@ -186,6 +187,15 @@ fn link_printing(linker: &mut Linker<Guest>, stream: &str) -> wasmtime::Result<(
     instance.func_wrap(&format!("get-{stream}"), |mut caller: Caller, (): ()| {
         let printer: DynOutputStream = Box::new(Printer(caller.data().printed.clone()));
         Ok((caller.data_mut().table.push(printer)?,))
+    })
+}
+
+/// Any guest with a hash table asks for this, and should not need a whole WASI context for it.
+fn link_seed(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+    let mut instance = linker.instance(&format!("wasi:random/insecure-seed@{VERSION}"))?;
+    instance.func_wrap("insecure-seed", |_, (): ()| {
+        let keys = RandomState::new();
+        Ok(((keys.hash_one(0), keys.hash_one(1)),))
     })
 }
 

@@ -121,12 +121,17 @@ fn script(index: usize) -> Vec<u8> {
     include_str!("../baseline/rule.js").replace("NUMBER", &index.to_string()).into_bytes()
 }
 
+/// Copies of one Rust rule. A custom section makes each a different component, with its own compiled file.
+pub fn distinct_components(count: usize) -> Result<Vec<Vec<u8>>> {
+    let component = fs::read(cargo_build(Some("wasm32-wasip2"), &["regex-guard"], &[])?.join("regex_guard.wasm"))?;
+    Ok((0..count).map(|index| [&component[..], &[0, 5, 4], format!("{index:04}").as_bytes()].concat()).collect())
+}
+
 /// Runs the rows whose labels hold `filter`.
 pub fn run(program: &Path, filter: &str) -> Result<()> {
     let native = cargo_build(None, &["baseline"], &[])?;
-    let component = fs::read(cargo_build(Some("wasm32-wasip2"), &["regex-guard"], &[])?.join("regex_guard.wasm"))?;
-    // A custom section makes each a different component, with its own compiled file.
-    let rust = |index: usize, program| ("wasm", [&component[..], &[0, 2, 1, b'a' + index as u8]].concat(), program);
+    let components = distinct_components(10)?;
+    let rust = |index: usize, program| ("wasm", components[index].clone(), program);
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path().canonicalize()?;
     fs::create_dir_all(folder.join("project/.git"))?;

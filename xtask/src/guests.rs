@@ -36,7 +36,7 @@ pub fn rebuild() -> Result<()> {
             "CFLAGS_wasm32_wasip2",
             &format!("-isystem /usr/include/wasm32-wasi -DNDEBUG {}", remap("-ffile-prefix-map", " ")),
         ),
-        ("CARGO_ENCODED_RUSTFLAGS", remap("--remap-path-prefix", "\x1f")),
+        ("CARGO_ENCODED_RUSTFLAGS", remap("--remap-path-prefix", "\x1f") + "\x1f-Ctarget-feature=+simd128"),
     ];
     let (built, out) = (cargo_build(Some("wasm32-wasip2"), &GUESTS, &variables)?, root().join("plugins/built"));
     for name in GUESTS.map(|name| format!("{name}.wasm")) {

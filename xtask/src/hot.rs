@@ -29,12 +29,14 @@ pub fn rewrite() -> Result<()> {
         fs::write(project.join(name), include_str!("../baseline/rule.js"))?;
     }
     fs::write(project.join("asleep.toml"), "when.programs = ['helm']")?;
+    // Rules that have only just been written are not remembered.
+    std::thread::sleep(std::time::Duration::from_millis(100));
     let (mut seen, mut list) = (BTreeSet::new(), String::new());
     for (event, rules) in CASES {
         let payload = fs::read_to_string(root().join(format!("tests/fixtures/payloads/claude/{event}-Bash.json")))?;
         let payload = payload.replace("touch marker", LINE).replace("/home/user", &home.path().to_string_lossy());
         // The first calls fill the caches.
-        for is_profiled in [false, false, false, true] {
+        for is_profiled in [false, false, true] {
             let mut call = Command::new(if is_profiled { "/usr/bin/valgrind".as_ref() } else { program.as_path() });
             if is_profiled {
                 call.args(["--quiet", "--tool=callgrind", "--demangle=no", "--compress-strings=no"]);

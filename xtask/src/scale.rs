@@ -4,10 +4,11 @@ use std::{
     fs::{self, File},
     path::{Path, PathBuf},
     process::Command,
-    time::Instant,
+    thread,
+    time::{Duration, Instant},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 /// A throw-away home, and the arguments of the run to time in it.
@@ -15,13 +16,22 @@ struct Home {
     program: PathBuf,
     path: PathBuf,
     args: Vec<&'static str>,
+    /// What the run must print; if it is empty, nothing.
+    says: &'static str,
 }
 
 /// Its label, its size, and how to set it up at a given size.
 type Case = (&'static str, usize, fn(&mut Home, usize) -> Result<()>);
 
-const CASES: [Case; 11] = [
+const CASES: [Case; 21] = [
     ("JavaScript rules, all run", 1000, |home, count| home.rules(count, "")),
+    ("Rust rules, all run", 100, |home, count| {
+        let components = crate::bench::distinct_components(count)?;
+        home.shell("ls")?;
+        fs::create_dir_all(home.path.join(".wasm-hook/rules"))?;
+        let write = |(n, bytes)| fs::write(home.path.join(format!(".wasm-hook/rules/{n}.wasm")), bytes);
+        Ok(components.iter().enumerate().try_for_each(write)?)
+    }),
     ("Rules, none woken", 1000, |home, count| home.rules(count, "when.programs = ['git']")),
     ("Bytes written", 10_000_000, |home, size| {
         home.call("Write", json!({"file_path": "notes.txt", "content": prose(size)}), None)
@@ -30,13 +40,40 @@ const CASES: [Case; 11] = [
     ("Lines of script", 5000, |home, count| {
         home.shell(&lines(count, |n| format!("cp src/{n}.c \"out/{n}.c\" && echo $(wc -l < out/{n}.c) | tee -a log")))
     }),
+    ("Lines of script, each an objection", 5000, |home, count| {
+        home.says = "secrets.read";
+        home.shell(&lines(count, |n| format!("cat apps/{n}/.env")))
+    }),
     ("Operands of one command", 20_000, |home, count| {
         home.shell(&format!("chmod 644 {}", lines(count, |n| format!("src/{n}.c")).replace('\n', " ")))
     }),
-    ("Files in a patch", 1000, |home, count| {
-        let files = lines(count, |n| format!("*** Update File: src/{n}.c\n@@\n-old\n+new"));
-        home.args = vec!["--platform", "codex"];
-        home.call("apply_patch", json!({"command": format!("*** Begin Patch\n{files}*** End Patch")}), None)
+    ("Files in a patch", 1000, |home, count| home.patch(count, None)),
+    ("Files patched, workflow rules on", 1000, |home, count| {
+        home.says = "has no test";
+        home.write(".wasm-hook/config.toml", WORKFLOW)?;
+        home.patch(count, Some("Success.".to_owned()))
+    }),
+    ("Instruction files on Stop, workflow rules on", 1000, |home, count| {
+        home.says = "Today";
+        home.write(".wasm-hook/config.toml", WORKFLOW)?;
+        (0..count).try_for_each(|n| home.write(&format!("project/.claude/commands/{n}.md"), &prose(2000)))?;
+        home.write("stdin", &json!({"hook_event_name": "Stop", "cwd": home.path.join("project")}).to_string())
+    }),
+    ("Rules in `list`", 1000, |home, count| home.command(count, &["list"], "builtin:secrets")),
+    ("Rules in `test`", 1000, |home, count| home.command(count, &["test", "ls"], "verdict: pass")),
+    ("Rules in `check`", 1000, |home, count| {
+        let case = "[[case]]
+command = 'ls'
+expect = 'pass'";
+        (0..count).try_for_each(|n| home.write(&format!(".wasm-hook/rules/{n}.test.toml"), case))?;
+        home.command(count, &["check", ".wasm-hook/rules"], "passed")
+    }),
+    ("Rules in `trust`", 1000, |home, count| home.command(count, &["trust", "--yes", ".wasm-hook/rules"], ".js")),
+    ("Rules in `install`", 1000, |home, count| home.command(count, &["install", "--platform", "claude"], "Claude")),
+    ("Rules in `doctor`", 1000, |home, count| {
+        home.command(count, &["install", "--platform", "claude"], "Claude")?;
+        home.once()?;
+        home.command(count, &["doctor"], "Claude")
     }),
     ("Folders deep", 500, |home, depth| {
         let cwd = home.path.join("project").join("d/".repeat(depth));
@@ -45,8 +82,8 @@ const CASES: [Case; 11] = [
             json!({"hook_event_name": "PreToolUse", "cwd": cwd, "tool_name": "Bash", "tool_input": {"command": "ls"}});
         home.write("stdin", &call.to_string())
     }),
-    ("Calls in `log --stats`", 100_000, |home, count| home.log(count, &["log", "--stats"])),
-    ("Calls in `log -n 20`", 100_000, |home, count| home.log(count, &["log", "-n", "20"])),
+    ("Calls in `log --stats`", 100_000, |home, count| home.log(count, &["log", "--stats"], "builtin:secrets")),
+    ("Calls in `log -n 20`", 100_000, |home, count| home.log(count, &["log", "-n", "20"], "PreToolUse")),
     ("Calls in `replay`", 100_000, |home, count| {
         let line = |n| {
             let input = json!({"command": format!("cargo test case_{n} 2>&1 | tail -40")});
@@ -54,10 +91,17 @@ const CASES: [Case; 11] = [
             json!({"type": "assistant", "cwd": home.path.join("project"), "message": {"content": [block]}}).to_string()
         };
         home.write(".claude/projects/project/a.jsonl", &lines(count, line))?;
-        home.args = vec!["replay"];
-        home.write("stdin", "")
+        home.command(0, &["replay"], "would have been stopped")
     }),
 ];
+
+/// Those that need no server. No linter is on the path.
+const WORKFLOW: &str = "[rules]
+lint-on-save.enabled = true
+missing-test.enabled = true
+session-report.enabled = true
+config-changes.enabled = true
+plan-export.enabled = true";
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
     (0..count).map(|n| line(n) + "\n").collect()
@@ -94,37 +138,55 @@ impl Home {
         self.shell("ls")
     }
 
-    fn log(&mut self, count: usize, args: &[&'static str]) -> Result<()> {
+    fn patch(&mut self, count: usize, output: Option<String>) -> Result<()> {
+        let files = lines(count, |n| format!("*** Add File: src/m{n}.py\n+new"));
+        self.args = vec!["--platform", "codex"];
+        self.call("apply_patch", json!({"command": format!("*** Begin Patch\n{files}*** End Patch")}), output)
+    }
+
+    fn command(&mut self, rules: usize, args: &[&'static str], says: &'static str) -> Result<()> {
+        (self.args, self.says) = (args.to_vec(), says);
+        self.rules(rules, "")
+    }
+
+    fn log(&mut self, count: usize, args: &[&'static str], says: &'static str) -> Result<()> {
         self.shell("ls")?;
         self.once()?;
         for file in fs::read_dir(self.path.join(".wasm-hook/logs"))? {
             let path = file?.path();
             fs::write(&path, fs::read(&path)?.repeat(count))?;
         }
-        self.args = args.to_vec();
-        Ok(())
+        self.command(0, args, says)
     }
 
     /// Milliseconds.
     fn once(&self) -> Result<f64> {
+        // What a conversation has been told once, it is not told again.
+        let _ = fs::remove_dir_all(self.path.join(".wasm-hook/store"));
         let mut command = Command::new(&self.program);
         command.args(&self.args).env_clear().env("HOME", &self.path).current_dir(&self.path);
         command.stdin(File::open(self.path.join("stdin"))?);
         let (started, output) = (Instant::now(), command.output()?);
-        let is_hook = self.args[0] == "--platform";
-        ensure!(output.status.success() && output.stdout.is_empty() == is_hook, "the run failed: {output:?}");
-        Ok(started.elapsed().as_secs_f64() * 1000.0)
+        let (time, said) = (started.elapsed(), String::from_utf8_lossy(&output.stdout));
+        let is_right = if self.says.is_empty() { said.is_empty() } else { said.contains(self.says) };
+        ensure!(output.status.success() && is_right && !said.contains("` failed"), "the run failed: {output:?}");
+        Ok(time.as_secs_f64() * 1000.0)
     }
 }
 
 pub fn run(program: &Path) -> Result<()> {
     let (scratch, program) = (tempfile::tempdir()?, program.canonicalize()?);
     let fresh = || -> Result<Home> {
-        for folder in [".wasm-hook/rules", ".wasm-hook/logs"].map(|name| scratch.path().join(name)) {
-            folder.exists().then(|| fs::remove_dir_all(folder)).transpose()?;
+        let entries = [scratch.path().to_owned(), scratch.path().join(".wasm-hook")].map(fs::read_dir);
+        for path in entries.into_iter().flatten().flatten().flatten().map(|entry| entry.path()) {
+            // Compiled rules stay, and a background rule may still be writing.
+            if !path.ends_with(".wasm-hook") && !path.ends_with("cache") {
+                let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+            }
         }
         fs::create_dir_all(scratch.path().join("project/.git"))?;
-        Ok(Home { program: program.clone(), path: scratch.path().to_owned(), args: vec!["--platform", "claude"] })
+        let args = vec!["--platform", "claude"];
+        Ok(Home { program: program.clone(), path: scratch.path().to_owned(), args, says: "" })
     };
     let cold = fresh()?;
     cold.shell("ls")?;
@@ -134,6 +196,9 @@ pub fn run(program: &Path) -> Result<()> {
         let median = |size| -> Result<f64> {
             let mut home = fresh()?;
             prepare(&mut home, size)?;
+            // Rules that have only just been written are not remembered.
+            thread::sleep(Duration::from_millis(100));
+            home.once().context(label)?;
             let mut times = (0..5).map(|_| home.once()).collect::<Result<Vec<_>>>()?;
             times.sort_by(f64::total_cmp);
             Ok(times[2])

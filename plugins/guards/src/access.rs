@@ -4,11 +4,7 @@ use std::collections::BTreeSet;
 
 use wasm_hook_sdk::{Command, Word};
 
-use crate::{
-    pattern,
-    place::{Place, listed},
-    search,
-};
+use crate::{pattern, place::Place, search, table::listed};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Use {

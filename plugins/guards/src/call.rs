@@ -61,7 +61,7 @@ impl<'a> Call<'a> {
 
     /// The uses that are `wanted`, at the paths as written and then wherever links lead from those.
     pub fn accesses(&self, wanted: impl Fn(&Access) -> bool) -> Vec<Access<'_>> {
-        let (mut accesses, mut links) = (self.written_accesses(), Links::new(self.ctx, [&self.project, &self.home]));
+        let (mut accesses, links) = (self.written_accesses(), Links::new(self.ctx, [&self.project, &self.home]));
         accesses.retain(wanted);
         let reached: Vec<Access> = accesses.iter().filter_map(|access| links.follow(access)).collect();
         accesses.extend(reached);

@@ -2,7 +2,7 @@
 
 use wasm_hook_sdk::{Code, Word};
 
-use crate::{access::Use, place::listed};
+use crate::{access::Use, table::listed};
 
 const SHELL_CALLS: &str = "system popen Popen run call check_call check_output getoutput exec execSync execFile execFileSync spawn spawnSync \
                            shell_exec passthru execa execaSync Command";

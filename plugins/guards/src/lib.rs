@@ -10,6 +10,7 @@ mod place;
 mod search;
 mod secrets;
 mod self_protect;
+mod table;
 
 use wasm_hook_sdk::{Ctx, Verdict};
 

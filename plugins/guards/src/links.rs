@@ -1,6 +1,6 @@
 //! Where a use of a path really lands, when the path goes through a symbolic link.
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
 
 use wasm_hook_sdk::Ctx;
 
@@ -16,16 +16,16 @@ pub struct Links<'a> {
     ctx: &'a Ctx,
     /// The project and the home directory, narrowest first. They keep their names if they lie behind links themselves.
     roots: [&'a str; 2],
-    real_paths: BTreeMap<String, String>,
+    real_roots: OnceCell<[String; 2]>,
 }
 
 impl<'a> Links<'a> {
     pub fn new(ctx: &'a Ctx, roots: [&'a str; 2]) -> Self {
-        Self { ctx, roots, real_paths: BTreeMap::new() }
+        Self { ctx, roots, real_roots: OnceCell::new() }
     }
 
     /// The same use at the place that it reaches; `None` if that is the place as written.
-    pub fn follow<'b>(&mut self, access: &Access<'b>) -> Option<Access<'b>> {
+    pub fn follow<'b>(&self, access: &Access<'b>) -> Option<Access<'b>> {
         let Place { path, glob, remote } = &access.place;
         if *remote || !path.starts_with('/') || PER_PROCESS.iter().any(|folder| path.starts_with(folder)) {
             return None;
@@ -37,29 +37,23 @@ impl<'a> Links<'a> {
             Some(end) => path.split_at(path[..end].rfind('/')?.max(1)),
             None => (path.as_str(), ""),
         };
-        let real = self.real(followed);
+        let real = self.ctx.real_path(followed);
         if real == followed {
             return None;
         }
         let real = place::normalize(&format!("{real}/{rest}"));
+        let real_roots =
+            self.real_roots.get_or_init(|| self.roots.map(|root| place::normalize(&self.ctx.real_path(root))));
         let under_root = self
             .roots
-            .into_iter()
-            .find_map(|root| Some(place::normalize(&format!("{root}/{}", within(&real, &self.real(root))?))));
+            .iter()
+            .zip(real_roots)
+            .find_map(|(root, real_root)| Some(place::normalize(&format!("{root}/{}", within(&real, real_root)?))));
         let reached = under_root.unwrap_or(real);
         (reached != *path).then(|| Access {
             place: Place { path: reached, glob: *glob, remote: false },
             through: Some(path.clone()),
             ..*access
         })
-    }
-
-    fn real(&mut self, path: &str) -> String {
-        if let Some(real) = self.real_paths.get(path) {
-            return real.clone();
-        }
-        let real = place::normalize(&self.ctx.real_path(path));
-        self.real_paths.insert(path.to_owned(), real.clone());
-        real
     }
 }

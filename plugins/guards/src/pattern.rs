@@ -6,7 +6,7 @@
 
 use wasm_hook_sdk::{Command, Word};
 
-use crate::place::listed;
+use crate::table::listed;
 
 /// Programs that only launch the tool named by their first operand.
 const LAUNCHERS: &str =

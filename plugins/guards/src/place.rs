@@ -6,19 +6,6 @@ use wasm_hook_sdk::Word;
 pub const UNKNOWN: char = '⟨';
 pub const UNKNOWN_DIR: &str = "⟨dir⟩";
 
-/// Whether a space-separated table has this entry.
-pub fn listed(table: &str, entry: &str) -> bool {
-    table.contains(entry) && table.split_ascii_whitespace().any(|name| name == entry)
-}
-
-/// Whether any glob of a space-separated table matches.
-pub fn matches(table: &str, text: &str) -> bool {
-    table.split_ascii_whitespace().any(|glob| match glob.find(['*', '?', '[', '{']) {
-        Some(wild) => text.starts_with(&glob[..wild]) && fast_glob::glob_match(glob, text),
-        None => glob == text,
-    })
-}
-
 /// The rest of `path`, if it is `folder` or lies in it.
 pub fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder.trim_end_matches('/'))?;

@@ -4,7 +4,7 @@ use wasm_hook_sdk::{Command, Word};
 
 use crate::{
     access::{Use, each},
-    place::listed,
+    table::listed,
 };
 
 pub const PROGRAMS: &str = "grep egrep fgrep zgrep rg ag ack sed gsed awk gawk mawk jq yq perl ruby select-string";

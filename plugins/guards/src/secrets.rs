@@ -6,7 +6,8 @@ use crate::{
     access::{Access, Use},
     call::{Call, Level, object},
     pattern,
-    place::{Place, UNKNOWN, listed, matches, within},
+    place::{Place, UNKNOWN, within},
+    table::{listed, matches},
 };
 
 /// A project's own secrets, by file name.

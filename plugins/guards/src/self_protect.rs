@@ -6,7 +6,8 @@ use crate::{
     access::{Access, Use},
     call::{Call, Level, object},
     pattern,
-    place::{self, UNKNOWN, listed, matches, within},
+    place::{self, UNKNOWN, within},
+    table::{listed, matches},
 };
 
 const PROGRAM: &str = "wasm-hook";

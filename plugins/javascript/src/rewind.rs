@@ -1,16 +1,16 @@
 //! Puts all of the engine's memory back as the snapshot had it, so that nothing of one rule is left for the next.
 //!
-//! Memory is laid out as the stack, a gap that `build.rs` leaves for a copy, the statics, and the heap.
+//! Memory is laid out as the stack, a gap that `build.rs` leaves for a copy, the statics and the heap.
 
 use std::{
-    arch::wasm32::{memory_grow, memory_size},
+    arch::wasm32::{memory_grow, memory_size, v128, v128_any_true, v128_or, v128_xor},
     ptr,
     sync::atomic::{AtomicBool, AtomicUsize, Ordering, compiler_fence},
 };
 
 const WASM_PAGE: usize = 64 << 10;
 /// Only blocks that differ are written back, since the first write to a page has the host copy it.
-type Block = [u64; 128];
+type Block = [v128; 32];
 
 unsafe extern "C" {
     static __stack_high: u8;
@@ -81,15 +81,7 @@ pub unsafe fn to_mark() {
 
 /// Unrolled, as `==` goes byte by byte here and each round of a loop checks the fuel.
 fn differs(now: &Block, then: &Block) -> bool {
-    now.as_chunks::<8>().0.iter().zip(then.as_chunks::<8>().0).any(|(a, b)| {
-        (a[0] ^ b[0])
-            | (a[1] ^ b[1])
-            | (a[2] ^ b[2])
-            | (a[3] ^ b[3])
-            | (a[4] ^ b[4])
-            | (a[5] ^ b[5])
-            | (a[6] ^ b[6])
-            | (a[7] ^ b[7])
-            != 0
-    })
+    let one = |at: usize| v128_xor(now[at], then[at]);
+    let four = |at: usize| v128_or(v128_or(one(at), one(at + 1)), v128_or(one(at + 2), one(at + 3)));
+    (0..now.len()).step_by(8).any(|at| v128_any_true(v128_or(four(at), four(at + 4))))
 }

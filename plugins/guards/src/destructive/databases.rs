@@ -3,7 +3,7 @@
 use wasm_hook_sdk::{Code, Command};
 
 use super::{Check, Guard, ask};
-use crate::place::listed;
+use crate::table::listed;
 
 const DROP: Check =
     ask("database.drop", "`{}` would delete stored data for good.", "Take a dump first, and let the user run it.");

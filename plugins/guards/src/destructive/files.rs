@@ -6,7 +6,8 @@ use super::{
 };
 use crate::{
     access::{Access, Use},
-    place::{listed, matches, within},
+    place::within,
+    table::{listed, matches},
 };
 
 const NARROW: &str = "Name the particular files or build folders instead.";

@@ -3,7 +3,10 @@
 use wasm_hook_sdk::{Command, Word};
 
 use super::{Check, Guard, Profile, ask, tools::STASH_CLEAR, zones};
-use crate::place::{UNKNOWN, listed, normalize};
+use crate::{
+    place::{UNKNOWN, normalize},
+    table::listed,
+};
 
 const STASH: &str = "Run `git stash -u` instead, which can be undone.";
 const RESET: Check = ask("git.reset-hard", "This would throw away uncommitted changes{}.", STASH);

@@ -13,7 +13,8 @@ use wasm_hook_sdk::{Command, Ctx, Verdict};
 use crate::{
     call::{self, Call, Level},
     pattern,
-    place::{Place, listed},
+    place::Place,
+    table::listed,
 };
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

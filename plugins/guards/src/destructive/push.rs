@@ -1,7 +1,7 @@
 //! Pushes that rewrite or delete what others have fetched.
 
 use super::{Check, Guard, Profile, ask, git::Git};
-use crate::place::{UNKNOWN, listed};
+use crate::{place::UNKNOWN, table::listed};
 
 const FORCED_MAIN: Check = ask(
     "git.force-push-main",

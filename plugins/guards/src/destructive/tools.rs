@@ -3,7 +3,7 @@
 use wasm_hook_sdk::Command;
 
 use super::{Check, Guard, ask};
-use crate::{pattern, place::listed};
+use crate::{pattern, table::listed};
 
 /// A check, and the uses that raise it: programs, then patterns with `;` between them.
 struct Family(Check, &'static [(&'static str, &'static str)]);

@@ -2,7 +2,8 @@
 
 use crate::{
     call::Call,
-    place::{Place, UNKNOWN, UNKNOWN_DIR, listed, matches, within},
+    place::{Place, UNKNOWN, UNKNOWN_DIR, within},
+    table::{listed, matches},
 };
 
 /// Names that are rebuilt or fetched again, wherever they are.
