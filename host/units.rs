@@ -9,7 +9,8 @@ fn quantity(text: &str, units: &[(&str, f64)]) -> Option<u64> {
     let text = text.trim();
     let (amount, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let (_, worth) = units.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit))?;
-    let total = amount.trim().parse::<f64>().ok()? * worth;
+    // Whole numbers come on every call, and need none of the tables for reading fractions.
+    let total = amount.trim().parse::<u32>().map(f64::from).or_else(|_| amount.trim().parse()).ok()? * worth;
     (total >= 1.0).then_some(total as u64)
 }
 

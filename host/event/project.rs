@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{disk, home};
+use crate::{disk, home, os::Stamp};
 
 /// The nearest folder at or above `start` that has `.wasm-hook`, else the nearest work tree, else `start`.
 ///
@@ -15,9 +15,15 @@ pub fn root(start: &Path) -> PathBuf {
 pub fn folders_with<'a>(name: &'a str, start: &'a Path) -> impl Iterator<Item = &'a Path> {
     let (user, temporary) = (home::user_dir(), std::env::temp_dir());
     let user_by_link = user.clone();
+    let inode = |folder: &Path| Stamp::of(folder).map(|stamp| stamp.inode);
+    let is_user = move |folder: &Path| {
+        user_by_link
+            .as_deref()
+            .is_some_and(|user| inode(user) == inode(folder) && disk::resolve(user) == disk::resolve(folder))
+    };
     start
         .ancestors()
         .take_while(move |folder| Some(*folder) != user.as_deref() && *folder != temporary && folder.parent().is_some())
         .filter(move |folder| folder.join(name).exists())
-        .take_while(move |folder| user_by_link.as_deref().map(disk::resolve) != Some(disk::resolve(folder)))
+        .take_while(move |folder| !is_user(folder))
 }

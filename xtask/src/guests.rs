@@ -69,8 +69,10 @@ fn files(paths: &[&str]) -> Result<BTreeMap<String, Vec<u8>>> {
 
 /// Compilers differ in the bytes that they make, so staleness is judged by the sources and the results together.
 fn stamp() -> Result<String> {
-    let sources =
-        files(&[&SDK[..], &["plugins/guards", "plugins/workflow", "plugins/javascript", "plugins/built"]].concat())?;
+    let sources = files(
+        &[&SDK[..], &["plugins/bare", "plugins/guards", "plugins/workflow", "plugins/javascript", "plugins/built"]]
+            .concat(),
+    )?;
     Ok(sources.iter().map(|(path, bytes)| format!("{:x}  {path}\n", Sha256::digest(bytes))).collect())
 }
 

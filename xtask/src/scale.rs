@@ -65,7 +65,7 @@ const CASES: [Case; 21] = [
         let case = "[[case]]
 command = 'ls'
 expect = 'pass'";
-        (0..count).try_for_each(|n| home.write(&format!(".wasm-hook/rules/{n}.test.toml"), case))?;
+        (0..count).try_for_each(|n| home.write(&format!(".wasm-hook/rules/{n}.cases.toml"), case))?;
         home.command(count, &["check", ".wasm-hook/rules"], "passed")
     }),
     ("Rules in `trust`", 1000, |home, count| home.command(count, &["trust", "--yes", ".wasm-hook/rules"], ".js")),

@@ -12,6 +12,7 @@ mod secrets;
 mod self_protect;
 mod table;
 
+use bare as _;
 use wasm_hook_sdk::{Ctx, Verdict};
 
 wasm_hook_sdk::rule!(judge);

@@ -11,6 +11,7 @@ mod wrap;
 
 use std::cell::Cell;
 
+use bare as _;
 use rquickjs::{
     CatchResultExt, CaughtError, Context, Function, Persistent, Runtime,
     context::{EvalOptions, intrinsic},
