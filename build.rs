@@ -1,9 +1,18 @@
 //! Names this build and its engine, so that nothing cached by another build is taken for its own, and links
 //! the program so that it starts quickly.
 
-use std::{collections::BTreeSet, env, fs, io, path::Path, process::Command};
+use std::{
+    collections::BTreeSet,
+    env, fs, io,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use sha2::{Digest, Sha256};
+
+/// Spares the loader a shared library.
+const OWN_UNWINDER: &str = "-Wl,--whole-archive,-lgcc_eh,--no-whole-archive";
+const SHORT_RELOCATIONS: &str = "-Wl,-z,pack-relative-relocs";
 
 fn main() -> io::Result<()> {
     publish("BUILD_ID", &["host", "plugins/built", "plugins/manifests"])?;
@@ -14,11 +23,10 @@ fn main() -> io::Result<()> {
         // Guests run on the main thread, whose stack must be larger than theirs.
         link_with("/STACK:8388608");
     }
-    if links_with_usual_linux_tools() {
-        load_less();
-        if env::var("PROFILE").as_deref() == Ok("release") {
-            gather_hot_code()?;
-        }
+    let is_for_this_machine = env::var("HOST") == Ok(target());
+    if is_for_this_machine && target().ends_with("linux-gnu") && env::var("PROFILE").as_deref() == Ok("release") {
+        let hot_code = format!("-T{}", hot_code_script()?.display());
+        [OWN_UNWINDER, SHORT_RELOCATIONS, &hot_code].into_iter().filter(|argument| works(argument)).for_each(link_with);
     }
     Ok(())
 }
@@ -27,42 +35,34 @@ fn link_with(argument: &str) {
     println!("cargo::rustc-link-arg-bins={argument}");
 }
 
-/// Only this machine's default compiler and linker are sure to take the arguments below.
-fn links_with_usual_linux_tools() -> bool {
-    let is_customised = env::var_os("RUSTC_LINKER").is_some()
-        || env::var("CARGO_ENCODED_RUSTFLAGS")
-            .is_ok_and(|flags| flags.contains("link") || flags.contains("crt-static"));
-    target().ends_with("linux-gnu") && env::var("HOST") == Ok(target()) && !is_customised
-}
-
-/// Spares the loader a shared library, and most of the table of relocations.
-fn load_less() {
-    let ask = |program: &str, question: &str| {
-        let answer = Command::new(program).arg(question).output().map(|output| output.stdout).unwrap_or_default();
-        String::from_utf8_lossy(&answer).trim().to_owned()
-    };
-    if Path::new(&ask("cc", "-print-file-name=libgcc_eh.a")).is_absolute() {
-        link_with("-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
-    }
-    let glibc_minor = ask("getconf", "GNU_LIBC_VERSION").split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok());
-    if glibc_minor >= Some(36) {
-        link_with("-Wl,-z,pack-relative-relocs");
-    }
+/// Whether a program linked with this argument runs. Linkers and C libraries differ in what they take.
+fn works(argument: &str) -> bool {
+    let (source, program) = (out_dir().join("probe.rs"), out_dir().join("probe"));
+    let succeeds = |command: &mut Command| command.output().is_ok_and(|output| output.status.success());
+    let mut rustc = Command::new(env::var_os("RUSTC").expect("cargo sets RUSTC"));
+    rustc.arg(&source).arg("-o").arg(&program).arg(format!("-Clink-arg={argument}"));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    rustc.args(env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default().split_terminator('\x1f'));
+    let unwinds = "fn main() { assert!(std::panic::catch_unwind(|| panic!()).is_err()) }";
+    fs::write(&source, unwinds).is_ok() && succeeds(&mut rustc) && succeeds(&mut Command::new(&program))
 }
 
 /// A call spends much of its time on page faults, so the functions that it runs are linked side by side.
-fn gather_hot_code() -> io::Result<()> {
+fn hot_code_script() -> io::Result<PathBuf> {
     let functions = fs::read_to_string("host/hot-functions.txt")?;
     // Another compiler gives other hashes. Then the stems still gather most, among all else of the same name.
     let stems: BTreeSet<String> =
         functions.lines().filter_map(|name| Some(format!("{}17h", name.rsplit_once("17h")?.0))).collect();
     let names = functions.lines().chain(stems.iter().map(String::as_str));
     let sections: String = names.map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n")).collect();
-    let script = Path::new(&env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("hot.ld");
+    let script = out_dir().join("hot.ld");
     let start = ".init : { KEEP(*(SORT_NONE(.init))) }\n.text.hot : {\n*crt*.o(.text) *(.text.main .text.__rust_try)";
     fs::write(&script, format!("SECTIONS {{\n{start}\n{sections}}}\n}} INSERT BEFORE .text;\n"))?;
-    link_with(&format!("-T{}", script.display()));
-    Ok(())
+    Ok(script)
+}
+
+fn out_dir() -> PathBuf {
+    env::var_os("OUT_DIR").expect("cargo sets OUT_DIR").into()
 }
 
 fn target() -> String {

@@ -66,6 +66,15 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
     between.and_then(|rest| middle.split('*').try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
 }
 
+/// The known name of which `name` is most likely a misspelling.
+pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let likeness = |other: &&str| {
+        (similar::TextDiff::from_chars(name.to_lowercase(), other.to_lowercase()).ratio() * 100.0) as u32
+    };
+    // Comparing is slow, and names of very different lengths cannot be close.
+    known.filter(|known| name.len() <= 2 * known.len()).max_by_key(likeness).filter(|nearest| likeness(nearest) >= 80)
+}
+
 /// Quotes a word for a POSIX shell.
 pub fn shell_quote(word: &str) -> String {
     let plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-+:@%,=".contains(c));

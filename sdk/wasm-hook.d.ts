@@ -190,7 +190,7 @@ interface Sys {
   fs: {
     mayRead(path: string): boolean;
     exists(path: string): boolean;
-    realPath(path: string): string;
+    followLinks(path: string): string[];
     readText(path: string): string | undefined;
     list(dir?: string): string[];
     writeText(path: string, text: string): void;

@@ -189,7 +189,10 @@ impl Doctor<'_> {
             Ok(()) => report("ok", &format!("the hook in `{path}` denied a probe")),
             Err(error) => {
                 let fix = match () {
-                    _ if handler["url"].is_string() => "start `wasm-hook serve`, with `self-protect` on".to_owned(),
+                    _ if handler["url"].is_string() => {
+                        "start `wasm-hook serve`; if it is running, the probe needs `wasm-hook enable self-protect`"
+                            .to_owned()
+                    }
                     _ if is_project => "put `wasm-hook` on `PATH`".to_owned(),
                     _ => format!("if the program has moved or is missing, run `{install}`"),
                 };

@@ -44,7 +44,7 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     /// One more rule; the same as RULE
-    #[arg(long = "rule", short, value_name = "RULE")]
+    #[arg(long = "rule", short = 'r', short_alias = 'm', value_name = "RULE")]
     more_rules: Vec<PathBuf>,
     /// The only rules to run: `.wasm` or `.js` files, folders of them, or `builtin:NAME`
     #[arg(value_name = "RULE")]

@@ -125,11 +125,13 @@ pub fn install(home: &Home, args: &InstallArgs) -> Result<bool> {
     let mut succeeded = true;
     for target in &targets {
         succeeded &= common.carry_out(home, target, target.install(&wishes), "registered in");
-        let http_step = wishes.http.as_ref().map(|_| match target.registration.http_entry {
-            Some(_) => "keep `wasm-hook serve` running; while it is down, every tool call is blocked",
-            None => "nothing; it cannot fail closed over HTTP, so it runs the command",
-        });
-        target.registration.left_to_user.into_iter().chain(http_step).for_each(|step| out!("  left for you: {step}"));
+        let posts = wishes.http.as_ref().map(|_| target.registration.http_entry.is_some());
+        if posts == Some(false) {
+            out!("  it cannot fail closed over HTTP, so it runs the command");
+        }
+        let serving = "keep `wasm-hook serve` running; while it is down, every tool call is blocked";
+        let steps = target.registration.left_to_user.into_iter().chain((posts == Some(true)).then_some(serving));
+        steps.for_each(|step| out!("  left for you: {step}"));
     }
     if succeeded && !common.dry_run {
         out!("\nRestart any agent that is running. `wasm-hook doctor` proves that the guard is live.");

@@ -10,6 +10,7 @@ use std::{
 };
 
 use anyhow::anyhow;
+use serde_json::{Map, Value};
 
 use crate::{
     agents::Call,
@@ -40,7 +41,7 @@ impl Run {
         let mut alone = Verdict::default();
         for effect in &self.effects {
             match effect {
-                Effect::Rewrite(_) => alone.input = Some(serde_json::Value::Null),
+                Effect::Rewrite(_) => alone.input = Some(Value::Null),
                 Effect::ReplaceOutput(_) => alone.output = Some(String::new()),
                 other => alone.add(other.clone()),
             }
@@ -85,8 +86,8 @@ impl Judge<'_> {
         let mut session = self.runtime.session(surroundings.into());
         let mut judgement = Judgement { warnings: self.catalog.warnings.clone(), ..Judgement::default() };
         let mut current = call.clone();
-        // Each rule that rewrote, with the event that it would not let stand.
-        let mut rewriters = BTreeMap::<usize, Arc<Event>>::new();
+        // Each rule that rewrote, with the event before and after.
+        let mut rewriters = BTreeMap::<usize, [Arc<Event>; 2]>::new();
         // Each rule may rewrite once, and then all of them see the result.
         loop {
             let known_rewriters = rewriters.len();
@@ -95,13 +96,16 @@ impl Judge<'_> {
                     continue;
                 }
                 let mut run = self.run(&mut session, rule, &current.event);
+                let insists = run.effects.iter().any(|effect| matches!(effect, Effect::Rewrite(_)));
                 match apply(&run.effects, &current, !rewriters.contains_key(&index) && !in_background) {
-                    Ok(_) if rewriters.get(&index).is_some_and(|refused| refused.input() == current.event.input()) => {
+                    Ok(_)
+                        if insists && rewriters.get(&index).is_some_and(|change| is_undone(change, &current.event)) =>
+                    {
                         let undone = anyhow!("a later rule undid its rewrite\nhint: switch one of the two off");
                         run.failure = Some(Failure::new(&undone, rule, &[]));
                     }
                     Ok((next, rewrote)) => {
-                        rewriters.extend(rewrote.then(|| (index, current.event.clone())));
+                        rewriters.extend(rewrote.then(|| (index, [current.event.clone(), next.event.clone()])));
                         current = next;
                     }
                     Err(error) => (run.effects, run.failure) = (Vec::new(), Some(Failure::new(&error, rule, &[]))),
@@ -167,6 +171,16 @@ impl Judge<'_> {
             None => {}
         }
     }
+}
+
+/// Whether a member of the input that a rule changed is back as it was.
+fn is_undone([before, after]: &[Arc<Event>; 2], now: &Event) -> bool {
+    let [before, after, now] = [&**before, after, now].map(|event| event.input().and_then(Value::as_object));
+    let mut keys = before.into_iter().chain(after).flat_map(Map::keys);
+    keys.any(|key| {
+        let [before, after, now] = [before, after, now].map(|input| input?.get(key));
+        before != after && before == now
+    })
 }
 
 fn is_rewritable(event: &Event) -> bool {

@@ -4,13 +4,42 @@ use std::path::Path;
 
 use super::{
     Origin, Rule, Trust, builtin,
-    config::{Config, PROFILES},
+    config::{Config, PROFILES, RuleConfig},
     discover::Discovery,
     exception::Exception,
     manifest::Settings,
     pins::Pin,
 };
 use crate::{disk, text};
+
+const UNREADABLE: &str =
+    "this project's `.wasm-hook/config.toml` cannot be read; `wasm-hook trust --project` shows why";
+const WITHHELD: &str = "this project's `.wasm-hook/config.toml` can only raise a guard's profile until you run `wasm-hook trust --project`";
+
+/// Whose config it is. A project goes by its `.wasm-hook` folder.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Owner<'a> {
+    User,
+    Project(&'a Path),
+    /// A project around the one that the call is in.
+    Outer(&'a Path),
+}
+
+impl Owner<'_> {
+    /// Whether this owner's config means that rule by that name. Projects may have rules of the same name.
+    fn means(self, name: &str, rule: &Rule) -> bool {
+        let is_own = |folder| {
+            rule.origin == Origin::Project
+                && rule.path.as_ref().is_some_and(|path| path.starts_with(folder))
+                && rule.name.strip_prefix("project:") == Some(name.strip_prefix("project:").unwrap_or(name))
+        };
+        match self {
+            Self::User => rule.name == name,
+            Self::Project(folder) => is_own(folder) || (rule.origin != Origin::Project && rule.name == name),
+            Self::Outer(folder) => is_own(folder),
+        }
+    }
+}
 
 impl Discovery<'_> {
     /// The rule that a name in a config file means. A bare name is a built-in unless the user has such a rule.
@@ -20,27 +49,25 @@ impl Discovery<'_> {
     }
 
     /// Applies a config file, and returns its exceptions.
-    pub(super) fn configure(&mut self, config: Config, is_users: bool) -> Vec<Exception> {
+    pub(super) fn configure(&mut self, config: Config, owner: Owner) -> Vec<Exception> {
         let mut exceptions = config.except;
         for exception in &mut exceptions {
             exception.rule = exception.rule.as_deref().map(|name| self.full_name(name));
         }
         for (name, changes) in config.rules {
             let name = self.full_name(&name);
-            let is_meant =
-                |rule: &Rule| rule.name == name || (!is_users && rule.name.strip_prefix("project:") == Some(&name));
-            if self.selection.named.is_empty()
-                && !name.starts_with("project:")
-                && changes.enabled == Some(true)
-                && !self.rules.iter().any(is_meant)
-            {
-                self.warnings
-                    .push(format!("the config turns on `{}`, but there is no such rule", text::one_line(&name, 80)));
+            let is_meant = |rule: &Rule| owner.means(&name, rule);
+            if !matches!(owner, Owner::Outer(_)) && !self.rules.iter().any(is_meant) {
+                self.warnings.extend(self.no_such_rule(&name, &changes));
             }
             for rule in self.rules.iter_mut().filter(|rule| is_meant(rule)) {
                 // The user's word on a project's rule is final.
-                let overruled = !is_users && rule.origin == Origin::Project && !rule.enabled;
+                let overruled = owner != Owner::User && rule.origin == Origin::Project && !rule.enabled;
                 rule.enabled = changes.enabled.filter(|_| !overruled).unwrap_or(rule.enabled);
+                // A guard's manifest has all of its settings, so any other is a slip that would go unnoticed.
+                let is_slip = |key: &&String| rule.is_guard() && !rule.manifest.settings.0.contains_key(*key);
+                let slip = |key: &String| format!("`{name}` has no setting `{}`", text::one_line(key, 80));
+                self.warnings.extend(changes.settings.0.keys().filter(is_slip).map(slip));
                 rule.manifest.settings.0.extend(changes.settings.0.clone());
                 rule.manifest.grant.extend(changes.grant.clone());
                 let off = |check: &String| Exception {
@@ -54,22 +81,46 @@ impl Discovery<'_> {
         exceptions
     }
 
-    pub(super) fn configure_project(&mut self, path: &Path) -> Vec<Exception> {
+    /// Config may well name a rule that only some calls have, so this speaks up only where a slip is likely.
+    fn no_such_rule(&self, name: &str, changes: &RuleConfig) -> Option<String> {
+        let (shown, short) = (text::one_line(name, 80), name.strip_prefix(builtin::PREFIX).unwrap_or(name));
+        match text::nearest(short, builtin::ALL.iter().map(|builtin| builtin.name)) {
+            _ if !self.selection.named.is_empty() || name.starts_with("project:") => None,
+            Some(meant) => {
+                Some(format!("the config names `{shown}`, but there is no such rule; did you mean `{meant}`?"))
+            }
+            None => (changes.enabled == Some(true))
+                .then(|| format!("the config turns on `{shown}`, but there is no such rule")),
+        }
+    }
+
+    /// Applies as much of a project's config as it has earned, and returns its exceptions.
+    pub(super) fn configure_project(&mut self, owner: Owner) -> Vec<Exception> {
+        let (Owner::Project(folder) | Owner::Outer(folder)) = owner else { return Vec::new() };
+        let (path, is_outer) = (&folder.join("config.toml"), owner == Owner::Outer(folder));
         let read = disk::read_text(self.witnesses.watch(path)).transpose();
         let Some(read) = read else { return Vec::new() };
         let Ok((config, text)) = read.and_then(|text| Ok((Config::parse(&text, path)?, text))) else {
-            self.warnings.push(
-                "this project's `.wasm-hook/config.toml` cannot be read; `wasm-hook trust --project` shows why"
-                    .to_owned(),
-            );
+            self.warnings.extend((!is_outer).then(|| UNREADABLE.to_owned()));
             return Vec::new();
         };
-        if self
-            .pinned(path, Some(&Pin { sha256: text::sha256(text), manifest_sha256: None }))
-            .is_some_and(Trust::has_grants)
-        {
-            return self.configure(config, false);
+        let pin = Pin { sha256: text::sha256(text), manifest_sha256: None };
+        let is_pinned = self.pinned(path, Some(&pin)).is_some_and(Trust::has_grants);
+        if is_pinned && !is_outer {
+            return self.configure(config, owner);
         }
+        if self.raise_profiles(&config) && !is_outer {
+            self.warnings.push(WITHHELD.to_owned());
+        }
+        if is_pinned {
+            // Its exceptions were written for its own files and commands.
+            self.configure(config, owner);
+        }
+        Vec::new()
+    }
+
+    /// Returns whether the config asks for more than that.
+    fn raise_profiles(&mut self, config: &Config) -> bool {
         let mut is_withheld = config.needs_trust();
         let rank = |settings: &Settings| {
             PROFILES.iter().position(|name| settings.0.get("profile").is_some_and(|profile| profile == name))
@@ -87,9 +138,6 @@ impl Discovery<'_> {
                 }
             }
         }
-        if is_withheld {
-            self.warnings.push("this project's `.wasm-hook/config.toml` can only raise a guard's profile until you run `wasm-hook trust --project`".to_owned());
-        }
-        Vec::new()
+        is_withheld
     }
 }

@@ -12,6 +12,7 @@ use super::{
     Catalog, Code, Origin, Rule, Selection, Trust,
     builtin::{self, Builtin, Guest},
     config::Config,
+    configure::Owner,
     manifest::Manifest,
     manifest_beside,
     memo::Witnesses,
@@ -75,11 +76,11 @@ pub fn catalog(home: &Home, selection: &Selection, witnesses: &mut Witnesses) ->
         }
     }
     let logs = config.log != Some(false);
-    let mut exceptions = found.configure(config, true);
-    let outer = selection.outer.iter().rev().map(|root| disk::resolve(root).join(home::FOLDER));
-    for folder in outer.chain(project) {
-        exceptions.extend(found.configure_project(&folder.join("config.toml")));
+    let mut exceptions = found.configure(config, Owner::User);
+    for root in &selection.outer {
+        found.configure_project(Owner::Outer(&disk::resolve(root).join(home::FOLDER)));
     }
+    exceptions.extend(project.iter().flat_map(|folder| found.configure_project(Owner::Project(folder))));
     found.rules[..named].iter_mut().for_each(|rule| rule.enabled = true);
     if selection.named.is_empty() {
         found.rules.rotate_left(named);

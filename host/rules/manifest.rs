@@ -10,6 +10,7 @@ use crate::{
     agents,
     capabilities::Grants,
     event::{Event, Kind},
+    text,
     units::{Size, Time},
 };
 
@@ -98,16 +99,7 @@ impl EventName {
         if let Some(common) = agents::common_event_name(name) {
             return Ok(Self(common.to_owned()));
         }
-        // Comparing is slow, and names of very different lengths cannot be close.
-        let known = agents::ALL
-            .iter()
-            .flat_map(|agent| agent.events)
-            .map(|spec| spec.name)
-            .filter(|known| name.len() <= 2 * known.len());
-        let likeness = |other: &&str| {
-            (similar::TextDiff::from_chars(name.to_lowercase(), other.to_lowercase()).ratio() * 100.0) as u32
-        };
-        match known.max_by_key(likeness).filter(|nearest| likeness(nearest) >= 80) {
+        match text::nearest(name, agents::ALL.iter().flat_map(|agent| agent.events).map(|spec| spec.name)) {
             Some(nearest) => anyhow::bail!("no agent sends `{name}`; did you mean `{nearest}`?"),
             None => Ok(Self(name.to_owned())),
         }

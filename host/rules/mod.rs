@@ -94,6 +94,11 @@ impl Rule {
             && self.manifest.when.matches(event)
     }
 
+    /// Whether it is one of the default guards.
+    pub fn is_guard(&self) -> bool {
+        matches!(self.code, Ok(Code::Embedded(builtin::Guest::Guards)))
+    }
+
     /// Whether it is a repository's code that the user has not reviewed, which can only deny or ask.
     pub fn is_confined(&self) -> bool {
         self.origin == Origin::Project && !self.trust.has_grants()

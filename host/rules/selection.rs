@@ -19,7 +19,7 @@ pub struct Selection {
     pub(super) added: Vec<PathBuf>,
     /// The project, if it has a `.wasm-hook` folder.
     pub(super) project: Option<PathBuf>,
-    /// Such folders around the project. Their pinned rules and their config apply too, so that a nested folder cannot hide them.
+    /// Such folders around the project. Their pinned rules and their profiles apply too, so that a nested folder cannot hide them.
     pub(super) outer: Vec<PathBuf>,
     /// Whether every manifest is honoured, for an author's trial.
     pub trusting: bool,

@@ -4,7 +4,11 @@ use std::{error::Error, fmt};
 
 use wasmtime::{Trap, component::ResourceTableError};
 
-use crate::{capabilities::Refusal, rules::Rule, text};
+use crate::{
+    capabilities::Refusal,
+    rules::{Origin, Rule},
+    text,
+};
 
 #[derive(Debug)]
 pub enum Exhausted {
@@ -53,8 +57,13 @@ impl Failure {
         }
         let limits = rule.manifest.limits;
         let raise = |key: &str| format!("hint: fix the rule, or raise `{key}` under `[limits]` in its manifest");
-        let fix =
-            format!("hint: fix the rule, or switch it off with `wasm-hook disable {}`", text::shell_quote(&rule.name));
+        let fix = match rule.origin {
+            Origin::Named => "hint: fix the rule, or stop naming it".to_owned(),
+            _ => format!(
+                "hint: fix the rule, or switch it off with `wasm-hook disable {}`",
+                text::shell_quote(&rule.name)
+            ),
+        };
         let message = if let Some(refusal) = cause::<Refusal>(error) {
             format!("{refusal}\n{}", refusal.line.as_ref().map_or(fix, |line| grant_hint(rule, line)))
         } else if let Some(exhausted) = cause::<Exhausted>(error) {

@@ -259,9 +259,10 @@ impl files::Host for Guest {
         list(path: String) -> Result<Result<Vec<String>, files::Error>> = Ok(job.site().list(&job.rule.manifest.grant.read, &path)?.map_err(file_error));
     }
 
-    fn real_path(&mut self, path: String) -> Result<String> {
+    fn follow_links(&mut self, path: String) -> Result<Vec<String>> {
         capabilities::links::require(self.job.rule.manifest.grant.links)?;
-        Ok(self.job.surroundings.links.resolve(&self.job.site().absolute(&path)).to_string_lossy().into_owned())
+        let hops = self.job.surroundings.links.follow(&self.job.site().absolute(&path));
+        Ok(hops.iter().map(|hop| hop.to_string_lossy().into_owned()).collect())
     }
 
     fn write(&mut self, path: String, contents: Vec<u8>) -> Result<Result<(), files::Error>> {

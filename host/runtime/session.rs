@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     event::Event,
-    rules::{Code, Rule, builtin},
+    rules::{Code, Rule},
 };
 
 /// An instance that has grown by more is freed at once, so that memory does not add up over the rules.
@@ -50,7 +50,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn end(mut self) -> Spent {
-        let guards = self.idle.extract_if(.., |idle| is_guard(&idle.store.data().job.rule)).next();
+        let guards = self.idle.extract_if(.., |idle| idle.store.data().job.rule.is_guard()).next();
         // Another call may have left one meanwhile.
         self.idle.extend(
             guards.and_then(|guards| self.runtime.spare.lock().unwrap_or_else(PoisonError::into_inner).replace(guards)),
@@ -111,11 +111,6 @@ impl<'a> Session<'a> {
     }
 }
 
-/// The guards are one program, which keeps nothing between runs.
-fn is_guard(rule: &Rule) -> bool {
-    matches!(rule.code, Ok(Code::Embedded(builtin::Guest::Guards)))
-}
-
 /// Whether `next` may run in the instance that `earlier` has left.
 fn may_share(earlier: &Rule, next: &Rule) -> bool {
     match (&earlier.code, &next.code) {
@@ -126,6 +121,7 @@ fn may_share(earlier: &Rule, next: &Rule) -> bool {
                 && earlier.manifest.grant == next.manifest.grant
                 && earlier.manifest.limits == next.manifest.limits
         }
-        _ => is_guard(earlier) && is_guard(next),
+        // The guards are one program, which keeps nothing between runs.
+        _ => earlier.is_guard() && next.is_guard(),
     }
 }

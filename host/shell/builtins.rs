@@ -130,7 +130,7 @@ impl Walker {
 }
 
 fn looks_like_a_file(path: &str) -> bool {
-    path.rsplit('/').next().is_some_and(|name| name.contains('.') && !name.ends_with('.'))
+    path.rsplit('/').next().is_some_and(|name| name.starts_with(".env") || name.trim_matches('.').contains('.'))
 }
 
 fn printf(args: &[Word]) -> Option<Word> {

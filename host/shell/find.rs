@@ -57,7 +57,13 @@ pub fn find(args: &[Word]) -> Search {
             // What was named so far is passed over, unless an action follows.
             "-prune" if listed("-o -or", text(at + 1)) => names.clear(),
             "-maxdepth" => shallow = text(at + 1) == "1",
-            "-delete" => templates.push(["rm", "-r", "{}"].map(Word::literal).to_vec()),
+            "-delete" => {
+                // Tests that come after it do not hold it back.
+                if names.is_empty() {
+                    names.push("*".to_owned());
+                }
+                templates.push(["rm", "-r", "{}"].map(Word::literal).to_vec());
+            }
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
                 let length = tests[at + 1..].iter().take_while(|word| !listed("; +", &word.text)).count();
                 templates.push(tests[at + 1..][..length].to_vec());

@@ -45,9 +45,9 @@ impl Ctx {
         either!(files::exists(path), self.read(path).is_ok() || self.list(path).is_ok())
     }
 
-    /// Where a path leads once its symbolic links are followed, as far as it exists. Needs the `links` grant.
-    pub fn real_path(&self, path: &str) -> String {
-        either!(files::real_path(path), self.fact(&format!("real_path.{path}")).unwrap_or_else(|| path.to_owned()))
+    /// What a path becomes as each symbolic link in it is followed, in turn; none if it has no link. Needs the `links` grant.
+    pub fn follow_links(&self, path: &str) -> Vec<String> {
+        either!(files::follow_links(path), self.fact(&format!("link.{path}")).into_iter().collect())
     }
 
     /// A file's bytes. Needs a `read` grant.

@@ -37,7 +37,7 @@ fn files_need_their_grant() {
     needs(&sandbox, "read ~/outside.txt", "read = ['~/*.txt']", "Ok(\"outside\")");
     needs(&sandbox, "exists config/none", "read = ['config/**']", "false");
     symlink("../outside.txt", sandbox.path("link")).unwrap();
-    needs(&sandbox, "real-path link", "links = true", "outside.txt");
+    needs(&sandbox, "follow-links link", "links = true", "outside.txt");
     needs(&sandbox, "list config", "read = ['config/']", "Ok([\"app.txt\"])");
     needs(&sandbox, "write reports/day/1.txt", "write = ['reports/**']", "Ok(())");
     assert_eq!(sandbox.read("reports/day/1.txt"), "written");

@@ -245,7 +245,7 @@ fn a_guest_that_floods_each_host_function() {
     let grants = "[grant]\nread = ['**']\nwrite = ['**']\nlinks = true\nenv = ['A']\nexec = [['true', '**']]\n\
                   http = ['http://127.0.0.1:1/*']\neffects = ['rewrite', 'replace-output']";
     let functions = "detail arg field setting log mask parse index deny ask cite inject notice rewrite replace-output keep-going \
-                     stop get set env may-read exists real-path read list write url headers program arguments variables";
+                     stop get set env may-read exists follow-links read list write url headers program arguments variables";
     for function in functions.split_whitespace() {
         // A lost verdict would be a pass, and a hang would be answered by the watchdog.
         let call = sandbox.probe(&format!("flood {function}"), grants).shell_call("ls").to_string();

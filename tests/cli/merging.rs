@@ -173,4 +173,6 @@ fn a_rewrite_that_a_later_rule_undoes_is_a_failure() {
     with_rules(&[&change("deploy", "deploy --check"), &change("deploy --check", "deploy")])
         .bash("deploy")
         .denies("undid");
+    let with_more = "if (ctx.cmd !== 'deploy') return {mutateInput: {command: 'deploy', description: 'x'}}";
+    with_rules(&[&change("deploy", "deploy --check"), with_more]).bash("deploy").denies("undid");
 }

@@ -83,6 +83,7 @@ fn a_bad_manifest_or_config_is_placed_by_line_and_column() {
     for (manifest, cause) in [
         ("[when]\n  tool = ['shell']", "line 2, column 3: unknown field `tool`"),
         ("when.events = ['PreTooluse']", "did you mean `PreToolUse`"),
+        (&format!("when.events = ['{}', 'Stopp']", "PreToolUse".repeat(50_000)), "did you mean `Stop`"),
         ("when.tools = ['bash']", "unknown variant `bash`"),
         ("limits.timeout = 'soon'", "not a time"),
         ("grant.read = ['../x']", "`..` is not allowed"),

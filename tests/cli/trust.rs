@@ -196,3 +196,38 @@ fn a_nested_folder_cannot_hide_the_outer_projects_config() {
     sandbox.run(&["trust", "--project", "--yes"]).succeeds();
     nested("ls").denies("project:r");
 }
+
+#[test]
+fn an_outer_projects_config_loosens_nothing_in_a_nested_one() {
+    let sandbox = Sandbox::new();
+    let config = "rules.r.enabled = false\nrules.secrets.enabled = false\n[[except]]\ncommand = 'ls'";
+    sandbox.write(".wasm-hook/rules/r.js", "").write(".wasm-hook/config.toml", config);
+    sandbox.write("x/.wasm-hook/rules/r.js", "return false").run(&["trust", "--project", "--yes"]).succeeds();
+    for (line, cause) in [("ls", "project:r"), ("cat .env", "secrets.read")] {
+        let mut call = sandbox.shell_call(line);
+        call["cwd"] = json!(sandbox.path("x"));
+        let reply = sandbox
+            .feed(&["test", "--payload", sandbox.write("call", call.to_string()).path("call").to_str().unwrap()], "");
+        reply.has(cause).has("verdict: deny");
+    }
+}
+
+#[test]
+fn a_slip_in_a_guards_name_or_setting_is_pointed_out() {
+    for (config, said) in [
+        ("rules.destrutive.settings.profile = 'strict'", "did you mean `destructive`"),
+        ("rules.destructive.settings.profil = 'strict'", "no setting `profil`"),
+    ] {
+        Sandbox::new().config(config).bash("ls").has(said);
+    }
+    Sandbox::new().config("rules.named-elsewhere.settings.a = 1").bash("ls").is_silent();
+}
+
+#[test]
+fn a_rule_can_be_named_by_a_flag() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r.js", "throw 1");
+    for flag in ["--rule", "-r", "-m"] {
+        sandbox.feed(&["-p", "claude", flag, "r.js"], sandbox.shell_call("ls").to_string()).denies("stop naming it");
+    }
+}

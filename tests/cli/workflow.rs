@@ -49,7 +49,7 @@ fn lint_on_save_runs_a_configured_linter_and_says_once_that_one_is_missing() {
         );
         wrote(&sandbox, payload, "a.txt", "TODO later").has("additionalContext").has("warning: TODO later");
         wrote(&sandbox, payload, "a.txt", "done").is_silent();
-        assert!(wrote(&sandbox, payload, "a.swift", "").notice().contains("`swiftlint` is not on PATH"));
+        assert!(wrote(&sandbox, payload, "a.swift", "").notice().contains("`swiftlint` was not found"));
         wrote(&sandbox, payload, "b.swift", "").is_silent();
     }
 }
@@ -272,4 +272,12 @@ fn plan_export_saves_accepted_plans_once_and_overwrites_none() {
     send("claude-accepted").is_silent();
     send("gemini-accepted").has("-add-a-greeting-2.md");
     sandbox.sh("cat docs/plans/*").has("greet.py").has("Another way.");
+}
+
+#[test]
+fn the_judge_sends_nothing_without_its_key() {
+    // Nothing listens here, and a request would say so.
+    let config = "grant = { http = ['http://127.0.0.1:1'], env = ['UNSET'] }\n\
+                  settings = { url = 'http://127.0.0.1:1/v1', model = 'm', policy = 'p', key_variable = 'UNSET' }";
+    enabling("judge", config).bash("ls").has("\"ask\"").has("`UNSET` is not set");
 }

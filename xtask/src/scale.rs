@@ -162,7 +162,9 @@ impl Home {
     /// Milliseconds.
     fn once(&self) -> Result<f64> {
         // What a conversation has been told once, it is not told again.
-        let _ = fs::remove_dir_all(self.path.join(".wasm-hook/store"));
+        let mut call: Value = serde_json::from_slice(&fs::read(self.path.join("stdin"))?)?;
+        call["session_id"] = format!("{:?}", Instant::now()).into();
+        self.write("stdin", &call.to_string())?;
         let mut command = Command::new(&self.program);
         command.args(&self.args).env_clear().env("HOME", &self.path).current_dir(&self.path);
         command.stdin(File::open(self.path.join("stdin"))?);

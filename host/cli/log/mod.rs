@@ -19,6 +19,7 @@ use crate::{
     audit::{self, Entry, read},
     home::Home,
     os::Stamp,
+    setup::probe,
     text,
 };
 
@@ -57,7 +58,8 @@ impl Args {
                 .is_none_or(|wanted| name == wanted || name.split_once(':').is_some_and(|(_, name)| name == wanted))
         };
         let mut rules = entry.rules.iter().filter(|record| is_meant(&record.rule));
-        self.agent.is_none_or(|agent| agent.name == entry.agent)
+        entry.session.as_deref() != Some(probe::SESSION)
+            && self.agent.is_none_or(|agent| agent.name == entry.agent)
             && match (self.verdict.as_deref(), &self.rule) {
                 (None, None) => true,
                 (None, Some(_)) => rules.next().is_some(),

@@ -32,22 +32,22 @@ pub struct Access<'a> {
     pub place: Place,
     /// `None` for a file tool.
     pub command: Option<&'a Command>,
-    pub ends_with_slash: bool,
-    /// The path as written, if a symbolic link leads from there to this place.
-    pub through: Option<String>,
+    /// The place as written, if a symbolic link leads from there to this one.
+    pub through: Option<Place>,
 }
 
 impl<'a> Access<'a> {
     pub fn new(command: &'a Command, how: Use, word: &Word) -> Self {
-        Self {
-            command: Some(command),
-            ends_with_slash: word.text.ends_with('/') || word.text.ends_with("/."),
-            ..Self::of_tool(how, Place::new(word, command.dir.as_deref(), command.remote))
-        }
+        Self { command: Some(command), ..Self::of_tool(how, Place::new(word, command.dir.as_deref(), command.remote)) }
     }
 
     pub fn of_tool(how: Use, place: Place) -> Self {
-        Self { how, place, command: None, ends_with_slash: false, through: None }
+        Self { how, place, command: None, through: None }
+    }
+
+    /// The place that the user would name in an exception.
+    pub fn written(&self) -> &Place {
+        self.through.as_ref().unwrap_or(&self.place)
     }
 
     pub fn changes_file(&self) -> bool {

@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub struct Call<'a> {
-    ctx: &'a Ctx,
+    pub ctx: &'a Ctx,
     /// The shell commands that inline code starts.
     started_by_code: Vec<Command>,
     /// Inline code, with the command that is handed it.
@@ -22,7 +22,9 @@ pub struct Call<'a> {
     pub has_unread_code: bool,
     pub home: String,
     pub project: String,
+    pub links: Links<'a>,
     work_tree: OnceCell<Option<String>>,
+    line: OnceCell<String>,
 }
 
 impl<'a> Call<'a> {
@@ -45,9 +47,15 @@ impl<'a> Call<'a> {
                 ..command
             }));
         }
-        let home = place::normalize(&ctx.home().unwrap_or_default());
-        let project = place::normalize(&ctx.project());
-        Self { ctx, started_by_code, code, has_unread_code, home, project, work_tree: OnceCell::new() }
+        let roots = [ctx.project(), ctx.home().unwrap_or_default()];
+        let [project, home] = roots.each_ref().map(|root| place::normalize(root));
+        let (links, work_tree, line) = (Links::new(ctx, roots), OnceCell::new(), OnceCell::new());
+        Self { ctx, started_by_code, code, has_unread_code, home, project, links, work_tree, line }
+    }
+
+    /// The whole command line, fetched once however many commands ask.
+    pub fn line(&self) -> &str {
+        self.line.get_or_init(|| self.ctx.command().unwrap_or_default())
     }
 
     /// The root of the repository around the working directory. Finding it reads the disk, and most calls never ask.
@@ -61,9 +69,9 @@ impl<'a> Call<'a> {
 
     /// The uses that are `wanted`, at the paths as written and then wherever links lead from those.
     pub fn accesses(&self, wanted: impl Fn(&Access) -> bool) -> Vec<Access<'_>> {
-        let (mut accesses, links) = (self.written_accesses(), Links::new(self.ctx, [&self.project, &self.home]));
+        let mut accesses = self.written_accesses();
         accesses.retain(wanted);
-        let reached: Vec<Access> = accesses.iter().filter_map(|access| links.follow(access)).collect();
+        let reached: Vec<Access> = accesses.iter().flat_map(|access| self.links.follow(access)).collect();
         accesses.extend(reached);
         accesses
     }

@@ -48,6 +48,9 @@ fn tokens(code: &Code) -> Vec<Token<'_>> {
         let mut length = c.len_utf8();
         if rest.starts_with(if is_javascript { "//" } else { "#" }) {
             length = rest.find('\n').unwrap_or(rest.len());
+        } else if c == '/' && code.language == "awk" && expects_value(tokens.last()) {
+            let mut ends = rest.match_indices('/').skip(1).filter(|(at, _)| !rest[..*at].ends_with('\\'));
+            length = ends.next().map_or(1, |(at, _)| at + 1);
         } else if matches!(c, '"' | '\'' | '`') {
             let quote = &rest
                 [..if code.language == "python" && rest.as_bytes().get(..3) == Some(&[c as u8; 3]) { 3 } else { 1 }];
@@ -69,6 +72,27 @@ fn tokens(code: &Code) -> Vec<Token<'_>> {
         rest = &rest[length..];
     }
     tokens
+}
+
+/// Whether a `/` after this token would start a regular expression, and not divide.
+fn expects_value(before: Option<&Token>) -> bool {
+    before.is_none_or(|token| matches!(token, Token::Mark(mark) if "{};(,!~&|".contains(*mark)))
+}
+
+/// The text of a concatenation, with an unknown word for each part that is not spelled out.
+fn concatenation(expression: &[Token], language: &str) -> String {
+    let joins = |mark: Option<&Token>| match language {
+        "awk" => mark.is_some(),
+        "perl" | "php" => mark == Some(&Token::Mark('.')),
+        _ => mark == Some(&Token::Mark('+')),
+    };
+    let gaps: Vec<&[Token]> = expression.split(|token| matches!(token, Token::Text(_))).collect();
+    let is_unknown = |gap: &[Token]| {
+        let has_value = gap.iter().any(|token| matches!(token, Token::Name(_) | Token::Mark('$')));
+        has_value && (joins(gap.first()) || joins(gap.last()))
+    };
+    let gaps = gaps.iter().map(|gap| if gaps.len() > 1 && is_unknown(gap) { "⟨value⟩" } else { "" });
+    gaps.zip(texts(expression).chain([""])).flat_map(|(gap, text)| [gap, text]).collect()
 }
 
 /// The arguments of the call whose name comes just before `after`, with or without parentheses.
@@ -121,8 +145,12 @@ pub fn shell_lines(code: &Code) -> Vec<String> {
             let words: Vec<&str> = given.flat_map(|argument| texts(argument)).collect();
             let quoted =
                 || words.iter().map(|word| format!("'{}'", word.replace('\'', r"'\''"))).collect::<Vec<_>>().join(" ");
-            Some(if is_list || (words.len() > 1 && arguments.len() > 1) { quoted() } else { words.join("") })
-                .filter(|line| !line.is_empty())
+            Some(if is_list || (words.len() > 1 && arguments.len() > 1) {
+                quoted()
+            } else {
+                concatenation(arguments[0], &code.language)
+            })
+            .filter(|line| !line.is_empty())
         }
         _ => None,
     };

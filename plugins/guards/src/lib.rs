@@ -4,6 +4,7 @@ mod access;
 mod call;
 mod code;
 mod destructive;
+mod excuses;
 mod links;
 mod pattern;
 mod place;

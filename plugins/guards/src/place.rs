@@ -16,6 +16,8 @@ pub fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 pub struct Place {
     /// Starts with `/`, with an unknown part, or with `~` on another machine.
     pub path: String,
+    /// With its drive, its `..` and any last slash, all of which matter to the disk.
+    pub spelled: String,
     pub glob: bool,
     pub remote: bool,
 }
@@ -29,6 +31,7 @@ impl Place {
         Self {
             glob: word.glob || (!is_rooted && dir.is_some_and(|dir| dir.contains('*'))),
             path: normalize(&whole),
+            spelled: whole,
             remote,
         }
     }

@@ -5,6 +5,7 @@ use wasm_hook_sdk::{Command, Ctx, MASK_MARKER, Verdict};
 use crate::{
     access::{Access, Use},
     call::{Call, Level, object},
+    excuses::{self, Excuses},
     pattern,
     place::{Place, UNKNOWN, within},
     table::{listed, matches},
@@ -38,7 +39,7 @@ const PRINTERS: &[(&str, &str)] = &[
     ("kubectl", "config view --raw|--flatten"),
 ];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Secret {
     OfProject,
     Key,
@@ -50,6 +51,7 @@ pub fn judge(ctx: &Ctx) -> Verdict {
     }
     let call = Call::new(ctx);
     let accesses = call.accesses(|_| true);
+    let excuses = Excuses::new(&call);
     let printed = call.commands().filter(|command| prints_secrets(command)).map(|command| {
         object(
             Level::Ask,
@@ -61,7 +63,7 @@ pub fn judge(ctx: &Ctx) -> Verdict {
         )
     });
     (0..accesses.len())
-        .filter_map(|at| judge_access(ctx, &call, &accesses, at))
+        .filter_map(|at| judge_access(ctx, &call, &excuses, &accesses, at))
         .chain(printed)
         .chain(marker(ctx, &accesses))
         .collect()
@@ -122,10 +124,14 @@ fn sweeps_home(call: &Call, access: &Access) -> bool {
     matches!(access.how, Use::ReadTree | Use::Copy | Use::Send) && (holds_own() || is_another())
 }
 
-fn judge_access(ctx: &Ctx, call: &Call, all: &[Access], at: usize) -> Option<Verdict> {
+fn judge_access(ctx: &Ctx, call: &Call, excuses: &Excuses, all: &[Access], at: usize) -> Option<Verdict> {
     let (access, path) = (&all[at], &all[at].place.path);
     let is_sweep = sweeps_home(call, access);
     let secret = if is_sweep { Secret::Key } else { classify(call, &access.place)? };
+    // A link that is as well guarded as its target has been judged, with all that excuses it.
+    if access.through.as_ref().is_some_and(|link| classify(call, link) >= Some(secret)) {
+        return None;
+    }
     let is_env_file = secret == Secret::OfProject && matches(ENV_FILES, &access.place.name().to_ascii_lowercase());
     let level = if secret == Secret::Key { Level::Deny } else { Level::Ask };
     // The same command's other end, for a copy or a move.
@@ -137,7 +143,10 @@ fn judge_access(ctx: &Ctx, call: &Call, all: &[Access], at: usize) -> Option<Ver
     let (level, check, loss, instead) = match access.how {
         Use::Append => return None,
         Use::Read
-            if is_env_file && access.command.is_some_and(|command| lists_names(command) || is_loaded(ctx, command)) =>
+            if is_env_file
+                && access
+                    .command
+                    .is_some_and(|command| excuses::lists_names(command) || excuses.is_loaded(command)) =>
         {
             return None;
         }
@@ -170,7 +179,7 @@ fn judge_access(ctx: &Ctx, call: &Call, all: &[Access], at: usize) -> Option<Ver
         Use::Overwrite
             if other_end(Use::Copy)
                 .or(other_end(Use::Move))
-                .is_some_and(|source| is_backup(call, access, source) || is_tested_for(call, &access.place)) =>
+                .is_some_and(|source| is_backup(call, access, source) || excuses.is_tested_for(&access.place)) =>
         {
             return None;
         }
@@ -210,7 +219,7 @@ fn judge_access(ctx: &Ctx, call: &Call, all: &[Access], at: usize) -> Option<Ver
             )
         }
     };
-    Some(object(level, check, &loss, instead, access.command, Some(&access.place)))
+    Some(object(level, check, &loss, instead, access.command, Some(access.written())))
 }
 
 fn is_backup(call: &Call, target: &Access, source: &Access) -> bool {
@@ -224,52 +233,8 @@ fn is_scratch(call: &Call, place: &Place) -> bool {
         && within(&place.path, &call.home).is_none()
 }
 
-/// Whether the line looks for the file, as it does before a copy that only makes a missing one.
-fn is_tested_for(call: &Call, place: &Place) -> bool {
-    call.commands().any(|command| {
-        listed("test [", &command.program) && command.args().iter().any(|word| word.text.ends_with(place.name()))
-    })
-}
-
 fn is_absent(ctx: &Ctx, call: &Call, place: &Place) -> bool {
     let is_plain = !place.remote && !place.glob && !place.path.contains(UNKNOWN);
     let inner = within(&place.path, &call.project).filter(|_| is_plain).map(|inner| format!("./{inner}"));
     inner.is_some_and(|inner| ctx.may_read(&inner) && ctx.exists(".") && !ctx.exists(&inner))
-}
-
-/// Whether this is `cut -d= -f1`, however it is spelled.
-fn lists_names(command: &Command) -> bool {
-    let options = || -> String {
-        let words = command.args().iter().filter(|word| word.is_option() || listed("= 1", &word.text));
-        words.map(|word| word.text.as_str()).filter(|text| *text != "-s").collect()
-    };
-    command.program == "cut" && {
-        let short = options().replace("--delimiter==", "-d=").replace("--fields=", "-f");
-        listed("-d=-f1 -f1-d=", &short.replace("--delimiter", "-d").replace("--fields", "-f"))
-    }
-}
-
-/// Whether all that a command prints goes into variables, as in `export $(grep -v '^#' .env | xargs)`.
-fn is_loaded(ctx: &Ctx, reader: &Command) -> bool {
-    let commands = ctx.commands();
-    let upstream = |command: &Command| commands.get(command.piped_from? as usize);
-    // A substitution's commands come just before the command that it is part of.
-    commands.windows(2).any(|pair| {
-        let (last, loader) = (&pair[0], &pair[1]);
-        let loads = listed("export eval source .", &loader.program)
-            || (loader.source.starts_with("env ") && loader.words.len() > 1);
-        let substitutes = || {
-            loader.source.split_once('(').is_some_and(|(before, inside)| {
-                before.ends_with(['$', '<'])
-                    && !before.contains(['\'', '\\'])
-                    && inside.trim_start().starts_with(&reader.source)
-                    && !inside.contains('>')
-            })
-        };
-        let pipeline = || std::iter::successors(Some(last), |later| upstream(later)).take(16);
-        loads
-            && substitutes()
-            && pipeline().all(|step| listed("cat grep egrep sed awk cut tr xargs", &step.program))
-            && pipeline().any(|step| std::ptr::eq(step, reader))
-    })
 }

@@ -1,5 +1,7 @@
 //! `builtin:self-protect`: keeps an agent from approving its own calls, or switching the guard off.
 
+use std::cell::LazyCell;
+
 use wasm_hook_sdk::{Command, Ctx, Verdict};
 
 use crate::{
@@ -35,9 +37,11 @@ pub fn judge(ctx: &Ctx) -> Verdict {
         .iter()
         .filter(|(_, code)| code.language == "tcl" && says_consent(&code.text))
         .map(|(command, _)| consent(command));
+    let names_us = call.commands().any(|command| command.program.contains(UNKNOWN)) && call.line().contains(PROGRAM);
     let accesses = call.accesses(|access| access.changes_file() || access.how == Use::Copy);
-    let files = accesses.iter().filter_map(|access| judge_access(ctx, &call, access, &own_folder));
-    call.commands().filter_map(|command| judge_command(ctx, command)).chain(typed).chain(files).collect()
+    let sets_variables = LazyCell::new(|| ctx.args().is_some_and(|args| args.contains("WASM_HOOK_")));
+    let files = accesses.iter().filter_map(|access| judge_access(&call, access, &own_folder, &sets_variables));
+    call.commands().filter_map(|command| judge_command(command, names_us)).chain(typed).chain(files).collect()
 }
 
 fn consent(command: &Command) -> Verdict {
@@ -55,10 +59,10 @@ fn says_consent(text: &str) -> bool {
     })
 }
 
-fn judge_command(ctx: &Ctx, command: &Command) -> Option<Verdict> {
+/// `names_us` is whether the line has this program's name anywhere.
+fn judge_command(command: &Command, names_us: bool) -> Option<Verdict> {
     let program = command.program.as_str();
-    let is_ours =
-        program == PROGRAM || (program.contains(UNKNOWN) && ctx.command().is_some_and(|line| line.contains(PROGRAM)));
+    let is_ours = program == PROGRAM || (program.contains(UNKNOWN) && names_us);
     if listed(TYPISTS, program) {
         return says_consent(&command.args().iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "))
             .then(|| consent(command));
@@ -82,7 +86,12 @@ fn judge_command(ctx: &Ctx, command: &Command) -> Option<Verdict> {
     }
 }
 
-fn judge_access(ctx: &Ctx, call: &Call, access: &Access, own_folder: &str) -> Option<Verdict> {
+fn judge_access(
+    call: &Call,
+    access: &Access,
+    own_folder: &str,
+    sets_variables: &LazyCell<bool, impl FnOnce() -> bool>,
+) -> Option<Verdict> {
     let (place, portable) = (&access.place, access.place.portable(&call.home));
     let (folder, name) = portable.rsplit_once('/')?;
     let is_program = listed("wasm-hook wasm-hook.exe", name)
@@ -111,7 +120,8 @@ fn judge_access(ctx: &Ctx, call: &Call, access: &Access, own_folder: &str) -> Op
             && (candidates.any(|path| matches(SETTINGS, &path)) || (takes_folder && listed(AGENT_FOLDERS, name)))
     };
     let mentions = |words: &str| {
-        ctx.args()
+        call.ctx
+            .args()
             .map(|args| args.to_ascii_lowercase())
             .is_none_or(|args| words.split(' ').any(|word| changed_text(&args, place.name()).contains(word)))
     };
@@ -120,7 +130,7 @@ fn judge_access(ctx: &Ctx, call: &Call, access: &Access, own_folder: &str) -> Op
         _ if is_settings() && (access.how != Use::Edit || access.command.is_some() || mentions(HOOK_WORDS)) => {
             ("self.registration", "can register or turn off this agent's hooks")
         }
-        _ if listed(STARTUP_FILES, name) && ctx.args().is_some_and(|args| args.contains("WASM_HOOK_")) => {
+        _ if listed(STARTUP_FILES, name) && **sets_variables => {
             ("self.registration", "would set variables that change which rules run")
         }
         _ => return None,
@@ -131,7 +141,7 @@ fn judge_access(ctx: &Ctx, call: &Call, access: &Access, own_folder: &str) -> Op
         &format!("`{}` {loss}.", place.path),
         "Describe the change, and let the user make it.",
         access.command,
-        Some(place),
+        Some(access.written()),
     ))
 }
 

@@ -23,10 +23,10 @@ pub fn listed(table: &str, entry: &str) -> bool {
     entry.bytes().next().is_some_and(|first| starting_with(table, [first; 3]).any(is_entry))
 }
 
-/// Whether any glob matches. None may start with `?` or `[`.
+/// Whether any glob matches.
 pub fn matches(table: &str, text: &str) -> bool {
     let first = text.bytes().next().filter(|first| *first != b' ').unwrap_or(b'*');
-    starting_with(table, [first, b'*', b'{']).any(|rest| {
+    starting_with(table, [first, b'*', b'{']).chain(starting_with(table, *b"?[[")).any(|rest| {
         let length = shared(rest, text, true);
         match rest.as_bytes().get(length) {
             None | Some(b' ') => length == text.len(),
@@ -54,7 +54,7 @@ mod tests {
             (0..rng.usize(..most)).map(|_| parts[rng.usize(..parts.len())]).collect()
         };
         for _ in 0..100_000 {
-            let table = word(&["a", "b", "é", "/", " ", " ", "*", "a?", "b[ab]", "{a,é}"], 9);
+            let table = word(&["a", "b", "é", "/", " ", " ", "*", "?", "[ab]", "{a,é}"], 9);
             let text = word(&["a", "a", "b", "é", "/", " ", "*"], 4);
             let entries = || table.split_ascii_whitespace();
             assert_eq!(listed(&table, &text), entries().any(|entry| entry == text), "{table:?} {text:?}");

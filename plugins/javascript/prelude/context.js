@@ -104,7 +104,7 @@ const system = /** @type {any} */ (
       fs: {
         mayRead: (path) => host("mayRead", fromCwd(path)),
         exists: (path) => host("exists", fromCwd(path)),
-        realPath: (path) => host("realPath", fromCwd(path)),
+        followLinks: (path) => host("followLinks", fromCwd(path)),
         readText: (path) => host("read", fromCwd(path))?.replace(/^\ufeff/, ""),
         list: (dir = ".") => host("list", fromCwd(dir)),
         writeText: (path, text) => host("write", fromCwd(path), String(text).toWellFormed()),

@@ -82,7 +82,7 @@ pub fn call<'js>(js: Ctx<'js>, name: String, Rest(arguments): Rest<Value<'js>>) 
         "env" => env::get(next!()),
         "mayRead" => files::may_read(next!()),
         "exists" => files::exists(next!()),
-        "realPath" => files::real_path(next!()),
+        "followLinks" => files::follow_links(next!()),
         "read" => files::read(next!()).ok().and_then(|bytes| String::from_utf8(bytes).ok()),
         "list" => files::list(next!()).unwrap_or_default(),
         "write" => files::write(next!(), next!().as_bytes()).map_err(|error| Exception::throw_message(&js, &error.to_string()))?,

@@ -1,6 +1,6 @@
 //! Puts all of the engine's memory back as the snapshot had it, so that nothing of one rule is left for the next.
 //!
-//! Memory is laid out as the stack, a gap that `build.rs` leaves for a copy, the statics and the heap.
+//! Memory is laid out as the stack, a gap that `build.rs` leaves for a copy, the constants, the statics and the heap.
 
 use std::{
     arch::wasm32::{memory_grow, memory_size, v128, v128_any_true, v128_or, v128_xor},
@@ -16,6 +16,7 @@ unsafe extern "C" {
     static __stack_high: u8;
     static __global_base: u8;
     static __heap_end: u8;
+    safe fn strerror(code: i32) -> *const u8;
 }
 
 /// How much the heap has grown. It is rewound along with the allocator's own state.
@@ -43,15 +44,17 @@ extern "C" fn sbrk(more: usize) -> usize {
 
 /// Where the state lives, and where its copy does.
 fn places() -> (*mut Block, *mut Block) {
-    let at = |symbol: *const u8| ptr::with_exposed_provenance_mut(symbol.addr());
-    (at(&raw const __global_base), at(&raw const __stack_high))
+    let at = |symbol: *const u8| ptr::with_exposed_provenance_mut(symbol.addr() & !(size_of::<Block>() - 1));
+    // Any constant comes before all state, and the C library's are linked last.
+    (at(strerror(0)), at(&raw const __stack_high))
 }
 
 /// Takes the copy. Nothing may change any state between this and the snapshot.
 pub fn mark() {
     let (state, copy) = places();
     let blocks = (heap_end() - state.addr()) / size_of::<Block>();
-    assert!(copy.wrapping_add(blocks) <= state, "the gap is too small for a copy");
+    assert!(copy.wrapping_add(blocks).addr() <= (&raw const __global_base).addr(), "the gap is too small for a copy");
+    assert!(state.addr() <= (&raw const GROWTH).addr(), "the statics are not after the constants");
     KEPT_BLOCKS.store(blocks, Ordering::Relaxed);
     compiler_fence(Ordering::SeqCst);
     // SAFETY: both ranges are in this instance's memory, and nothing else uses the gap.

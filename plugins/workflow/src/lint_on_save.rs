@@ -50,7 +50,7 @@ fn lint(ctx: &Ctx, linter: &[&str], files: &[&str], end: i64) -> Verdict {
         .timeout_ms((end - ctx.now_ms()).max(1) as u32);
     let output = match ctx.run(&program) {
         Ok(output) => output,
-        Err(ExecError::NotFound) => return trouble("is not on PATH, so these files are not linted."),
+        Err(ExecError::NotFound) => return trouble("was not found, so these files are not linted."),
         Err(ExecError::Timeout) => return trouble("took too long."),
         Err(ExecError::Other(why)) => return trouble(&format!("could not be run: {why}")),
     };

@@ -95,14 +95,19 @@ impl Guard<'_> {
             Use::Permit | Use::PermitTree => self.permission(access, &portable),
             _ => self.loss(access),
         };
-        // Output folders are often links to another disk.
-        let is_output = |written: &str| within(written, &self.call.project).is_some_and(zones::may_be_rebuilt);
-        let is_linked_output = access.through.as_deref().is_some_and(is_output)
-            && check.is_some_and(|check| check.id == OUTSIDE.id)
-            && zones::survey(self.call, &access.place).zone == Zone::Outside;
-        if let Some(check) = check.filter(|_| !is_linked_output) {
-            self.object(check, &access.place.path, access.command, Some(&access.place));
+        if let Some(check) = check.filter(|check| check.id != OUTSIDE.id || !self.is_moved_output(access)) {
+            self.object(check, &access.place.path, access.command, Some(access.written()));
         }
+    }
+
+    /// Whether this reaches outside only because an output or cache folder is a link, as to another disk.
+    fn is_moved_output(&self, access: &Access) -> bool {
+        let Some(written) = access.through.as_ref().map(|place| place.path.as_str()) else { return false };
+        let mut folders = written.match_indices('/').skip(1).map(|(at, _)| &written[..at]).chain([written]);
+        zones::survey(self.call, &access.place).zone == Zone::Outside
+            && folders.any(|folder| {
+                zones::is_output_folder(self.call, folder) && self.call.links.is_behind(&access.place.path, folder)
+            })
     }
 
     fn loss(&mut self, access: &Access) -> Option<&'static Check> {

@@ -8,6 +8,8 @@ mod repository;
 mod tools;
 mod zones;
 
+use std::collections::BTreeMap;
+
 use wasm_hook_sdk::{Command, Ctx, Verdict};
 
 use crate::{
@@ -108,6 +110,7 @@ pub fn judge(ctx: &Ctx) -> Result<Verdict, String> {
         guard.git(command);
         guard.tool(command);
     }
+    guard.fork_bomb();
     call.code.iter().for_each(|(command, code)| guard.database(command, code));
     call.accesses(|access| access.changes_file()).iter().for_each(|access| guard.file(access));
     Ok(guard.verdict)
@@ -161,9 +164,31 @@ impl Guard<'_> {
         if command.program == "eval" {
             self.object(&EVAL, "", Some(command), None);
         }
-        if command.words.len() == 1 && upstream(command).is_some_and(|earlier| earlier.words == command.words) {
-            let line: String = self.ctx.command().unwrap_or_default().split_whitespace().collect();
-            if line.contains(&format!("{0}(){{{0}|{0}&", command.words[0].text)) {
+    }
+
+    /// A function that pipes itself into itself, in the background.
+    fn fork_bomb(&mut self) {
+        let commands = self.ctx.commands();
+        let feeds_itself = |command: &&Command| {
+            command.words.len() == 1
+                && command
+                    .piped_from
+                    .and_then(|at| commands.get(at as usize))
+                    .is_some_and(|earlier| earlier.words == command.words)
+        };
+        let suspects: BTreeMap<&str, &Command> =
+            commands.iter().filter(feeds_itself).map(|command| (command.words[0].text.as_str(), command)).collect();
+        if suspects.is_empty() {
+            return;
+        }
+        let line: String = self.call.line().split_whitespace().collect();
+        for (at, opening) in line.match_indices("(){") {
+            let body = &line[at + opening.len()..];
+            let name = body.split(['|', '{']).next().unwrap_or_default();
+            if let Some(command) = suspects.get(name)
+                && line[..at].ends_with(name)
+                && body.starts_with(&format!("{name}|{name}&"))
+            {
                 self.object(&FORK_BOMB, "", Some(command), None);
             }
         }

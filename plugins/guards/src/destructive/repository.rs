@@ -109,7 +109,7 @@ impl Guard<'_> {
     pub(super) fn is_saved(&self, git: &Git) -> bool {
         // A hook can refuse a commit, so only what waits for its success is safe.
         let waits_for = |commit: &String| {
-            let line = self.ctx.command()?;
+            let line = self.call.line();
             let between = line.split_once(commit.as_str())?.1.rsplit_once(git.whole.source.as_str())?.0;
             Some(between.contains("&&") && between.split("&&").all(|step| !step.trim().contains([';', '|', '&', '\n'])))
         };

@@ -62,6 +62,16 @@ pub fn may_be_rebuilt(relative_path: &str) -> bool {
     is_rebuilt(relative_path) || has_part(OFTEN_REBUILT, relative_path)
 }
 
+/// Whether this very folder is one for output or a cache, rather than something in such a folder.
+pub fn is_output_folder(call: &Call, path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    match (within(path, &call.project), within(path, &call.home)) {
+        (Some(_), _) => may_be_rebuilt(name),
+        (None, Some(inner)) => is_rebuilt(name) || listed(HOME_CACHES, &format!("~/{}", inner.to_ascii_lowercase())),
+        (None, None) => false,
+    }
+}
+
 fn has_part(table: &str, path: &str) -> bool {
     // Git quotes a path that has a space.
     path.trim_matches('"').to_ascii_lowercase().split('/').any(|name| matches(table, name))

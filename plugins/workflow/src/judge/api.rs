@@ -30,6 +30,8 @@ pub struct Client<'a> {
     body: Value,
     messages: Vec<Value>,
     end_ms: i64,
+    /// The variable that should hold the key, if it does not.
+    unset_variable: Option<String>,
 }
 
 impl<'a> Client<'a> {
@@ -45,7 +47,9 @@ impl<'a> Client<'a> {
         );
         // A vendor's own key goes to another endpoint only if the user names it.
         let variable = settings["key_variable"].as_str().or(Some(variable).filter(|_| request.url.starts_with(base)));
-        if let Some(key) = variable.and_then(|name| ctx.env(name)) {
+        let key = variable.and_then(|name| ctx.env(name)).filter(|key| !key.is_empty());
+        let unset_variable = variable.filter(|_| key.is_none()).map(str::to_owned);
+        if let Some(key) = key {
             request = if is_anthropic {
                 request.header("x-api-key", &key)
             } else {
@@ -60,7 +64,7 @@ impl<'a> Client<'a> {
             messages.push(json!({"role": "system", "content": system}));
         }
         let end_ms = ctx.now_ms() + (settings["seconds"].as_f64().unwrap_or(0.0).min(55.0) * 1000.0) as i64;
-        Ok(Self { ctx, is_anthropic, request, body, messages, end_ms })
+        Ok(Self { ctx, is_anthropic, request, body, messages, end_ms, unset_variable })
     }
 
     pub fn say(&mut self, text: &str) {
@@ -69,6 +73,9 @@ impl<'a> Client<'a> {
 
     /// Sends the conversation, adds the model's turn to it, and returns that turn's tool calls.
     pub fn exchange(&mut self, tools: &[Tool]) -> Result<Vec<ToolCall>, String> {
+        if let Some(name) = &self.unset_variable {
+            return Err(format!("`{name}` is not set, so nothing was sent"));
+        }
         let declare = |tool: &Tool| match (self.is_anthropic, parse(Some(tool.schema.to_owned()))) {
             (true, schema) => json!({"name": tool.name, "description": tool.description, "input_schema": schema}),
             (false, schema) => {

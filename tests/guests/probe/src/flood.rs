@@ -29,7 +29,7 @@ pub fn function(ctx: &Ctx, name: &str) -> Result<Verdict, String> {
         "env" => drop(ctx.env(&text)),
         "may-read" => drop(ctx.may_read(&text)),
         "exists" => drop(ctx.exists(&text)),
-        "real-path" => drop(ctx.real_path(&text)),
+        "follow-links" => drop(ctx.follow_links(&text)),
         "read" => drop(ctx.read(&text)),
         "list" => drop(ctx.list(&text)),
         "write" => drop(ctx.write(&text, "")),

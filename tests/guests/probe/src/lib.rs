@@ -41,7 +41,7 @@ fn judge(ctx: &Ctx) -> Result<Verdict, String> {
             .unwrap_or(0)
             .to_string(),
         "flood" => return Ok(flood::function(ctx, object)?.and(Verdict::deny("flooded"))),
-        "real-path" => ctx.real_path(object).rsplit('/').next().unwrap_or_default().to_owned(),
+        "follow-links" => ctx.follow_links(object).concat().rsplit('/').next().unwrap_or_default().to_owned(),
         "scan" => ctx.new_content(0).unwrap_or_default().chars().filter(|c| c.is_alphabetic()).count().to_string(),
         "describe" => describe(ctx),
         "exists" => ctx.exists(object).to_string(),
