@@ -242,8 +242,12 @@ fn a_native_stack_that_overflows() {
 #[test]
 fn a_guest_that_floods_each_host_function() {
     let sandbox = Sandbox::new();
-    let grants = "[grant]\nread = ['**']\nwrite = ['**']\nlinks = true\nenv = ['A']\nexec = [['true', '**']]\n\
-                  http = ['http://127.0.0.1:1/*']\neffects = ['rewrite', 'replace-output']";
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/", silent.local_addr().unwrap());
+    let grants = &format!(
+        "settings.url = '{url}'\n[grant]\nread = ['**']\nwrite = ['**']\nlinks = true\nenv = ['A']\nexec = [['true', '**']]\n\
+         http = ['{url}*']\neffects = ['rewrite', 'replace-output']"
+    );
     let functions = "detail arg field setting log mask parse index deny ask cite inject notice rewrite replace-output keep-going \
                      stop get set env may-read exists follow-links read list write url headers program arguments variables";
     for function in functions.split_whitespace() {

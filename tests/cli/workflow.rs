@@ -276,8 +276,13 @@ fn plan_export_saves_accepted_plans_once_and_overwrites_none() {
 
 #[test]
 fn the_judge_sends_nothing_without_its_key() {
-    // Nothing listens here, and a request would say so.
-    let config = "grant = { http = ['http://127.0.0.1:1'], env = ['UNSET'] }\n\
-                  settings = { url = 'http://127.0.0.1:1/v1', model = 'm', policy = 'p', key_variable = 'UNSET' }";
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", silent.local_addr().unwrap());
+    let config = &format!(
+        "grant = {{ http = ['{url}'], env = ['UNSET'] }}\n\
+         settings = {{ url = '{url}/v1', model = 'm', policy = 'p', key_variable = 'UNSET' }}"
+    );
     enabling("judge", config).bash("ls").has("\"ask\"").has("`UNSET` is not set");
+    silent.set_nonblocking(true).unwrap();
+    assert!(silent.accept().is_err());
 }

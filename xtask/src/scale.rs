@@ -66,7 +66,7 @@ const CASES: [Case; 21] = [
 command = 'ls'
 expect = 'pass'";
         (0..count).try_for_each(|n| home.write(&format!(".wasm-hook/rules/{n}.cases.toml"), case))?;
-        home.command(count, &["check", ".wasm-hook/rules"], "passed")
+        home.command(count, &["check", ".wasm-hook/rules"], "ok   1: ls")
     }),
     ("Rules in `trust`", 1000, |home, count| home.command(count, &["trust", "--yes", ".wasm-hook/rules"], ".js")),
     ("Rules in `install`", 1000, |home, count| home.command(count, &["install", "--platform", "claude"], "Claude")),

@@ -5,7 +5,7 @@ use wasm_hook_sdk::{Ctx, Program, Request, Scope, Verdict};
 pub fn function(ctx: &Ctx, name: &str) -> Result<Verdict, String> {
     let text = "é/".repeat(4 << 20);
     let pairs = || vec![("A".to_owned(), "b".to_owned()); 300_000];
-    let local = || Request::get("http://127.0.0.1:1/");
+    let local = || Request::get(&ctx.setting("url").unwrap_or_default()).timeout_ms(200);
     match name {
         "detail" => drop(ctx.detail(&text)),
         "arg" => drop(ctx.arg(&text)),
