@@ -1,6 +1,7 @@
 //! Files, by glob. A path is judged by where it really leads, and then opened beneath the granted folder.
 
 use std::{
+    cell::OnceCell,
     fmt,
     io::{self, Write},
     path::{Component, Path, PathBuf},
@@ -81,9 +82,11 @@ impl Area {
 
 /// What relative paths and patterns refer to.
 pub struct Site<'a> {
-    pub project: &'a Path,
-    pub transcript: Option<&'a str>,
-    pub home: &'a Home,
+    project: &'a Path,
+    transcript: Option<&'a str>,
+    home: &'a Home,
+    /// Every relative grant starts here.
+    real_project: OnceCell<PathBuf>,
 }
 
 impl Grant {
@@ -107,17 +110,22 @@ impl Grant {
             whole.split_at(wild.map_or(whole.len(), |at| whole[..at].rfind('/').map_or(0, |slash| slash + 1)));
         let named = site.expand(written);
         // Links in a path that the user named are the user's own. A project's may have come with a clone.
-        let folder = if named.has_root() {
-            disk::resolve(&named)
-        } else {
-            disk::normalize(&disk::resolve(site.project).join(named))
-        };
+        let folder =
+            if named.has_root() { disk::resolve(&named) } else { disk::normalize(&site.real_project().join(named)) };
         let is_folder = pattern.is_empty() && written.ends_with('/');
         Some(Area { folder, pattern: if is_folder { "**" } else { pattern }.to_owned(), written: written.to_owned() })
     }
 }
 
-impl Site<'_> {
+impl<'a> Site<'a> {
+    pub fn new(project: &'a Path, transcript: Option<&'a str>, home: &'a Home) -> Self {
+        Self { project, transcript, home, real_project: OnceCell::new() }
+    }
+
+    fn real_project(&self) -> &Path {
+        self.real_project.get_or_init(|| disk::resolve(self.project))
+    }
+
     fn expand(&self, path: &str) -> PathBuf {
         Path::new(path)
             .strip_prefix(REPORTS)
@@ -142,7 +150,7 @@ impl Site<'_> {
             return Err(Refusal::always(format!("write `{given}`, which is in wasm-hook's own folder")));
         }
         let Some(area) = grants.iter().filter_map(|grant| grant.area(self)).find(|area| area.allows(&real)) else {
-            let shown = match real.strip_prefix(disk::resolve(self.project)) {
+            let shown = match real.strip_prefix(self.real_project()) {
                 _ if Some(given) == self.transcript => TRANSCRIPT.to_owned(),
                 Ok(inside) if inside.as_os_str().is_empty() => ".".to_owned(),
                 inside => inside.unwrap_or(&real).to_string_lossy().replace('\\', "/"),

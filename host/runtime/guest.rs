@@ -108,7 +108,7 @@ impl Job {
     }
 
     pub fn site(&self) -> Site<'_> {
-        Site { project: self.event.root(), transcript: self.event.transcript.as_deref(), home: &self.surroundings.home }
+        Site::new(self.event.root(), self.event.transcript.as_deref(), &self.surroundings.home)
     }
 
     pub fn allow_side_effect(&self) -> Result<(), SideEffect> {
