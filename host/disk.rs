@@ -157,9 +157,10 @@ pub fn resolve(path: &Path) -> PathBuf {
     let path = normalize(path);
     dunce::canonicalize(&path).unwrap_or_else(|_| {
         let above: Vec<&Path> = path.ancestors().skip(1).collect();
-        let existing = above.get(above.partition_point(|folder| !folder.exists()));
-        let real =
-            existing.and_then(|known| Some(dunce::canonicalize(known).ok()?.join(path.strip_prefix(known).ok()?)));
+        let existing = &above[above.partition_point(|folder| !folder.exists())..];
+        let real = existing
+            .iter()
+            .find_map(|known| Some(dunce::canonicalize(known).ok()?.join(path.strip_prefix(known).ok()?)));
         real.unwrap_or_else(|| path.clone())
     })
 }

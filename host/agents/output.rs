@@ -40,10 +40,7 @@ fn is_media(part: &Value) -> bool {
 pub fn text(result: &Value) -> Option<String> {
     match result {
         Value::Array(parts) => {
-            Some(parts.iter().filter(|part| !is_media(part)).filter_map(text).collect::<Vec<_>>().join(
-                "
-",
-            ))
+            Some(parts.iter().filter(|part| !is_media(part)).filter_map(text).collect::<Vec<_>>().join("\n"))
         }
         Value::Object(_) => {
             let Some(slot) = slot(result) else { return Some(result.to_string()) };

@@ -171,9 +171,8 @@ impl Doctor<'_> {
             }
         }
         self.borrowed_hooks(agent);
-        let last = audit::read::find(self.home, &format!("\"agent\":\"{}\"", agent.name), |entry| {
-            entry.session.as_deref() != Some(probe::SESSION)
-        });
+        let last =
+            audit::read::find(self.home, &format!("\"agent\":\"{}\"", agent.name), |entry| !probe::is_probe(entry));
         report(
             "note",
             &last.map_or("the log has no call from it yet".to_owned(), |(entry, _)| {

@@ -83,9 +83,11 @@ impl Discovery<'_> {
 
     /// Config may well name a rule that only some calls have, so this speaks up only where a slip is likely.
     fn no_such_rule(&self, name: &str, changes: &RuleConfig) -> Option<String> {
+        if !self.selection.named.is_empty() || name.starts_with("project:") {
+            return None;
+        }
         let (shown, short) = (text::one_line(name, 80), name.strip_prefix(builtin::PREFIX).unwrap_or(name));
         match text::nearest(short, builtin::ALL.iter().map(|builtin| builtin.name)) {
-            _ if !self.selection.named.is_empty() || name.starts_with("project:") => None,
             Some(meant) => {
                 Some(format!("the config names `{shown}`, but there is no such rule; did you mean `{meant}`?"))
             }
@@ -95,9 +97,8 @@ impl Discovery<'_> {
     }
 
     /// Applies as much of a project's config as it has earned, and returns its exceptions.
-    pub(super) fn configure_project(&mut self, owner: Owner) -> Vec<Exception> {
-        let (Owner::Project(folder) | Owner::Outer(folder)) = owner else { return Vec::new() };
-        let (path, is_outer) = (&folder.join("config.toml"), owner == Owner::Outer(folder));
+    pub(super) fn configure_project(&mut self, folder: &Path, is_outer: bool) -> Vec<Exception> {
+        let path = &folder.join("config.toml");
         let read = disk::read_text(self.witnesses.watch(path)).transpose();
         let Some(read) = read else { return Vec::new() };
         let Ok((config, text)) = read.and_then(|text| Ok((Config::parse(&text, path)?, text))) else {
@@ -107,14 +108,14 @@ impl Discovery<'_> {
         let pin = Pin { sha256: text::sha256(text), manifest_sha256: None };
         let is_pinned = self.pinned(path, Some(&pin)).is_some_and(Trust::has_grants);
         if is_pinned && !is_outer {
-            return self.configure(config, owner);
+            return self.configure(config, Owner::Project(folder));
         }
         if self.raise_profiles(&config) && !is_outer {
             self.warnings.push(WITHHELD.to_owned());
         }
         if is_pinned {
             // Its exceptions were written for its own files and commands.
-            self.configure(config, owner);
+            self.configure(config, Owner::Outer(folder));
         }
         Vec::new()
     }

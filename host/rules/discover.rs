@@ -78,9 +78,9 @@ pub fn catalog(home: &Home, selection: &Selection, witnesses: &mut Witnesses) ->
     let logs = config.log != Some(false);
     let mut exceptions = found.configure(config, Owner::User);
     for root in &selection.outer {
-        found.configure_project(Owner::Outer(&disk::resolve(root).join(home::FOLDER)));
+        found.configure_project(&disk::resolve(root).join(home::FOLDER), true);
     }
-    exceptions.extend(project.iter().flat_map(|folder| found.configure_project(Owner::Project(folder))));
+    exceptions.extend(project.iter().flat_map(|folder| found.configure_project(folder, false)));
     found.rules[..named].iter_mut().for_each(|rule| rule.enabled = true);
     if selection.named.is_empty() {
         found.rules.rotate_left(named);

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::{
     agents::{Agent, Answer, Decision, Sample, registration::PROJECT_HEADER},
+    audit::Entry,
     capabilities::{exec, http},
     os, text,
     units::Size,
@@ -18,9 +19,13 @@ use crate::{
 };
 
 /// Marks probes in the log, so that they are not taken for the agent's own calls.
-pub const SESSION: &str = "wasm-hook-doctor";
+const SESSION: &str = "wasm-hook-doctor";
 const COMMAND: &str = "wasm-hook approve 0";
 const CHECK: &str = "self.consent";
+
+pub fn is_probe(entry: &Entry) -> bool {
+    entry.session.as_deref() == Some(SESSION)
+}
 
 pub fn run(agent: &'static Agent, handler: &Value, project: &Path) -> Result<()> {
     let sample = Sample::command(COMMAND);

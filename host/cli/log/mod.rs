@@ -58,7 +58,7 @@ impl Args {
                 .is_none_or(|wanted| name == wanted || name.split_once(':').is_some_and(|(_, name)| name == wanted))
         };
         let mut rules = entry.rules.iter().filter(|record| is_meant(&record.rule));
-        entry.session.as_deref() != Some(probe::SESSION)
+        !probe::is_probe(entry)
             && self.agent.is_none_or(|agent| agent.name == entry.agent)
             && match (self.verdict.as_deref(), &self.rule) {
                 (None, None) => true,

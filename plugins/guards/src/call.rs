@@ -67,6 +67,11 @@ impl<'a> Call<'a> {
         self.ctx.commands().iter().chain(&self.started_by_code)
     }
 
+    /// The command that is piped into this one.
+    pub fn upstream(&self, command: &Command) -> Option<&'a Command> {
+        self.ctx.commands().get(command.piped_from? as usize)
+    }
+
     /// The uses that are `wanted`, at the paths as written and then wherever links lead from those.
     pub fn accesses(&self, wanted: impl Fn(&Access) -> bool) -> Vec<Access<'_>> {
         let mut accesses = self.written_accesses();

@@ -31,19 +31,19 @@ impl<'a> Excuses<'a> {
     pub fn is_loaded(&self, reader: &Command) -> bool {
         let commands = self.call.ctx.commands();
         // A substitution's commands come just before the command that it is part of.
-        let readers = || commands.windows(2).flat_map(|pair| loaded_by(commands, &pair[0], &pair[1])).collect();
+        let readers = || commands.windows(2).flat_map(|pair| loaded_by(self.call, &pair[0], &pair[1])).collect();
         self.loaded.get_or_init(readers).contains(&ptr::from_ref(reader))
     }
 }
 
 /// The commands of the pipeline ending in `last` that start a substitution which `loader` puts into variables.
-fn loaded_by(commands: &[Command], last: &Command, loader: &Command) -> Vec<*const Command> {
+fn loaded_by(call: &Call, last: &Command, loader: &Command) -> Vec<*const Command> {
     let loads = listed("export eval source .", &loader.program)
         || (loader.source.starts_with("env ") && loader.words.len() > 1);
     let substitution = loader.source.split_once('(').filter(|(before, inside)| {
         loads && before.ends_with(['$', '<']) && !before.contains(['\'', '\\']) && !inside.contains('>')
     });
-    let pipeline = || std::iter::successors(Some(last), |later| commands.get(later.piped_from? as usize)).take(16);
+    let pipeline = || std::iter::successors(Some(last), |later| call.upstream(later)).take(16);
     match substitution {
         Some((_, inside)) if pipeline().all(|step| listed("cat grep egrep sed awk cut tr xargs", &step.program)) => {
             pipeline().filter(|step| inside.trim_start().starts_with(&step.source)).map(ptr::from_ref).collect()

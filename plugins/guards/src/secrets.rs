@@ -63,7 +63,7 @@ pub fn judge(ctx: &Ctx) -> Verdict {
         )
     });
     (0..accesses.len())
-        .filter_map(|at| judge_access(ctx, &call, &excuses, &accesses, at))
+        .filter_map(|at| judge_access(&call, &excuses, &accesses, at))
         .chain(printed)
         .chain(marker(ctx, &accesses))
         .collect()
@@ -124,7 +124,7 @@ fn sweeps_home(call: &Call, access: &Access) -> bool {
     matches!(access.how, Use::ReadTree | Use::Copy | Use::Send) && (holds_own() || is_another())
 }
 
-fn judge_access(ctx: &Ctx, call: &Call, excuses: &Excuses, all: &[Access], at: usize) -> Option<Verdict> {
+fn judge_access(call: &Call, excuses: &Excuses, all: &[Access], at: usize) -> Option<Verdict> {
     let (access, path) = (&all[at], &all[at].place.path);
     let is_sweep = sweeps_home(call, access);
     let secret = if is_sweep { Secret::Key } else { classify(call, &access.place)? };
@@ -183,7 +183,7 @@ fn judge_access(ctx: &Ctx, call: &Call, excuses: &Excuses, all: &[Access], at: u
         {
             return None;
         }
-        Use::Overwrite if is_absent(ctx, call, &access.place) => return None,
+        Use::Overwrite if is_absent(call, &access.place) => return None,
         Use::Overwrite | Use::Edit | Use::Mirror => (
             Level::Ask,
             "secrets.overwrite",
@@ -233,7 +233,8 @@ fn is_scratch(call: &Call, place: &Place) -> bool {
         && within(&place.path, &call.home).is_none()
 }
 
-fn is_absent(ctx: &Ctx, call: &Call, place: &Place) -> bool {
+fn is_absent(call: &Call, place: &Place) -> bool {
+    let ctx = call.ctx;
     let is_plain = !place.remote && !place.glob && !place.path.contains(UNKNOWN);
     let inner = within(&place.path, &call.project).filter(|_| is_plain).map(|inner| format!("./{inner}"));
     inner.is_some_and(|inner| ctx.may_read(&inner) && ctx.exists(".") && !ctx.exists(&inner))

@@ -132,8 +132,7 @@ impl Guard<'_> {
     }
 
     fn shell(&mut self, command: &Command) {
-        let commands = self.ctx.commands();
-        let upstream = |command: &Command| commands.get(command.piped_from? as usize);
+        let call = self.call;
         let is_interpreter = listed(
             "sh bash zsh dash ksh fish python python3 node ruby perl source . pwsh powershell invoke-expression",
             &command.program,
@@ -142,8 +141,9 @@ impl Guard<'_> {
         let runs_input = is_interpreter
             && !command.has_flag(&["-c", "-e"])
             && (command.has_flag(&["-s"]) || operands.iter().all(|word| listed("- /dev/stdin", word)));
-        for source in
-            std::iter::successors(upstream(command), |earlier| upstream(earlier)).take(16).filter(|_| runs_input)
+        for source in std::iter::successors(call.upstream(command), |earlier| call.upstream(earlier))
+            .take(16)
+            .filter(|_| runs_input)
         {
             match source.program.as_str() {
                 "curl" | "wget" | "invoke-webrequest" | "invoke-restmethod" => {
@@ -171,10 +171,7 @@ impl Guard<'_> {
         let commands = self.ctx.commands();
         let feeds_itself = |command: &&Command| {
             command.words.len() == 1
-                && command
-                    .piped_from
-                    .and_then(|at| commands.get(at as usize))
-                    .is_some_and(|earlier| earlier.words == command.words)
+                && self.call.upstream(command).is_some_and(|earlier| earlier.words == command.words)
         };
         let suspects: BTreeMap<&str, &Command> =
             commands.iter().filter(feeds_itself).map(|command| (command.words[0].text.as_str(), command)).collect();
