@@ -129,7 +129,8 @@ fn judge_access(call: &Call, excuses: &Excuses, all: &[Access], at: usize) -> Op
     let is_sweep = sweeps_home(call, access);
     let secret = if is_sweep { Secret::Key } else { classify(call, &access.place)? };
     // A link that is as well guarded as its target has been judged, with all that excuses it.
-    if access.through.as_ref().is_some_and(|link| classify(call, link) >= Some(secret)) {
+    // Lying in scratch excuses only the link.
+    if access.through.as_ref().is_some_and(|link| classify(call, link) >= Some(secret) && !is_scratch(call, link)) {
         return None;
     }
     let is_env_file = secret == Secret::OfProject && matches(ENV_FILES, &access.place.name().to_ascii_lowercase());

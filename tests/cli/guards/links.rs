@@ -105,3 +105,10 @@ fn a_home_behind_a_link_is_guarded_under_its_real_name() {
     let link = sandbox.home.with_file_name("link");
     expect(&sandbox.with("HOME", link.to_str().unwrap()), &[("secrets.read", &["cat ../.kube/config"])]);
 }
+
+#[test]
+fn a_link_in_scratch_does_not_make_its_target_scratch() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", "").sh("ln -s \"$PWD\" ~/../link").succeeds();
+    expect(&sandbox, &[("secrets.delete", &["rm ~/../link/.env"])]);
+}
