@@ -41,6 +41,10 @@ impl Home {
         self.0.join("trust.json")
     }
 
+    pub fn fingerprint_key(&self) -> PathBuf {
+        self.0.join("fingerprint.key")
+    }
+
     pub fn rules(&self) -> PathBuf {
         self.0.join("rules")
     }

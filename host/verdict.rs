@@ -1,9 +1,13 @@
 //! What rules answer, and what their answers add up to.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use crate::{language::say, text};
+use crate::{
+    event::{Event, Kind},
+    language::say,
+    text,
+};
 
 const MAX_REASON: usize = 3000;
 /// How many objections a reply spells out.
@@ -86,6 +90,17 @@ pub struct Citation {
 impl Objection {
     pub fn new(reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), ..Self::default() }
+    }
+
+    /// All of what it is about: the cited command, else the whole line, else the tool and its input.
+    pub fn exact_subject(&self, event: &Event) -> Option<String> {
+        // A long command is cited cut short.
+        let cited = self.citation.command.as_deref().filter(|command| !command.contains('…'));
+        let tool = event.tool.as_ref()?;
+        match cited.or(event.command()) {
+            Some(command) if tool.kind == Kind::Shell => Some(command.trim().to_owned()),
+            _ => Some(json!([tool.name, tool.detail("server"), event.input()]).to_string()),
+        }
     }
 
     fn explain(&self) -> String {

@@ -195,7 +195,20 @@ interface Sys {
     list(dir?: string): string[];
     writeText(path: string, text: string): void;
   };
-  git: { root(): string | undefined; branch(): string | undefined };
+  /** All but `root` and `branch` need the `repository` grant, and throw if the repository cannot be read. */
+  git: {
+    root(): string | undefined;
+    branch(): string | undefined;
+    /** Tracked files that differ from the last commit. Pathspecs start at `ctx.cwd`, and results at the root. */
+    changes(...pathspecs: string[]): { path: string; kind: "modified" | "staged" | "conflicted" | "deleted" | "skipped" }[];
+    /** What git does not have. A folder that is ignored, or is a repository, is one entry that ends in `/`. */
+    untracked(...pathspecs: string[]): { path: string; kind: "new" | "ignored" | "repository" }[];
+    /** The commit that a revision such as `origin/main~2` names. */
+    commit(revision: string): string | undefined;
+    isAncestor(ancestor: string, descendant: string): boolean;
+    /** Full names, such as `refs/heads/main`. */
+    refs(prefix?: string): string[];
+  };
   /** A timeout or a failed start gives code -1. */
   exec(program: string, args?: string[] | ExecOptions, options?: ExecOptions): { code: number; ok: boolean; stdout: string; stderr: string };
   http: {

@@ -52,6 +52,7 @@ pub static AGENT: Agent = Agent {
         project_file: Some(".codex/hooks.json"),
         layout: registration::settings(entry),
         left_to_user: Some(TRUST_STEP),
+        trust_files: &["config.toml"],
         distrust,
         ..registration::BASE
     }),

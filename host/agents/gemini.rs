@@ -49,6 +49,7 @@ pub static AGENT: Agent = Agent {
         layout: registration::settings(entry),
         left_to_user: Some("trust each project's folder when Gemini CLI asks; it runs no hook in an untrusted one"),
         off_switches: &[("settings.json", "/hooksConfig/enabled", false)],
+        trust_files: &["trustedFolders.json"],
         distrust,
         ..registration::BASE
     }),

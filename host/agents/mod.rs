@@ -12,6 +12,7 @@ mod cursor;
 mod decode;
 mod gemini;
 mod generic;
+pub mod hook_files;
 mod minimax;
 mod nested;
 mod opencode;

@@ -30,6 +30,8 @@ pub struct Registration {
     pub left_to_user: Option<&'static str>,
     /// Settings that turn hooks off: a file beside the user's or the project's, a JSON pointer, and the value that does it.
     pub off_switches: &'static [(&'static str, &'static str, bool)],
+    /// Further files in its folder that decide whether hooks run.
+    pub trust_files: &'static [&'static str],
     /// Given the registration's file and the project, says why the agent would not run the hook.
     pub distrust: fn(&Path, &Path) -> Option<String>,
     /// Where and how the agent takes the hook as a plugin: the folder, the manifest's path, and the hooks' path.
@@ -59,6 +61,7 @@ pub const BASE: Registration = Registration {
     timeout: Time::seconds(90),
     left_to_user: None,
     off_switches: &[],
+    trust_files: &[],
     distrust: |_, _| None,
     plugin: None,
     http_entry: None,

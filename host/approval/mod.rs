@@ -14,7 +14,7 @@ use crate::{
     text,
     units::Time,
     variables,
-    verdict::{self, Objection, Verdict},
+    verdict::{Objection, Verdict},
 };
 
 const DEFAULT_WAIT: Time = Time::seconds(60);
@@ -71,7 +71,7 @@ pub fn settle(home: &Home, call: &Call, verdict: &mut Verdict, options: &Options
     let route = route(call, verdict, options, deadline.saturating_duration_since(Instant::now()));
     let Some(route) = route.filter(|route| *route != Route::Agent) else { return };
     let asks = std::mem::take(&mut verdict.asks);
-    let mut ticket = Ticket::new(call, verdict.input.as_ref(), verdict::explain(&asks));
+    let mut ticket = Ticket::new(call, verdict.input.as_ref(), &asks);
     // A second firing of the same action waits here for the first one's dialog.
     let lock = ticket.lock(home, deadline - MARGIN);
     let known =

@@ -1,6 +1,11 @@
 //! The record of one question, and of its answer.
 
-use std::{fs::File, path::PathBuf, time::Instant};
+use std::{
+    collections::BTreeSet,
+    fs::File,
+    path::PathBuf,
+    time::{Duration, Instant, SystemTime},
+};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -10,12 +15,15 @@ use serde_json::{Value, json};
 use crate::{
     agents::Call,
     disk::{self, Sync},
-    event::Kind,
+    event::{Event, Kind},
     home::Home,
-    text, tidy,
+    mask, text, tidy,
+    verdict::{self, Objection},
 };
 
-const KEPT_FILES: usize = 400;
+const MAX_SUBJECT: usize = 64 << 10;
+/// Arguments in which the model only comments on a call. They change when it tries again.
+const COMMENT_KEYS: [&str; 4] = ["description", "explanation", "instruction", "justification"];
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -40,8 +48,10 @@ impl State {
 
 #[derive(Serialize, Deserialize)]
 pub struct Ticket {
-    /// The hash of the project, the directory and the action.
+    /// The hash of the conversation, the project, the directory and the action.
     pub action: String,
+    /// Each rule that asked, with its check.
+    questions: BTreeSet<(String, Option<String>)>,
     pub state: State,
     /// When it entered that state, in milliseconds since 1970.
     pub since: i64,
@@ -55,23 +65,35 @@ fn file(home: &Home, code: &str) -> PathBuf {
     home.approvals().join(format!("{code}.json"))
 }
 
+/// What the call does, without what may differ between two firings of it.
+fn action_of(event: &Event) -> Value {
+    let Some(tool) = &event.tool else { return json!([event.name, event.prompt]) };
+    if tool.kind == Kind::Shell {
+        return json!(event.command());
+    }
+    if matches!(tool.kind, Kind::Mcp | Kind::Other) {
+        return json!([tool.detail("server"), tool.detail("tool").unwrap_or(&tool.name), event.input()]);
+    }
+    let mut input = event.input().cloned().unwrap_or_default();
+    if let Some(members) = input.as_object_mut() {
+        members.retain(|key, _| !COMMENT_KEYS.contains(&key.to_lowercase().as_str()));
+    }
+    json!([tool.name, input])
+}
+
+/// The files of tickets that have run out, and their locks.
+fn expired_files(home: &Home) -> Vec<PathBuf> {
+    let longest = Duration::from_secs(State::Waiting.lifetime_seconds() as u64);
+    let is_expired = |path: &PathBuf| {
+        let age = path.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
+        age.is_some_and(|age| age > longest)
+    };
+    disk::children(&home.approvals()).into_iter().filter(is_expired).collect()
+}
+
 impl Ticket {
-    pub fn new(call: &Call, rewritten: Option<&Value>, reason: String) -> Self {
+    pub fn new(call: &Call, rewritten: Option<&Value>, asks: &[Objection]) -> Self {
         let event = &call.event;
-        // Call ids and descriptions change when the agent retries, so they are left out.
-        let action = match &event.tool {
-            Some(tool) if tool.command.is_some() => json!(event.command()),
-            Some(tool) if !tool.files.is_empty() && tool.kind != Kind::Search => {
-                let replaced = ["old_string", "oldString", "old_str", "TargetContent", "replace_all"]
-                    .map(|key| event.input().and_then(|input| input.get(key)));
-                json!([
-                    tool.files.iter().map(|file| json!([file.action, file.path, file.content])).collect::<Vec<_>>(),
-                    replaced
-                ])
-            }
-            Some(tool) => json!([tool.detail("tool").unwrap_or(&tool.name), event.input()]),
-            None => json!([event.name, event.prompt]),
-        };
         let details =
             event.tool.as_ref().filter(|tool| tool.command.is_none() && tool.files.is_empty()).and(event.input());
         let subject = [
@@ -79,14 +101,17 @@ impl Ticket {
             details.map(Value::to_string),
             rewritten.map(|input| format!("→ {input}")),
         ];
+        let subject = subject.into_iter().flatten().collect::<Vec<_>>().join("\n");
+        let action = json!([event.session, event.root().to_string_lossy(), event.cwd, action_of(event), rewritten]);
         Self {
-            action: text::sha256(json!([event.root().to_string_lossy(), event.cwd, action]).to_string()),
+            action: text::sha256(action.to_string()),
+            questions: asks.iter().map(|ask| (ask.rule.clone(), ask.citation.check.clone())).collect(),
             state: State::Waiting,
             since: 0,
             agent: call.agent.title.to_owned(),
             dir: event.cwd.clone(),
-            subject: text::clip(&subject.into_iter().flatten().collect::<Vec<_>>().join("\n"), 64 << 10).into_owned(),
-            reason,
+            subject: text::clip(&mask::for_log(&text::clip(&subject, 2 * MAX_SUBJECT)), MAX_SUBJECT).into_owned(),
+            reason: mask::for_log(&verdict::explain(asks)),
         }
     }
 
@@ -104,14 +129,18 @@ impl Ticket {
             .then_some(ticket)
     }
 
-    /// The stored ticket for the very same action.
+    /// The stored ticket for the very same action, unless a rule now asks something new.
     pub fn load_twin(&self, home: &Home) -> Option<Self> {
-        Self::load(home, &self.code()).filter(|twin| twin.action == self.action)
+        let stored = Self::load(home, &self.code())?;
+        (stored.action == self.action && stored.questions.is_superset(&self.questions)).then_some(stored)
     }
 
     pub fn lock(&self, home: &Home, deadline: Instant) -> Result<File> {
-        tidy::keep_newest(&home.approvals(), KEPT_FILES);
-        disk::lock(&file(home, &self.code()), deadline)
+        tidy::remove(&expired_files(home));
+        let lock = disk::lock(&file(home, &self.code()), deadline)?;
+        // A lock that is in use must not look expired.
+        let _ = lock.set_modified(SystemTime::now());
+        Ok(lock)
     }
 
     pub fn save(&mut self, home: &Home) -> Result<()> {

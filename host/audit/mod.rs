@@ -5,7 +5,7 @@ pub mod read;
 use std::{
     fs,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process,
     sync::atomic::{AtomicU32, Ordering},
     time::{Instant, SystemTime},
@@ -16,10 +16,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     disk,
-    event::Event,
+    event::{Event, Kind},
+    fingerprint,
     home::Home,
     mask, text, tidy,
-    verdict::{Citation, Effect},
+    verdict::{Citation, Effect, Objection},
 };
 
 pub const KEPT_FILES: usize = 14;
@@ -81,10 +82,13 @@ pub struct Finding {
     pub reason: String,
     #[serde(flatten)]
     pub citation: Citation,
+    /// Stands for the command or input, where the log cannot hold that exactly.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
 }
 
 impl Finding {
-    pub fn of(effect: &Effect) -> Option<Self> {
+    pub fn of(effect: &Effect, event: &Event, home: &Home) -> Option<Self> {
         let objection = effect.objection()?;
         let Citation { check, command, path } = &objection.citation;
         let citation = Citation {
@@ -92,8 +96,26 @@ impl Finding {
             command: command.as_deref().map(command_excerpt),
             path: path.as_deref().map(excerpt),
         };
-        Some(Self { effect: effect.name().to_owned(), reason: excerpt(&objection.reason), citation })
+        let subject = objection.exact_subject(event).filter(|_| !is_logged_exactly(objection, event));
+        let fingerprint = subject.and_then(|subject| fingerprint::of(home, &subject).ok());
+        Some(Self { effect: effect.name().to_owned(), reason: excerpt(&objection.reason), citation, fingerprint })
     }
+}
+
+/// Whether the logged command or path sets the call apart from every other.
+fn is_logged_exactly(objection: &Objection, event: &Event) -> bool {
+    let Some(tool) = &event.tool else { return false };
+    if let Some(command) = objection.citation.command.as_deref().or(event.command()) {
+        return tool.kind == Kind::Shell && is_verbatim(&command_excerpt(command));
+    }
+    let path = match (&objection.citation.path, event.files()) {
+        (Some(path), _) => path,
+        (None, [only]) => &only.path,
+        (None, _) => return false,
+    };
+    // In an exception, a folder or a pattern covers all that is in it.
+    let is_one_file = !Path::new(path).is_dir() && !path.contains(['*', '?', '{']);
+    tool.kind != Kind::Mcp && is_one_file && is_verbatim(&excerpt(path))
 }
 
 impl Entry {
@@ -132,7 +154,7 @@ fn command_excerpt(command: &str) -> String {
 
 /// Whether an excerpt is the whole text as it was.
 pub fn is_verbatim(excerpt: &str) -> bool {
-    !excerpt.ends_with('…') && !excerpt.contains(mask::MARKER)
+    !excerpt.contains('…') && !excerpt.contains(mask::MARKER)
 }
 
 /// Eight characters that are easy to read back.

@@ -104,16 +104,16 @@ pub fn capture(command: &mut Command, input: Vec<u8>, expiry: Instant) -> io::Re
     let (stdin, stdout, stderr) = (child.stdin.take(), drain(child.stdout.take()), drain(child.stderr.take()));
     thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)));
     let mut pause = Duration::from_micros(100);
-    let status = loop {
-        match child.try_wait().transpose() {
-            None if Instant::now() < expiry => thread::sleep(pause),
-            ended => break ended.unwrap_or_else(|| Err(io::ErrorKind::TimedOut.into())),
-        }
+    while !os::has_exited(&mut child)? && Instant::now() < expiry {
+        thread::sleep(pause);
         pause = (pause * 5 / 4).min(Duration::from_millis(10));
-    };
+    }
+    let has_exited = os::has_exited(&mut child)?;
     os::kill_group(&mut child);
-    child.wait()?;
-    let code = status?.code();
+    let code = child.wait()?.code();
+    if !has_exited {
+        return Err(io::ErrorKind::TimedOut.into());
+    }
     let collect = |pipe: mpsc::Receiver<io::Result<Vec<u8>>>| {
         pipe.recv_timeout(expiry.saturating_duration_since(Instant::now())).map_err(|_| io::ErrorKind::TimedOut)?
     };

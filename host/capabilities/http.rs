@@ -204,14 +204,15 @@ pub fn is_local(url: &Url) -> bool {
 fn exchange(request: Request, url: &Url, reach: Reach, expiry: Instant, limit: Size) -> Result<Response, ureq::Error> {
     #[expect(deprecated, reason = "the other provider is a far larger C library, and few calls use TLS")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
+    // A proxy would resolve a wildcard's name out of our sight.
+    let proxy = if reach == Reach::Any && !is_local(url) { super::proxy::for_url(url)? } else { None };
     let config = Config::builder()
         .max_redirects(0)
         .http_status_as_error(false)
         .allow_non_standard_methods(true)
         .user_agent(concat!("wasm-hook/", env!("CARGO_PKG_VERSION")))
         .timeout_global(Some(expiry.saturating_duration_since(Instant::now())))
-        // A proxy would resolve the name out of our sight.
-        .proxy(ureq::Proxy::try_from_env().filter(|_| reach == Reach::Any && !is_local(url)))
+        .proxy(proxy)
         .tls_config(
             TlsConfig::builder()
                 .root_certs(RootCerts::PlatformVerifier)

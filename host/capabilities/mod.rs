@@ -8,6 +8,8 @@ pub mod exec;
 pub mod files;
 pub mod http;
 pub mod links;
+mod proxy;
+pub mod repository;
 pub mod store;
 
 use std::{
@@ -28,6 +30,8 @@ pub struct Grants {
     pub write: Vec<files::Grant>,
     /// Whether it may learn where any symbolic link leads.
     pub links: bool,
+    /// Whether it may learn what any git repository holds.
+    pub repository: bool,
     pub env: Vec<env::Grant>,
     pub http: Vec<http::Grant>,
     pub exec: Vec<exec::Grant>,
@@ -52,6 +56,7 @@ impl Grants {
         self.read.extend(more.read);
         self.write.extend(more.write);
         self.links |= more.links;
+        self.repository |= more.repository;
         self.env.extend(more.env);
         self.http.extend(more.http);
         self.exec.extend(more.exec);
@@ -68,6 +73,10 @@ impl Grants {
         let lines = (self.read.iter().map(|grant| format!("read {}", grant.describe())))
             .chain(self.write.iter().map(|grant| format!("write {}", grant.describe())))
             .chain(self.links.then(|| "see where symbolic links lead".to_owned()))
+            .chain(
+                self.repository
+                    .then(|| "see the branches of git repositories, and which of their files have changed".to_owned()),
+            )
             .chain(self.env.iter().map(|grant| format!("read and set the environment variable `{grant}`")))
             .chain(self.http.iter().map(|grant| format!("send anything that it sees to `{grant}`")))
             .chain(self.exec.iter().map(|grant| format!("run `{grant}`, with your full authority")))

@@ -4,7 +4,6 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
-    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -12,12 +11,11 @@ use serde_json::Value;
 
 use super::terminal::out;
 use crate::{
-    agents::{self, Sample},
     disk,
     home::Home,
     programs,
     rules::{Memo, Selection, source},
-    runtime::{Mode, Runtime, Surroundings},
+    runtime::Runtime,
 };
 
 const TARGET: &str = "wasm32-wasip2";
@@ -113,24 +111,11 @@ fn cargo(folder: &Path) -> Result<PathBuf> {
         .into())
 }
 
-/// Loads the rule against the world. A script is also run, with no grants, for its syntax.
+/// Loads the rule against the world, and parses it if it is a script.
 fn verify(home: &Home, path: &Path) -> Result<()> {
     let mut selection = Selection::new(&[path.to_owned()], None, None);
-    (selection.trusting, selection.unconfigured) = (true, true);
+    selection.trusting = true;
+    selection.unconfigured = true;
     let catalog = Memo::load(home, selection)?.catalog;
-    let (mut rule, runtime) =
-        (crate::rules::Rule::clone(catalog.rules.first().context("it is missing")?), Runtime::new(home));
-    runtime.prepare(&rule)?;
-    rule.manifest.grant = Default::default();
-    let (call, deadline) = (
-        Sample::command("true").call(agents::DEFAULT, &std::env::current_dir()?)?,
-        Instant::now() + Duration::from_secs(60),
-    );
-    match runtime.session(Surroundings::new(home, Mode::Replay, deadline).into()).run(&rule.into(), &call.event).effects
-    {
-        Err(failure) if failure.message.contains("SyntaxError") || failure.message.contains("not a rule") => {
-            bail!("{}", failure.message)
-        }
-        _ => Ok(()),
-    }
+    Runtime::new(home).verify(catalog.rules.first().context("it is missing")?)
 }

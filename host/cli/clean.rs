@@ -27,7 +27,10 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     };
     let stale =
         disk::children(&cache::folder(home)).into_iter().filter(|path| cache::is_stale(path) || is_unused(path));
-    let (files, mut bytes) = (audit::surplus(home, args.max_files).into_iter().chain(stale).collect::<Vec<_>>(), 0);
+    let mut files = audit::surplus(home, args.max_files);
+    files.extend(stale);
+    files.extend(disk::children(&home.approvals()));
+    let mut bytes = 0;
     for path in &files {
         bytes += fs::metadata(path).map_or(0, |metadata| metadata.len());
         if !args.dry_run {

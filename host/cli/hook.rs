@@ -2,11 +2,11 @@
 
 use std::{
     ffi::OsString,
-    io::{self, Read, Write},
+    io::{self, BufRead, Read, Write},
     panic::{self, AssertUnwindSafe},
     path::PathBuf,
     sync::Arc,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Result, anyhow, bail};
@@ -137,6 +137,12 @@ const STALLED: &str =
     "before the agent had sent its payload\nhint: the agent must write one JSON object and close standard input";
 const SLOW: &str = "before the rules had finished\nhint: `wasm-hook log --stats` shows which are slow";
 
+/// Whether standard input ends at once, or stays silent for longer than any agent would.
+pub fn input_is_empty() -> bool {
+    let peek = || io::stdin().lock().fill_buf().map_or(true, <[u8]>::is_empty);
+    watchdog::within(Instant::now() + Duration::from_secs(3), 256 << 10, peek).unwrap_or(true)
+}
+
 /// Returns the exit code. `flaw` is what is wrong with the command line.
 pub fn run(args: Args, flaw: Option<String>, started: Instant) -> u8 {
     // An agent would show a panic's own message, or take it for a reason.
@@ -152,7 +158,7 @@ pub fn run(args: Args, flaw: Option<String>, started: Instant) -> u8 {
         Home::find()
             .ok()
             .filter(|_| !args.dry_run)
-            .inspect(|home| response.record(home, &call, started, args.behaviour.debug));
+            .inspect(|home| response.record_failure(home, &call, started, args.behaviour.debug));
         code
     })
 }

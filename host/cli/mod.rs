@@ -28,7 +28,7 @@ use std::{
     time::Instant,
 };
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::terminal::out;
@@ -104,7 +104,7 @@ enum Command {
     Serve(resident::ServeArgs),
     /// Be an MCP server on stdio
     Mcp(resident::McpArgs),
-    /// Remove old logs and stale compiled rules
+    /// Remove old logs, stale compiled rules and approval codes
     #[command(alias = "prune")]
     Clean(clean::Args),
     /// Replace this program with the latest release
@@ -141,6 +141,19 @@ pub fn main() -> u8 {
     let words: Vec<OsString> = env::args_os().collect();
     let after_name = words.get(1..).unwrap_or_default();
     let has_payload = || !io::stdin().is_terminal();
+    if let Some(word) = unknown_command(after_name)
+        && (!has_payload() || hook::input_is_empty())
+    {
+        let commands = definition();
+        let names =
+            commands.get_subcommands().filter(|command| !command.is_hide_set()).map(|command| command.get_name());
+        let hint = match text::nearest(word, names) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None => "`wasm-hook --help` lists the commands".to_owned(),
+        };
+        eprintln!("error: there is no command `{}`\nhint: {hint}", text::one_line(word, 80));
+        return 2;
+    }
     if let Some(args) = hook::Args::of_registered_line(after_name).filter(|_| has_payload()) {
         return hook::run(args, None, started);
     }
@@ -158,7 +171,10 @@ pub fn main() -> u8 {
     cli.lang.inspect(|language| language.choose());
     let result = match cli.command {
         None if has_payload() => return hook::run(cli.hook, None, started),
-        None => definition().print_help().map(|()| true).map_err(Into::into),
+        None if after_name.is_empty() => definition().print_help().map(|()| true).map_err(Into::into),
+        None => {
+            Err(anyhow!("the hook reads an agent's payload, not a terminal\nhint: try a rule with `wasm-hook test`"))
+        }
         Some(command) => run(command),
     };
     match result {
@@ -168,6 +184,13 @@ pub fn main() -> u8 {
             1
         }
     }
+}
+
+/// The first word, if it is neither a command nor a flag nor a path. It may still name a project's rules folder.
+fn unknown_command(words: &[OsString]) -> Option<&str> {
+    let word = words.first()?.to_str()?;
+    let is_bare = !word.starts_with('-') && !word.contains(['/', '\\', '.', ':']);
+    (is_bare && word != "help" && definition().find_subcommand(word).is_none()).then_some(word)
 }
 
 /// Returns whether the command found all well.

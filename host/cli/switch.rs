@@ -1,6 +1,6 @@
 //! `wasm-hook enable` and `disable`
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use toml_edit::{Item, Table};
 
 use super::terminal::out;
@@ -37,10 +37,18 @@ pub fn run(home: &Home, args: &Args, enabled: bool) -> Result<()> {
             rules.entry(key).or_insert(toml_edit::table())["enabled"] = toml_edit::value(enabled);
             Ok(())
         })?;
+        let state = if enabled { "on" } else { "off" };
+        let now = super::every_rule(home, &[])?;
+        ensure!(
+            now.rules.iter().all(|other| other.name != rule.name || other.enabled == enabled),
+            "`{}` is now {state} in your config, but not here, where a project's `.wasm-hook/config.toml` or \
+             `WASM_HOOK_RULES` decides\nhint: change that too, or run `wasm-hook trust --revoke --project`",
+            rule.name
+        );
         if enabled {
             Runtime::new(home).prepare(rule).with_context(|| format!("`{name}` is on, but cannot run"))?;
         }
-        out!("`{}` is {}.", text::printable(&rule.name), if enabled { "on" } else { "off" });
+        out!("`{}` is {state}.", text::printable(&rule.name));
     }
     Ok(())
 }

@@ -15,6 +15,7 @@ use crate::{
     approval::{self, Route},
     event::Phase,
     home::Home,
+    os,
     pipeline::{
         Run,
         live::{Hook, Options, Response},
@@ -79,9 +80,13 @@ impl Args {
             || self.input.is_some()
             || !is_about_tool;
         let is_rule = |word: &str| {
-            word.starts_with(builtin::PREFIX) || source::is_rule(word.as_ref()) || Path::new(word).is_dir()
+            let path = Path::new(word);
+            let is_rule_file = source::is_rule(path) || source::is_near_script(path);
+            // `node app.js` and `./app.js` are commands.
+            let is_bare_file = is_rule_file && !os::is_executable(path) && (path.exists() || !word.contains(' '));
+            word.starts_with(builtin::PREFIX) || is_bare_file || (is_described && path.exists())
         };
-        let has_command = self.words.first().is_some_and(|first| !is_described || !is_rule(first));
+        let has_command = self.words.first().is_some_and(|first| !is_rule(first));
         let command = has_command.then(|| self.words.remove(0)).filter(|command| !is_described || !command.is_empty());
         if let Some(path) = &self.payload {
             let bytes = if path == Path::new("-") {
@@ -95,7 +100,7 @@ impl Args {
         }
         anyhow::ensure!(
             is_described || command.is_some(),
-            "there is nothing to test\nhint: try `wasm-hook test 'git push --force'`"
+            "there is nothing to test\nhint: give a command before any rule, as in `wasm-hook test 'git push' rule.js`"
         );
         let sample = Sample {
             event: self.event.take(),

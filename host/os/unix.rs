@@ -35,6 +35,23 @@ pub fn is_own(metadata: &Metadata) -> bool {
     metadata.uid() == unsafe { libc::geteuid() } && metadata.mode() & 0o022 == 0
 }
 
+/// Whether the process may map only so much memory, as under `ulimit -v`.
+pub fn has_address_space_limit() -> bool {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the pointer is to a valid `rlimit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur != libc::RLIM_INFINITY
+}
+
+/// Keeps glibc from mapping 64 MiB of heap for each thread.
+pub fn share_one_heap() {
+    // SAFETY: `mallopt` takes no pointer.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}
+
 pub fn is_executable(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| metadata.is_file() && metadata.mode() & 0o111 != 0)
 }
@@ -64,9 +81,21 @@ pub fn own_group(command: &mut Command) -> &mut Command {
     command.process_group(0)
 }
 
-/// Kills a program started with [`own_group`], and all that it started.
+/// Whether the program has ended. It is left unreaped, so that its id cannot pass to another process.
+pub fn has_exited(child: &mut Child) -> io::Result<bool> {
+    let options = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
+    // SAFETY: all zeroes is a valid `siginfo_t`, which stays so while the program runs.
+    let mut info: libc::siginfo_t = unsafe { mem::zeroed() };
+    // SAFETY: the pointer is to that value.
+    if unsafe { libc::waitid(libc::P_PID, child.id() as libc::id_t, &mut info, options) } == -1 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(info.si_signo != 0)
+}
+
+/// Kills a program started with [`own_group`], and all that it started. It must not have been waited for.
 pub fn kill_group(child: &mut Child) {
-    // SAFETY: `killpg` touches no memory. The id is not reused while any member of the group is left.
+    // SAFETY: `killpg` touches no memory.
     unsafe { libc::killpg(child.id() as libc::pid_t, libc::SIGKILL) };
 }
 

@@ -24,6 +24,12 @@ pub fn is_own(_: &Metadata) -> bool {
     true
 }
 
+pub fn has_address_space_limit() -> bool {
+    false
+}
+
+pub fn share_one_heap() {}
+
 pub fn is_executable(path: &Path) -> bool {
     path.is_file()
 }
@@ -48,6 +54,11 @@ pub fn own_group(command: &mut Command) -> &mut Command {
     const NEW_PROCESS_GROUP: u32 = 0x200;
     const NO_WINDOW: u32 = 0x0800_0000;
     command.creation_flags(NEW_PROCESS_GROUP | NO_WINDOW)
+}
+
+/// The child's handle keeps its id from being reused.
+pub fn has_exited(child: &mut Child) -> io::Result<bool> {
+    Ok(child.try_wait()?.is_some())
 }
 
 pub fn kill_group(child: &mut Child) {

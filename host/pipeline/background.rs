@@ -12,7 +12,7 @@ use std::{
 use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
-use super::{Judge, Run};
+use super::Judge;
 use crate::{
     agents::{self, Call, Hint, Undelivered},
     audit, conversation,
@@ -95,7 +95,7 @@ pub fn work(home: &Home) -> Result<()> {
                 audit::new_id(),
                 &call.event,
                 "background",
-                runs.iter().map(Run::record).collect(),
+                runs.iter().map(|run| run.record(home)).collect(),
                 started,
             ),
         );

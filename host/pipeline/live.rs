@@ -10,7 +10,7 @@ use crate::{
     home::Home,
     language::say,
     reply::Reply,
-    rules::{Catalog, Memo, Rule},
+    rules::{Catalog, Memo, Rule, config},
     runtime::{Mode, Runtime, Surroundings},
     text,
     verdict::{Effect, Verdict},
@@ -55,12 +55,19 @@ impl Response {
         Self { reply: call.agent.encode(&answer, &call.event), answer, judgement, id: audit::new_id() }
     }
 
-    /// Adds the call to the audit log.
-    pub fn record(&self, home: &Home, call: &Call, started: Instant, debug: bool) {
-        audit::append(home, &self.entry(call, started, debug));
+    /// Logs a call that failed before its configuration was loaded.
+    pub fn record_failure(&self, home: &Home, call: &Call, started: Instant, debug: bool) {
+        if !config::forbids_log(&home.config()) {
+            self.record(home, call, started, debug);
+        }
     }
 
-    fn entry(&self, call: &Call, started: Instant, debug: bool) -> audit::Entry {
+    /// Adds the call to the audit log.
+    fn record(&self, home: &Home, call: &Call, started: Instant, debug: bool) {
+        audit::append(home, &self.entry(home, call, started, debug));
+    }
+
+    fn entry(&self, home: &Home, call: &Call, started: Instant, debug: bool) -> audit::Entry {
         let Judgement { verdict, runs, .. } = &self.judgement;
         let own_word = || verdict.denials.first().map(|denial| &denial.reason).or(verdict.notices.first());
         audit::Entry {
@@ -70,7 +77,7 @@ impl Response {
                 self.id.clone(),
                 &call.event,
                 self.answer.name(),
-                runs.iter().map(super::Run::record).collect(),
+                runs.iter().map(|run| run.record(home)).collect(),
                 started,
             )
         }
@@ -138,7 +145,7 @@ impl Hook<'_> {
         {
             let entry = audit::Entry {
                 known_rules: Some(memo.catalog.rules.len()),
-                ..response.entry(call, self.started, false)
+                ..response.entry(self.home, call, self.started, false)
             };
             background::start(call, &memo.selection, &entry);
         }

@@ -17,6 +17,7 @@ use crate::{
     audit,
     capabilities::Power,
     event::{Event, Phase},
+    home::Home,
     language::say,
     rules::{Catalog, Rule, Trust},
     runtime::{Failure, Runtime, Session, Spent, Surroundings},
@@ -27,6 +28,8 @@ use crate::{
 /// One run of one rule.
 pub struct Run {
     pub rule: Arc<Rule>,
+    /// The call as this rule saw it, after earlier rules' rewrites.
+    event: Arc<Event>,
     pub effects: Vec<Effect>,
     pub failure: Option<Failure>,
     /// Objections that an exception covered.
@@ -49,7 +52,7 @@ impl Run {
         if self.failure.is_some() { "error" } else { alone.name() }
     }
 
-    pub fn record(&self) -> audit::RuleRecord {
+    pub fn record(&self, home: &Home) -> audit::RuleRecord {
         let stops = self.effects.iter().filter_map(|effect| match effect {
             Effect::Stop(why) => Some(format!("stop: {why}")),
             _ => None,
@@ -59,7 +62,12 @@ impl Run {
             verdict: self.name().to_owned(),
             micros: self.time.as_micros() as u64,
             error: self.failure.as_ref().map(|failure| audit::excerpt(&failure.message)),
-            findings: self.effects.iter().filter_map(audit::Finding::of).take(20).collect(),
+            findings: self
+                .effects
+                .iter()
+                .filter_map(|effect| audit::Finding::of(effect, &self.event, home))
+                .take(20)
+                .collect(),
             log: self.log.iter().cloned().chain(stops).map(|line| audit::excerpt(&line)).collect(),
         }
     }
@@ -134,13 +142,14 @@ impl Judge<'_> {
         let outcome = session.run(rule, event);
         let is_excepted = |effect: &Effect| {
             effect.objection().is_some_and(|objection| {
-                self.catalog.exceptions.iter().any(|exception| exception.covers(objection, event))
+                self.catalog.exceptions.iter().any(|exception| exception.covers(objection, event, self.runtime.home()))
             })
         };
         let failure = outcome.effects.as_ref().err().cloned();
         let (excepted, effects) = outcome.effects.unwrap_or_default().into_iter().partition(is_excepted);
         Run {
             rule: rule.clone(),
+            event: event.clone(),
             effects,
             failure,
             excepted,

@@ -67,6 +67,12 @@ impl Config {
     }
 }
 
+/// Whether the file has `log = false`. It is read line by line, so that this holds while the rest is broken.
+pub fn forbids_log(path: &Path) -> bool {
+    let text = disk::read_text(path).ok().flatten().unwrap_or_default();
+    text.lines().any(|line| toml_edit::de::from_str::<Config>(line).is_ok_and(|config| config.log == Some(false)))
+}
+
 /// Changes a config file, keeping its comments, order and line ends.
 pub fn edit(path: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<()> {
     let _lock = disk::lock_briefly(path)?;

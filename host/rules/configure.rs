@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use super::{
-    Origin, Rule, Trust, builtin,
+    Origin, Rule, Trust,
+    allowance::{self, Excess},
+    builtin,
     config::{Config, PROFILES, RuleConfig},
     discover::Discovery,
     exception::Exception,
@@ -99,7 +101,13 @@ impl Discovery<'_> {
     /// Applies as much of a project's config as it has earned, and returns its exceptions.
     pub(super) fn configure_project(&mut self, folder: &Path, is_outer: bool) -> Vec<Exception> {
         let path = &folder.join("config.toml");
-        let read = disk::read_text(self.witnesses.watch(path)).transpose();
+        self.witnesses.watch(path);
+        let project = folder.parent().unwrap_or(folder);
+        if path.exists() && self.pinned(path, None).is_none() && !allowance::stays_inside(project, path) {
+            self.warn(Excess::LinkLeadsOut.describe());
+            return Vec::new();
+        }
+        let read = disk::read_text(path).transpose();
         let Some(read) = read else { return Vec::new() };
         let Ok((config, text)) = read.and_then(|text| Ok((Config::parse(&text, path)?, text))) else {
             self.warnings.extend((!is_outer).then(|| UNREADABLE.to_owned()));

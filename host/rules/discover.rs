@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::{
     Catalog, Code, Origin, Rule, Selection, Trust,
+    allowance::{self, Allowance, Excess},
     builtin::{self, Builtin, Guest},
     config::Config,
     configure::Owner,
@@ -18,15 +19,18 @@ use super::{
     memo::Witnesses,
     pins::{self, Pin, Pins},
     source::{self, Source},
+    stray::{self, Stray},
 };
 use crate::{
     capabilities::Power,
     disk,
     home::{self, Home},
-    text,
 };
 
 const CHANGED_IN_PROJECT: &str = "a rule of this project has changed since you trusted it, and can now only refuse; review it with `wasm-hook trust --project`";
+
+/// How many stray files of one folder get a warning.
+const MAX_STRAYS: usize = 10;
 
 pub(super) struct Discovery<'a> {
     home: &'a Home,
@@ -59,6 +63,7 @@ pub fn catalog(home: &Home, selection: &Selection, witnesses: &mut Witnesses) ->
     if selection.named.is_empty() {
         builtin::ALL.iter().try_for_each(|builtin| found.builtin(builtin))?;
         found.folder(&home.rules(), Origin::User)?;
+        found.warn_of_misplaced(home.path(), Origin::User);
         if let Some(folder) = project.as_ref().filter(|_| config.project_rules != Some(false)) {
             for outer in &selection.outer {
                 let rules = disk::resolve(outer).join(home::FOLDER).join("rules");
@@ -70,6 +75,7 @@ pub fn catalog(home: &Home, selection: &Selection, witnesses: &mut Witnesses) ->
                     }
                 }
             }
+            found.warn_of_misplaced(folder, Origin::Project);
             // What a repository holds never stops the user's own rules from running.
             let unread = found.folder(&folder.join("rules"), Origin::Project).err();
             found.warnings.extend(unread.map(|error| format!("{error:#}")));
@@ -116,6 +122,7 @@ impl Discovery<'_> {
             return self.builtin(builtin);
         }
         let files = source::files_at(self.witnesses.watch(name));
+        self.warn_of_strays(&if name.is_dir() { disk::children(name) } else { Vec::new() }, Origin::Named);
         if files.is_empty() {
             self.broken(
                 name,
@@ -170,23 +177,53 @@ impl Discovery<'_> {
         }
         fs::read_dir(folder).with_context(|| format!("cannot read `{}`", folder.display()))?;
         let entries = disk::children(&if origin == Origin::User { disk::resolve(folder) } else { folder.to_owned() });
-        let manifests: BTreeSet<_> = entries
-            .iter()
-            .filter(|path| path.extension().is_some_and(|extension| extension != "toml"))
-            .map(|path| manifest_beside(path))
-            .collect();
-        for path in entries {
-            if source::is_rule(&path) {
+        self.warn_of_strays(&entries, origin);
+        let mut allowance = Allowance::new(folder.ancestors().nth(2).unwrap_or(folder));
+        for path in entries.into_iter().filter(|path| source::is_rule(path)) {
+            let is_untrusted = origin == Origin::Project && self.pinned(&path, None).is_none();
+            if !is_untrusted || self.admit(&path, &mut allowance) {
                 self.file(path, origin);
-            } else if path == manifest_beside(&path) && !manifests.contains(&path) && !source::name(&path).contains('.')
-            {
-                // A repository chooses its file names, and a warning may reach the model.
-                let shown = if origin == Origin::Project { ".wasm-hook/rules/*.toml".as_ref() } else { path.as_path() };
-                let shown = text::one_line(&shown.to_string_lossy(), 200);
-                self.warnings.push(format!("`{shown}` has no `.wasm` or `.js` rule beside it"));
             }
         }
         Ok(())
+    }
+
+    /// Whether a project's rule that was never pinned may be read.
+    fn admit(&mut self, path: &Path, allowance: &mut Allowance) -> bool {
+        // Beyond the count, only a change to the folder itself could let a rule in.
+        let may_fit_later = !allowance.is_spent();
+        let Err(excess) = allowance.admit(path) else { return true };
+        if may_fit_later {
+            self.witnesses.watch(path);
+            self.witnesses.watch(&manifest_beside(path));
+        }
+        self.warn(excess.describe());
+        false
+    }
+
+    fn warn_of_strays(&mut self, entries: &[PathBuf], origin: Origin) {
+        for (path, stray) in stray::among(entries).into_iter().take(MAX_STRAYS) {
+            self.warn_of(path, stray, origin);
+        }
+    }
+
+    /// Looks for a rule in wasm-hook's folder, or a project's, that belongs in its `rules`.
+    fn warn_of_misplaced(&mut self, folder: &Path, origin: Origin) {
+        // Watching the folder itself would not do, as calls write in the user's.
+        let path = folder.join(stray::MISPLACED_NAME);
+        if self.witnesses.watch(&path).exists() {
+            self.warn_of(&path, Stray::Misplaced, origin);
+        }
+    }
+
+    fn warn_of(&mut self, path: &Path, stray: Stray, origin: Origin) {
+        self.warn(if origin == Origin::Project { stray.describe_in_project(path) } else { stray.describe(path) });
+    }
+
+    pub(super) fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
     }
 
     fn file(&mut self, path: PathBuf, origin: Origin) {
@@ -202,6 +239,13 @@ impl Discovery<'_> {
             Origin::Project => Trust::Repository,
             _ => Trust::Unpinned,
         });
+        // A pull can put a link in the place of a rule that was pinned.
+        let project = path.ancestors().nth(3).unwrap_or(&path);
+        let leads_out = |path: &Path| !allowance::stays_inside(project, path);
+        let is_changed_to_link = origin == Origin::Project
+            && trust == Trust::Changed
+            && (leads_out(&path) || leads_out(&manifest_beside(&path)));
+        let source = if is_changed_to_link { Err(anyhow!(Excess::LinkLeadsOut.describe())) } else { source };
         let mut manifest = Manifest::default();
         let code = source.and_then(|source| {
             // A manifest that cannot be read may be that of a rule that masks, whose failure withholds the output.
@@ -213,7 +257,7 @@ impl Discovery<'_> {
             manifest.when = Default::default();
         }
         if trust == Trust::Changed && origin == Origin::Project {
-            self.warnings.push(CHANGED_IN_PROJECT.to_owned());
+            self.warn(CHANGED_IN_PROJECT.to_owned());
         }
         manifest.background &= trust.has_grants() || trust == Trust::Unpinned;
         let name = if origin == Origin::Project {

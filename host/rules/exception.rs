@@ -4,7 +4,14 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{disk, event::Event, home, text, verdict::Objection};
+use crate::{
+    disk,
+    event::Event,
+    fingerprint,
+    home::{self, Home},
+    text,
+    verdict::Objection,
+};
 
 /// Applies when all of its keys match.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +24,8 @@ pub struct Exception {
     pub command: Option<String>,
     /// Such a command, with `*` for any text.
     pub like: Option<String>,
+    /// Stands for one exact command or input that cannot be written out. `wasm-hook except` makes it.
+    pub fingerprint: Option<String>,
     /// A file, a folder or a glob.
     pub path: Option<String>,
     /// The one project in which it applies.
@@ -33,7 +42,9 @@ impl<'de> Deserialize<'de> for Exception {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let exception = Self::deserialize(deserializer)?;
         let is_narrowed =
-            [&exception.check, &exception.command, &exception.like, &exception.path].iter().any(|key| key.is_some());
+            [&exception.check, &exception.command, &exception.like, &exception.fingerprint, &exception.path]
+                .iter()
+                .any(|key| key.is_some());
         is_narrowed
             .then_some(exception)
             .ok_or_else(|| serde::de::Error::custom("an exception needs `check`, `command`, `like` or `path`"))
@@ -41,7 +52,7 @@ impl<'de> Deserialize<'de> for Exception {
 }
 
 impl Exception {
-    pub fn covers(&self, objection: &Objection, event: &Event) -> bool {
+    pub fn covers(&self, objection: &Objection, event: &Event, home: &Home) -> bool {
         fn fits<T>(wanted: &Option<String>, actual: Option<T>, test: impl Fn(&str, T) -> bool) -> bool {
             wanted.as_deref().is_none_or(|wanted| actual.is_some_and(|actual| test(wanted, actual)))
         }
@@ -59,6 +70,10 @@ impl Exception {
                 paths.iter().all(|path| covers_path(wanted, path, event.root()))
             })
             && fits(&self.project, Some(event.root()), |wanted, root| home::expand(wanted.as_ref()) == root)
+            && self.fingerprint.as_ref().is_none_or(|wanted| {
+                let actual = objection.exact_subject(event).and_then(|subject| fingerprint::of(home, &subject).ok());
+                actual.as_ref() == Some(wanted)
+            })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Which rules there are, how far each is trusted, and which wake for an event.
 
+mod allowance;
 pub mod builtin;
 pub mod config;
 mod configure;
@@ -10,6 +11,7 @@ mod memo;
 pub mod pins;
 mod selection;
 pub mod source;
+mod stray;
 
 use std::{
     path::{Path, PathBuf},

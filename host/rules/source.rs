@@ -10,6 +10,8 @@ use crate::{disk, text, units::Size};
 pub const MAX_COMPONENT: Size = Size::mib(128);
 const MAX_SCRIPT: Size = Size::mib(4);
 const MAX_MANIFEST: Size = Size::mib(1);
+/// How many exported functions are checked for a mistyped name. There are fewer events than this.
+const MAX_HANDLERS: usize = 64;
 
 pub struct Source {
     pub path: PathBuf,
@@ -25,12 +27,24 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
-/// Whether an entry of a folder is a rule, rather than a helper, a test or an editor's leftover.
-pub fn is_rule(path: &Path) -> bool {
+/// Whether a file is marked as a helper, a test or an editor's leftover.
+pub fn is_set_aside(path: &Path) -> bool {
     let name = name(path);
-    let is_aside =
-        name.starts_with(['_', '.']) || [".tmp", ".test", ".config"].iter().any(|ending| name.ends_with(ending));
-    !is_aside && (has_extension(path, "wasm") || has_extension(path, "js"))
+    name.starts_with(['_', '.']) || [".tmp", ".test", ".config"].iter().any(|ending| name.ends_with(ending))
+}
+
+/// Whether an entry of a folder is a rule.
+pub fn is_rule(path: &Path) -> bool {
+    !is_set_aside(path) && (has_extension(path, "wasm") || is_script(path))
+}
+
+pub fn is_script(path: &Path) -> bool {
+    has_extension(path, "js")
+}
+
+/// Whether a file is in a language that people mistake for the one of rules.
+pub fn is_near_script(path: &Path) -> bool {
+    ["ts", "mts", "cts", "tsx", "mjs", "cjs", "jsx", "wat"].iter().any(|extension| has_extension(path, extension))
 }
 
 /// A rule's files in a folder, or the path itself if it is no folder.
@@ -44,7 +58,7 @@ pub fn files_at(path: &Path) -> Vec<PathBuf> {
 
 impl Source {
     pub fn read(path: &Path) -> Result<Self> {
-        let limit = if has_extension(path, "js") { MAX_SCRIPT } else { MAX_COMPONENT };
+        let limit = if is_script(path) { MAX_SCRIPT } else { MAX_COMPONENT };
         let missing = || format!("`{}` does not exist\nhint: restore it, or stop naming it", path.display());
         let bytes = disk::read(path, limit)?.with_context(missing)?;
         Ok(Self { path: path.to_owned(), bytes, manifest_bytes: disk::read(&manifest_beside(path), MAX_MANIFEST)? })
@@ -66,10 +80,11 @@ impl Source {
 
     pub fn code(&self, pin: &Pin) -> Result<Code> {
         let path = self.path.display();
-        if has_extension(&self.path, "js") {
+        if is_script(&self.path) {
             let script = text::decode(self.bytes.clone()).with_context(|| format!("cannot read `{path}`"))?;
             // A handler with a mistyped name would never be called, and so pass everything.
-            for declared in script.lines().filter_map(|line| line.trim_start().strip_prefix("export function ")) {
+            let handlers = script.lines().filter_map(|line| line.trim_start().strip_prefix("export function "));
+            for declared in handlers.take(MAX_HANDLERS) {
                 let name = declared.split('(').next().unwrap_or_default().trim();
                 super::manifest::EventName::new(name)
                     .with_context(|| format!("`{path}` has a handler that never runs"))?;

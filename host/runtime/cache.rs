@@ -35,7 +35,8 @@ pub fn folder(home: &Home) -> PathBuf {
 }
 
 pub fn file(home: &Home, key: &str) -> PathBuf {
-    folder(home).join(format!("{}-{key}.cwasm", env!("ENGINE_ID")))
+    let variant = if *engine::IS_COMPACT { "-compact" } else { "" };
+    folder(home).join(format!("{}{variant}-{key}.cwasm", env!("ENGINE_ID")))
 }
 
 /// Whether another build of wasm-hook made this file.

@@ -1,5 +1,7 @@
 //! wasmtime's settings. This file's hash is part of every cache key.
 
+use std::sync::LazyLock;
+
 use anyhow::Result;
 use wasmtime::{Config, Engine, PoolingAllocationConfig};
 
@@ -8,8 +10,15 @@ const GUEST_STACK: usize = 1 << 20;
 /// The most calls that a resident process judges at once.
 pub const POOL_SLOTS: u32 = 64;
 
+/// By default each guest maps 4 GiB, which spares its code a check on every access. Under a limit on
+/// address space, it maps what it needs and is compiled with those checks.
+pub static IS_COMPACT: LazyLock<bool> = LazyLock::new(crate::os::has_address_space_limit);
+
 fn config() -> Config {
     let mut config = Config::new();
+    if *IS_COMPACT {
+        config.memory_reservation(0).memory_guard_size(64 << 10).memory_reservation_for_growth(2 << 20);
+    }
     config.consume_fuel(true).epoch_interruption(true).max_wasm_stack(GUEST_STACK);
     config.generate_address_map(false).wasm_backtrace_max_frames(None).debug_symbols(false);
     // Windows cannot do without unwind tables.
@@ -25,7 +34,7 @@ pub fn compile(component: &[u8]) -> Result<Vec<u8>> {
 pub fn runner(pooled: bool) -> Result<Engine> {
     let mut config = config();
     config.enable_compiler(false);
-    if pooled {
+    if pooled && !*IS_COMPACT {
         let mut pool = PoolingAllocationConfig::new();
         pool.total_memories(6 * POOL_SLOTS)
             .total_tables(16 * POOL_SLOTS)

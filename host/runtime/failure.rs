@@ -10,11 +10,13 @@ use crate::{
     text,
 };
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Exhausted {
     Time,
     /// The whole hook's time, rather than the rule's.
     Deadline,
+    /// The time that a repository's unreviewed rules share.
+    UntrustedTime,
     Memory,
 }
 
@@ -70,6 +72,10 @@ impl Failure {
             match exhausted {
                 Exhausted::Time => format!("it ran past its timeout of {}\n{}", limits.timeout, raise("timeout")),
                 Exhausted::Deadline => format!("it was still running at the hook's deadline\n{fix}"),
+                Exhausted::UntrustedTime => format!(
+                    "the second that untrusted rules share ran out\nhint: review it with `{}`",
+                    rule.trust_command()
+                ),
                 Exhausted::Memory => {
                     format!("it needed more than its {} of memory\n{}", limits.memory, raise("memory"))
                 }

@@ -35,6 +35,8 @@ pub enum Mode {
     Trial,
     /// As a trial, and a rule that would write, run or send anything is not judged.
     Replay,
+    /// A script is only parsed.
+    Parse,
 }
 
 /// What all the rules of one call have around them.
@@ -76,6 +78,8 @@ pub struct Job {
     pub event: Arc<Event>,
     pub surroundings: Arc<Surroundings>,
     pub deadline: Instant,
+    /// Which limit the deadline comes from.
+    lateness: Exhausted,
     pub effects: Vec<Effect>,
     pub is_masking: bool,
     effect_bytes: usize,
@@ -84,13 +88,22 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn new(rule: Arc<Rule>, event: Arc<Event>, surroundings: Arc<Surroundings>) -> Self {
-        let deadline = surroundings.deadline.min(Instant::now() + rule.manifest.limits.timeout.duration());
+    /// The job ends at `latest`, or sooner by the rule's own timeout.
+    pub fn new(rule: Arc<Rule>, event: Arc<Event>, surroundings: Arc<Surroundings>, latest: Instant) -> Self {
+        let own_deadline = Instant::now() + rule.manifest.limits.timeout.duration();
+        let (deadline, lateness) = if own_deadline < latest {
+            (own_deadline, Exhausted::Time)
+        } else if latest < surroundings.deadline {
+            (latest, Exhausted::UntrustedTime)
+        } else {
+            (latest, Exhausted::Deadline)
+        };
         Self {
             rule,
             event,
             surroundings,
             deadline,
+            lateness,
             effects: Vec::new(),
             is_masking: false,
             effect_bytes: 0,
@@ -100,11 +113,7 @@ impl Job {
     }
 
     pub fn check_time(&self) -> Result<(), Exhausted> {
-        match Instant::now() {
-            now if now < self.deadline => Ok(()),
-            _ if self.deadline == self.surroundings.deadline => Err(Exhausted::Deadline),
-            _ => Err(Exhausted::Time),
-        }
+        if Instant::now() < self.deadline { Ok(()) } else { Err(self.lateness) }
     }
 
     pub fn site(&self) -> Site<'_> {
@@ -112,7 +121,7 @@ impl Job {
     }
 
     pub fn allow_side_effect(&self) -> Result<(), SideEffect> {
-        if self.surroundings.mode == Mode::Replay { Err(SideEffect) } else { Ok(()) }
+        if matches!(self.surroundings.mode, Mode::Replay | Mode::Parse) { Err(SideEffect) } else { Ok(()) }
     }
 
     pub fn log(&mut self, line: &str) {

@@ -7,12 +7,12 @@ use wasmtime::{Result, format_err};
 
 use super::{
     bindings::wasm_hook::rule::{ctx, env, exec, files, http, script, shell, store, sys, verdict},
-    guest::Guest,
+    guest::{Guest, Mode},
 };
 use crate::{
     agents,
     capabilities::{self, Power},
-    event, git, home, mask,
+    event, home, mask, repository,
     rules::Code,
     shell as model, text,
     verdict::{Citation, Effect, Objection},
@@ -104,8 +104,8 @@ impl sys::Host for Guest {
     getters! { job;
         now() -> i64 = job.surroundings.clock.map_or_else(jiff::Timestamp::now, |(instant, _)| instant).as_millisecond();
         utc_offset(seconds: i64) -> i32 = job.surroundings.clock.map_or_else(|| system_offset(seconds), |(_, offset)| offset).seconds();
-        git_root() -> Option<String> = git::root(job.event.cwd.as_ref()).map(|root| root.to_string_lossy().into_owned());
-        git_branch() -> Option<String> = git::branch(job.event.cwd.as_ref());
+        git_root() -> Option<String> = repository::root(job.event.cwd.as_ref()).map(|root| root.to_string_lossy().into_owned());
+        git_branch() -> Option<String> = repository::branch(job.event.cwd.as_ref());
         rule_name() -> String = job.rule.name.clone();
         rule_path() -> Option<String> = job.rule.path.as_ref().map(|path| path.to_string_lossy().into_owned());
         setting(name: String) -> Option<String> = text::of_json(job.rule.manifest.settings.0.get(&name)?);
@@ -118,6 +118,14 @@ impl sys::Host for Guest {
 
     fn own_folder(&mut self) -> String {
         self.job.surroundings.home.path().to_string_lossy().into_owned()
+    }
+
+    fn hook_files(&mut self) -> Vec<String> {
+        agents::hook_files::files()
+    }
+
+    fn hook_folders(&mut self) -> Vec<String> {
+        agents::hook_files::folders()
     }
 
     fn host_version(&mut self) -> String {
@@ -314,5 +322,9 @@ impl env::Host for Guest {
 impl script::Host for Guest {
     fn source(&mut self) -> String {
         if let Ok(Code::Script(source)) = &self.job.rule.code { source.clone() } else { String::new() }
+    }
+
+    fn only_parse(&mut self) -> bool {
+        self.job.surroundings.mode == Mode::Parse
     }
 }

@@ -21,7 +21,7 @@ fn own(interface: &str) -> Option<Link> {
             }
         };
     }
-    interfaces!(ctx, shell, sys, verdict, store, files, http, exec, env, script)
+    interfaces!(ctx, shell, sys, verdict, store, files, repository, http, exec, env, script)
 }
 
 pub struct Links {

@@ -6,6 +6,7 @@ mod failure;
 mod guest;
 mod imports;
 mod link;
+mod repository;
 mod session;
 mod wasi;
 
@@ -41,6 +42,7 @@ mod bindings {
             "wasm-hook:rule/verdict": trappable,
             "wasm-hook:rule/store": trappable,
             "wasm-hook:rule/files": trappable,
+            "wasm-hook:rule/repository": trappable,
             "wasm-hook:rule/http": trappable,
             "wasm-hook:rule/exec": trappable,
             "wasm-hook:rule/env": trappable,
@@ -76,6 +78,9 @@ fn embedded_key(guest: builtin::Guest) -> String {
 impl Runtime {
     /// For a process that judges one call.
     pub fn new(home: &Home) -> Self {
+        if *engine::IS_COMPACT {
+            crate::os::share_one_heap();
+        }
         Self {
             home: home.clone(),
             pooled: false,
@@ -90,9 +95,27 @@ impl Runtime {
         Self { pooled: true, ..Self::new(home) }
     }
 
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
     /// Compiles a rule ahead of its first call, and checks that it fits the world.
     pub fn prepare(&self, rule: &Rule) -> Result<()> {
         self.load(rule, None, Instant::now() + cache::MAX_COMPILE_TIME).map(drop)
+    }
+
+    /// Prepares a rule, and checks that a component starts or that a script parses.
+    pub fn verify(&self, rule: &Rule) -> Result<()> {
+        self.prepare(rule)?;
+        // A script could close the function that it is put in, and so run as it is parsed.
+        let mut rule = rule.clone();
+        rule.manifest.grant = Default::default();
+        let surroundings = Surroundings::new(&self.home, Mode::Parse, Instant::now() + cache::MAX_COMPILE_TIME);
+        let (mut session, rule, event) = (self.session(surroundings.into()), Arc::new(rule), Arc::default());
+        if !matches!(rule.code, Ok(Code::Script(_))) {
+            return session.instance(&rule, &event).map(drop);
+        }
+        session.run(&rule, &event).effects.map(drop).map_err(|failure| anyhow!(failure.message))
     }
 
     /// The same, for a rule whose bytes need not be on disk yet.

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{Arc, PoisonError},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Result, anyhow, ensure};
@@ -10,7 +10,7 @@ use wasmtime::{Store, UpdateDeadline, component::TypedFunc};
 
 use super::{
     Failure, Loaded, Runtime, Surroundings,
-    failure::Reported,
+    failure::{Exhausted, Reported},
     guest::{Guest, Job, Outcome},
     link,
 };
@@ -21,6 +21,8 @@ use crate::{
 
 /// An instance that has grown by more is freed at once, so that memory does not add up over the rules.
 const MAX_KEPT_GROWTH: usize = 4 << 20;
+/// What all of a repository's unreviewed rules may take together, so that a clone cannot stall a call.
+const UNTRUSTED_TIME: Duration = Duration::from_secs(1);
 const MAX_KEPT: usize = 16;
 /// Within a call's share of the pool.
 const MAX_KEPT_OF_POOL: usize = 3;
@@ -35,6 +37,8 @@ pub struct Session<'a> {
     surroundings: Arc<Surroundings>,
     /// Instances whose rule has returned, oldest first.
     idle: Vec<Instance>,
+    /// What is left of [`UNTRUSTED_TIME`].
+    untrusted_time: Duration,
 }
 
 /// Instances that have done their work. Unmapping them takes time that can wait until the reply is out.
@@ -46,7 +50,7 @@ pub struct Spent {
 impl<'a> Session<'a> {
     pub(super) fn new(runtime: &'a Runtime, surroundings: Arc<Surroundings>) -> Self {
         let spare = runtime.spare.lock().unwrap_or_else(PoisonError::into_inner).take();
-        Self { runtime, surroundings, idle: spare.into_iter().collect() }
+        Self { runtime, surroundings, idle: spare.into_iter().collect(), untrusted_time: UNTRUSTED_TIME }
     }
 
     pub fn end(mut self) -> Spent {
@@ -59,6 +63,20 @@ impl<'a> Session<'a> {
     }
 
     pub fn run(&mut self, rule: &Arc<Rule>, event: &Arc<Event>) -> Outcome {
+        if !rule.is_confined() {
+            return self.call(rule, event);
+        }
+        // Compiling our own engine is not the rule's doing. If that fails, it fails again below.
+        if matches!(rule.code, Ok(Code::Script(_))) {
+            let _ = self.runtime.load(rule, None, self.surroundings.deadline);
+        }
+        let started = Instant::now();
+        let outcome = self.call(rule, event);
+        self.untrusted_time = self.untrusted_time.saturating_sub(started.elapsed());
+        outcome
+    }
+
+    fn call(&mut self, rule: &Arc<Rule>, event: &Arc<Event>) -> Outcome {
         let Instance { mut store, entry } = match self.instance(rule, event) {
             Ok(instance) => instance,
             Err(error) => {
@@ -84,20 +102,25 @@ impl<'a> Session<'a> {
         outcome
     }
 
-    fn instance(&mut self, rule: &Arc<Rule>, event: &Arc<Event>) -> Result<Instance> {
+    pub(super) fn instance(&mut self, rule: &Arc<Rule>, event: &Arc<Event>) -> Result<Instance> {
         rule.code.as_ref().map_err(|why| anyhow!("{why}"))?;
         ensure!(
             Instant::now() < self.surroundings.deadline,
             "the hook's deadline passed before its turn\nhint: `wasm-hook log --stats` shows which rules are slow"
         );
-        let job = || Job::new(rule.clone(), event.clone(), self.surroundings.clone());
+        let mut deadline = self.surroundings.deadline;
+        if rule.is_confined() {
+            ensure!(!self.untrusted_time.is_zero(), Exhausted::UntrustedTime);
+            deadline = deadline.min(Instant::now() + self.untrusted_time);
+        }
+        let job = || Job::new(rule.clone(), event.clone(), self.surroundings.clone(), deadline);
         if let Some(at) = self.idle.iter().position(|idle| may_share(&idle.store.data().job.rule, rule)) {
             let mut shared = self.idle.remove(at);
             shared.store.data_mut().hand_to(job());
             shared.store.set_fuel(rule.manifest.limits.fuel)?;
             return Ok(shared);
         }
-        let Loaded { linked, entry } = self.runtime.load(rule, None, self.surroundings.deadline)?;
+        let Loaded { linked, entry } = self.runtime.load(rule, None, deadline)?;
         let mut store = Store::new(linked.engine(), Guest::new(job()));
         store.limiter(|guest| guest);
         store.set_fuel(rule.manifest.limits.fuel)?;

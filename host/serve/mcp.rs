@@ -6,10 +6,10 @@ use std::{
     thread,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::Resident;
+use super::{Resident, slots::Slots};
 use crate::{
     agents::{self, Agent, Decision, Hint, MAX_PAYLOAD, Sample},
     pipeline::{Judge, live::Response},
@@ -19,33 +19,80 @@ use crate::{
 
 /// Newest first.
 const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/// How many calls are judged at once. Further ones wait unread.
+const MAX_CALLS: usize = 32;
 
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+const METHOD_NOT_FOUND: i32 = -32601;
+const INVALID_PARAMS: i32 = -32602;
+
+/// Answers messages until standard input ends.
 pub fn run(resident: &Resident, agent: Option<&'static Agent>) -> Result<()> {
     let agent = agent.unwrap_or(agents::DEFAULT);
+    let calls = Slots::new(MAX_CALLS);
     thread::scope(|scope| {
-        loop {
-            let mut line = Vec::new();
-            match io::stdin().lock().take(2 * MAX_PAYLOAD.0).read_until(b'\n', &mut line)? as u64 {
-                0 => return Ok(()),
-                length if length == 2 * MAX_PAYLOAD.0 => bail!("a message is larger than the limit"),
-                _ if line.trim_ascii().is_empty() => {}
-                // A dialog for one call must not hold up a ping or another call.
-                _ => drop(thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, move || {
-                    answer(resident, agent, &line).map(|reply| writeln!(io::stdout().lock(), "{reply}"))
-                })?),
+        while let Some(line) = read_line()? {
+            if line.trim_ascii().is_empty() {
+                continue;
             }
+            let Ok(message) = serde_json::from_slice::<Value>(&line) else {
+                send(failure(&Value::Null, PARSE_ERROR, "that is not JSON"));
+                continue;
+            };
+            if !message.is_array() && message["method"] != "tools/call" {
+                send(answer(resident, agent, &message));
+                continue;
+            }
+            // A dialog for one call must not hold up a ping or another call.
+            let slot = calls.take();
+            thread::Builder::new().stack_size(super::STACK).spawn_scoped(scope, move || {
+                send(answer_one_or_batch(resident, agent, &message));
+                drop(slot);
+            })?;
         }
+        Ok(())
     })
 }
 
-fn answer(resident: &Resident, agent: &'static Agent, line: &[u8]) -> Option<Value> {
-    let failure = |id: &Value, code: i32, message: &str| {
-        Some(json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}))
+fn read_line() -> Result<Option<Vec<u8>>> {
+    // A payload may arrive as text inside JSON, where escapes double its size.
+    let limit = 2 * MAX_PAYLOAD.0;
+    let mut line = Vec::new();
+    let length = io::stdin().lock().take(limit).read_until(b'\n', &mut line)?;
+    ensure!((length as u64) < limit, "a message is larger than the limit");
+    Ok((length > 0).then_some(line))
+}
+
+fn send(reply: Option<Value>) {
+    if let Some(reply) = reply {
+        // If the client has gone, its input ends too.
+        let _ = writeln!(io::stdout().lock(), "{reply}");
+    }
+}
+
+fn failure(id: &Value, code: i32, message: &str) -> Option<Value> {
+    Some(json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}))
+}
+
+fn answer_one_or_batch(resident: &Resident, agent: &'static Agent, message: &Value) -> Option<Value> {
+    let Some(batch) = message.as_array().filter(|batch| !batch.is_empty()) else {
+        return answer(resident, agent, message);
     };
-    let Ok(message) = serde_json::from_slice::<Value>(line) else {
-        return failure(&Value::Null, -32700, "that is not JSON");
+    let replies: Vec<Value> = batch.iter().filter_map(|message| answer(resident, agent, message)).collect();
+    (!replies.is_empty()).then(|| replies.into())
+}
+
+/// The reply to a request. A notification or a response gets none.
+fn answer(resident: &Resident, agent: &'static Agent, message: &Value) -> Option<Value> {
+    if message.get("result").is_some() || message.get("error").is_some() {
+        return None;
+    }
+    let Some(method) = message["method"].as_str() else {
+        return failure(&message["id"], INVALID_REQUEST, "a request needs a `method`");
     };
-    let (id, method, params) = (message.get("id")?, message["method"].as_str()?, &message["params"]);
+    let id = message.get("id")?;
+    let params = &message["params"];
     let result = match method {
         "initialize" => json!({
             "protocolVersion": VERSIONS.into_iter().find(|version| params["protocolVersion"] == *version).unwrap_or(VERSIONS[0]),
@@ -58,11 +105,11 @@ fn answer(resident: &Resident, agent: &'static Agent, line: &[u8]) -> Option<Val
             let text = match params["name"].as_str() {
                 Some("hook") => Ok(hook(resident, agent, params["arguments"].clone())),
                 Some("would_block") => would_block(resident, agent, params["arguments"].clone()),
-                _ => return failure(id, -32602, "there is no such tool"),
+                _ => return failure(id, INVALID_PARAMS, "there is no such tool"),
             };
             json!({"isError": text.is_err(), "content": [{"type": "text", "text": text.unwrap_or_else(|error| format!("{error:#}"))}]})
         }
-        _ => return failure(id, -32601, "there is no such method"),
+        _ => return failure(id, METHOD_NOT_FOUND, "there is no such method"),
     };
     Some(json!({"jsonrpc": "2.0", "id": id, "result": result}))
 }

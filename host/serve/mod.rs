@@ -2,6 +2,8 @@
 
 pub mod http;
 pub mod mcp;
+mod request;
+mod slots;
 
 use std::{
     collections::HashMap,
@@ -22,6 +24,8 @@ use crate::{
 };
 
 const MAX_CATALOGS: usize = 256;
+/// For a thread that judges calls: well above a guest's own stack.
+const STACK: usize = 4 << 20;
 
 pub struct Resident {
     pub home: Home,
@@ -83,7 +87,7 @@ impl Resident {
             Ok((response, memo)) => (deliver(&response), hook.follow_up(&call, &memo, &response)).0,
             Err(error) => {
                 let response = Response::of_failure(&call, &[], &format!("{error:#}"));
-                (deliver(&response), response.record(&self.home, &call, started, false)).0
+                (deliver(&response), response.record_failure(&self.home, &call, started, false)).0
             }
         }
     }

@@ -8,7 +8,7 @@ use super::{
     walker::{Stream, Walker},
     word::{self, option_value},
 };
-use crate::git;
+use crate::repository;
 
 /// The variable that holds the directory stack; no script can spell it.
 const STACK: &str = "pushd PWD";
@@ -84,7 +84,10 @@ impl Walker {
             }
             ("git", [verb]) if verb.text == "rev-parse" && args.iter().any(|word| word.text == "--show-toplevel") => {
                 let dir = self.scope.dir().filter(|_| !self.scope.is_remote())?;
-                return line(&Word::default(), git::root(Path::new(&dir)).and_then(Path::to_str).unwrap_or(&dir));
+                return line(
+                    &Word::default(),
+                    repository::root(Path::new(&dir)).and_then(Path::to_str).unwrap_or(&dir),
+                );
             }
             ("ls", [_, ..]) if operands.iter().all(|word| word.glob) => {
                 return Some(Word::join(&operands.into_iter().cloned().collect::<Vec<_>>(), "\n").into());

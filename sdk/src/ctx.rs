@@ -118,6 +118,16 @@ impl Ctx {
         setting = sys::setting;
     }
 
+    /// The files in which agents register hooks or switch them off. A relative one stands for any path that ends so.
+    pub fn hook_files(&self) -> Vec<String> {
+        either!(sys::hook_files(), self.lines("hook_files"))
+    }
+
+    /// The agents' own folders, which hold those files.
+    pub fn hook_folders(&self) -> Vec<String> {
+        either!(sys::hook_folders(), self.lines("hook_folders"))
+    }
+
     /// Whether the agent is in a mode in which it does not ask its user.
     pub fn is_yolo(&self) -> bool {
         either!(ctx::is_yolo(), self.fact("is_yolo").is_some_and(|value| value == "true"))

@@ -23,6 +23,7 @@ mod capabilities;
 mod ctx;
 #[cfg(not(target_family = "wasm"))]
 mod made_up;
+mod repository;
 mod shell;
 mod time;
 mod verdict;
@@ -43,10 +44,12 @@ pub use bindings::wasm_hook::rule::{
     exec::{Error as ExecError, Output, Request as Program},
     files::Error as FileError,
     http::{Error as HttpError, Request, Response},
+    repository::{Change, Error as RepositoryError, UntrackedPath},
     shell::{Code, Command, Redirect, Word},
     store::Scope,
 };
 pub use ctx::Ctx;
+pub use repository::Repository;
 pub use time::LocalTime;
 pub use verdict::{Answer, Effect, Objection, Verdict, json_string};
 

@@ -66,6 +66,10 @@ impl Ctx {
         self.made_up.borrow().get(name).cloned()
     }
 
+    pub(crate) fn lines(&self, name: &str) -> Vec<String> {
+        self.fact(name).unwrap_or_default().lines().map(str::to_owned).collect()
+    }
+
     pub(crate) fn number(&self, name: &str) -> i64 {
         self.fact(name).map_or(0, |number| number.parse().expect("a made-up number"))
     }

@@ -12,12 +12,12 @@ fn asking() -> Sandbox {
     sandbox
 }
 
-fn code_in(reply: &Output) -> String {
+pub fn code_in(reply: &Output) -> String {
     reply.denies("wasm-hook approve ").stderr.split("wasm-hook approve ").nth(1).unwrap()[..8].to_owned()
 }
 
 /// Runs `approve` in a terminal, and types the answer.
-fn approve(sandbox: &Sandbox, code: &str, answer: &str) -> Output {
+pub fn approve(sandbox: &Sandbox, code: &str, answer: &str) -> Output {
     let line = format!("'{BINARY}' approve {code}");
     let args: &[&str] =
         if cfg!(target_os = "linux") { &["-qec", &line, "/dev/null"] } else { &["-q", "/dev/null", "sh", "-c", &line] };

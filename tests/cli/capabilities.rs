@@ -270,3 +270,32 @@ fn the_store_is_private_scoped_and_loses_no_update() {
     assert_eq!(sandbox.send("claude", &elsewhere).notice(), "1 34\n\nundefined");
     sandbox.run(&["test", "ls"]).has("1 1");
 }
+
+#[test]
+fn the_proxy_for_a_urls_scheme_comes_before_all_proxy() {
+    let proxy = Server::new(|_, _| response("403 Forbidden", ""));
+    let sandbox = Sandbox::new().with("all_proxy", "socks5://127.0.0.1:1").with("https_proxy", &proxy.url);
+    sandbox.probe("get https://rule.invalid/", "grant.http = ['https://rule.invalid']").bash("ls").has("403");
+    assert!(proxy.requests()[0].head.starts_with("connect rule.invalid:443"));
+}
+
+#[test]
+fn a_socks_proxy_is_used_rather_than_passed_by() {
+    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let sandbox = Sandbox::new().with("all_proxy", &format!("socks5h://{}", proxy.local_addr().unwrap()));
+    sandbox.probe("get https://rule.invalid/", "grant.http = ['https://rule.invalid']").bash("ls").has("Err(");
+    proxy.set_nonblocking(true).unwrap();
+    assert!(proxy.accept().is_ok());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs strace"]
+fn a_program_is_not_reaped_before_its_group_is_killed() {
+    let sandbox = Sandbox::new();
+    sandbox.probe("exec true", "grant.exec = [['true']]").bash("ls").has("Ok(");
+    let mut traced = sandbox.program("strace");
+    traced.args(["-e", "trace=kill,wait4", "-e", "signal=none", crate::sandbox::BINARY, "-p", "claude"]);
+    let calls = crate::sandbox::feed(traced.spawn().unwrap(), sandbox.shell_call("ls").to_string()).stderr;
+    assert!(calls.starts_with("kill(-") && calls.contains("wait4("), "{calls}");
+}

@@ -129,9 +129,26 @@ fn a_full_disk() {
 fn a_memory_limit() {
     let sandbox = denying();
     sandbox.bash("ls").denies("by the rule");
-    holds(&sandbox, "failed", |flags, payload| under(&sandbox, "ulimit -v 400000", flags, payload));
+    holds(&sandbox, "by the rule", |flags, payload| under(&sandbox, "ulimit -v 400000", flags, payload));
     let padding = " ".repeat(60 << 20);
     holds(&sandbox, "wasm-hook:", |flags, payload| under(&sandbox, "ulimit -d 30000", flags, payload + &padding));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn guards_and_scripts_work_in_two_gibibytes_of_address_space() {
+    let sandbox = Sandbox::new();
+    sandbox.script(
+        "r",
+        "const big = 'x'.repeat(3e7); return ctx.cmd == 'bad' && big ? {deny: 'by the rule'} : null",
+        "",
+    );
+    let judge = |line| under(&sandbox, "ulimit -v 2097152", &["-p", "claude"], sandbox.shell_call(line).to_string());
+    judge("ls").is_silent();
+    judge("rm -rf /").denies("files.root");
+    judge("bad").denies("by the rule");
+    // The two kinds of compiled code do not displace each other.
+    sandbox.bash("ls").is_silent();
 }
 
 #[test]

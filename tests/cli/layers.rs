@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use crate::sandbox::repository;
 
 /// Each may use only those before it.
-const ORDER: &str = "os text units variables language reply mask disk tidy programs home git watchdog shell event verdict \
+const ORDER: &str = "os text units variables language reply mask disk tidy programs home repository fingerprint watchdog shell event verdict \
                      agents capabilities rules runtime approval conversation audit pipeline serve setup cli";
 
 fn sources(path: &Path) -> String {

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::sandbox::{Output, Running, Sandbox, repository};
 
-fn id_in(reply: &Output) -> String {
+pub fn id_in(reply: &Output) -> String {
     reply.all().split("wasm-hook log ").nth(1).unwrap()[..8].to_owned()
 }
 
@@ -48,12 +48,12 @@ fn a_false_alarm_costs_one_command() {
     sandbox.run(&["log", &id]).has("docker.volumes").has("[[except]]");
     sandbox.run(&["except", "--dry-run", &id]).succeeds();
     sandbox.bash("TOKEN=abc docker volume rm cache").has("docker.volumes");
-    (0..2).for_each(|_| _ = sandbox.run(&["except", &id]).succeeds());
+    (0..2).for_each(|_| _ = sandbox.run(&["except", "--yes", &id]).succeeds());
     assert_eq!(sandbox.read("~/.wasm-hook/config.toml").matches("[[except]]").count(), 1);
     sandbox.bash("TOKEN=abc docker volume rm cache").is_silent();
     sandbox.bash("TOKEN=abc docker volume rm data").has("docker.volumes");
 
-    sandbox.run(&["except", &id_in(&sandbox.bash("rm -rf *"))]).succeeds();
+    sandbox.run(&["except", "--yes", &id_in(&sandbox.bash("rm -rf *"))]).succeeds();
     sandbox.bash("rm -rf *").is_silent();
     ["rm -rf ../project", "cd .. && rm -rf *"].into_iter().for_each(|line| _ = sandbox.bash(line).denies("files."));
     sandbox.run(&["except", &id_in(&sandbox.script("r", "throw 1", "").bash("ls"))]).fails("cannot be excepted");
@@ -170,7 +170,7 @@ fn an_exception_for_piped_text_covers_that_text_alone() {
             .chars()
             .take_while(char::is_ascii_alphanumeric)
             .collect();
-        sandbox.run(&["except", &id]).succeeds();
+        sandbox.run(&["except", "--yes", &id]).succeeds();
         sandbox.bash(scratch).is_silent();
         sandbox.bash(other).has("builtin:destructive");
     }

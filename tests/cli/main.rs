@@ -6,6 +6,8 @@ mod approval;
 mod authoring;
 #[cfg(unix)]
 mod capabilities;
+#[cfg(unix)]
+mod consent;
 mod dialect;
 mod docs;
 #[cfg(unix)]
@@ -20,13 +22,18 @@ mod javascript;
 mod layers;
 mod log;
 mod merging;
+mod mistakes;
 mod mock;
+#[cfg(unix)]
+mod repository;
 mod resident;
 mod runtime;
 mod sandbox;
 mod sharing;
 mod shell;
 mod trust;
+#[cfg(unix)]
+mod untrusted;
 #[cfg(target_os = "linux")]
 mod upgrade;
 #[cfg(unix)]

@@ -19,7 +19,10 @@ struct Served {
 }
 
 fn serve(sandbox: &Sandbox) -> Served {
-    let mut process = Running(sandbox.start(&["serve", "--port", "0"]));
+    listening(sandbox, Running(sandbox.start(&["serve", "--port", "0"])))
+}
+
+fn listening(sandbox: &Sandbox, mut process: Running) -> Served {
     BufReader::new(process.0.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
     let endpoint: Value = serde_json::from_str(&sandbox.read("~/.wasm-hook/serve.json")).unwrap();
     Served { process, port: endpoint["port"].as_u64().unwrap(), token: endpoint["token"].as_str().unwrap().to_owned() }
@@ -174,5 +177,78 @@ fn mcp_answers_handlers_and_questions() {
             output.stdout.lines().any(|line| line.contains(&format!("\"id\":{id},")) && line.contains(expected)),
             "{expected}: {output:?}"
         );
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn serve_works_in_two_gibibytes_of_address_space() {
+    let sandbox = Sandbox::new();
+    sandbox.script("r", "return null", "");
+    let line = format!("ulimit -v 2097152; exec '{}' serve --port 0", crate::sandbox::BINARY);
+    let server = listening(&sandbox, Running(sandbox.program("/bin/sh").args(["-c", &line]).spawn().unwrap()));
+    assert!(server.post(&sandbox.shell_call("rm -rf /")).contains("files.root"));
+    at_once(64, |_| assert_eq!(server.post(&sandbox.shell_call("ls")), "{}"));
+}
+
+#[test]
+fn the_scheme_of_the_token_may_be_in_lower_case() {
+    let sandbox = Sandbox::new();
+    let server = serve(&sandbox);
+    let request = server.request(&sandbox.shell_call("rm -rf /").to_string()).replace("Bearer", "bearer");
+    assert!(exchange(&mut server.connect(), &request).1.contains("files.root"));
+}
+
+#[test]
+fn a_chunked_body_is_read_whole_and_the_connection_goes_on() {
+    let sandbox = Sandbox::new();
+    let server = serve(&sandbox);
+    let mut request = server.request("").replace("Content-Length: 0", "Transfer-Encoding: chunked");
+    let payload = sandbox.shell_call("rm -rf /").to_string();
+    for chunk in [&payload[..10], &payload[10..], ""] {
+        request += &format!("{:x}\r\n{chunk}\r\n", chunk.len());
+    }
+    let mut connection = server.connect();
+    for _ in 0..2 {
+        assert!(exchange(&mut connection, &request).1.contains("files.root"));
+    }
+}
+
+#[test]
+fn idle_connections_with_no_token_shut_nobody_out() {
+    let sandbox = Sandbox::new();
+    let server = serve(&sandbox);
+    let mut idle: Vec<_> = (0..300).map(|_| server.connect()).collect();
+    assert!(server.post(&sandbox.shell_call("rm -rf /")).contains("files.root"));
+    assert_eq!(idle[0].read_line(&mut String::new()).unwrap(), 0);
+}
+
+#[test]
+fn mcp_answers_a_batch_with_a_batch() {
+    let batch =
+        json!([{"id": 1, "method": "ping"}, {"method": "notifications/initialized"}, {"id": 2, "method": "ping"}]);
+    let replies = Sandbox::new().feed(&["mcp"], format!("{batch}\n")).json();
+    assert_eq!(json!([replies[0]["id"], replies[1]["id"], replies[2]]), json!([1, 2, null]));
+}
+
+#[test]
+fn mcp_answers_an_invalid_request_with_an_error() {
+    for request in [r#"{"id": 1}"#, r#"{"id": 1, "method": 7}"#, "[]", "7"] {
+        assert_eq!(Sandbox::new().feed(&["mcp"], format!("{request}\n")).json()["error"]["code"], -32600);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn mcp_starts_a_bounded_number_of_threads() {
+    let sandbox = Sandbox::new();
+    sandbox.script("slow", "const end = Date.now() + 150; while (Date.now() < end);", "limits.timeout = '60s'");
+    let mut server = Running(sandbox.start(&["mcp"]));
+    let call =
+        json!({"id": 1, "method": "tools/call", "params": {"name": "would_block", "arguments": {"command": "ls"}}});
+    server.0.stdin.as_mut().unwrap().write_all(format!("{call}\n").repeat(200).as_bytes()).unwrap();
+    for _reply in BufReader::new(server.0.stdout.take().unwrap()).lines().take(200) {
+        // Each call may have one helper thread while it waits for the compiler.
+        assert!(std::fs::read_dir(format!("/proc/{}/task", server.0.id())).unwrap().count() < 80);
     }
 }

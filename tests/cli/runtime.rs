@@ -123,7 +123,7 @@ fn a_rule_knows_its_worktree_and_the_local_time() {
             && (said.contains(&before) || said.contains(&after)),
         "{said}"
     );
-    sandbox.write("~/main/.git/worktrees/w/HEAD", "0123abc".repeat(6)).bash("ls").has("0123abc\\\"");
+    sandbox.write("~/main/.git/worktrees/w/HEAD", &"0123abc".repeat(6)[..40]).bash("ls").has("0123abc\\\"");
 }
 
 fn compiled(sandbox: &Sandbox) -> Vec<std::path::PathBuf> {

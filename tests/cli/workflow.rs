@@ -286,3 +286,31 @@ fn the_judge_sends_nothing_without_its_key() {
     silent.set_nonblocking(true).unwrap();
     assert!(silent.accept().is_err());
 }
+
+#[test]
+fn the_judge_offers_the_same_tools_on_every_turn() {
+    let server = Server::new(|_, _| tool_call("anthropic", "read_file", json!({"path": "docs/a.md"})));
+    judged("anthropic", &server.url, "files = true\nturns = 2");
+    let bodies: Vec<Value> =
+        server.requests().iter().map(|request| serde_json::from_str(&request.body).unwrap()).collect();
+    assert_eq!(bodies[0]["tools"], bodies[1]["tools"]);
+    assert!(bodies[1]["messages"].to_string().contains("Call `verdict` now"));
+}
+
+#[test]
+fn the_judge_sends_the_reasoning_effort_that_is_set() {
+    let server = Server::new(|_, _| tool_call("openai", "verdict", json!({"decision": "none", "reason": ""})));
+    judged("openai", &server.url, "reasoning_effort = 'low'").is_silent();
+    assert!(server.requests()[0].body.contains(r#""reasoning_effort":"low""#));
+}
+
+#[test]
+fn the_judge_turns_reasoning_off_for_a_model_that_refuses_tools_with_it() {
+    let server = Server::new(|request, _| {
+        if request.body.contains(r#""reasoning_effort":"none""#) {
+            return tool_call("openai", "verdict", json!({"decision": "deny", "reason": "Unkind."}));
+        }
+        response("400 Bad Request", r#"{"error": {"message": "not with tools", "param": "reasoning_effort"}}"#)
+    });
+    judged("openai", &server.url, "").has("Unkind.");
+}

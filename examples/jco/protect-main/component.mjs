@@ -1,8 +1,8 @@
 // No force push while on the main branch. `wasm-hook build` makes a component of this with jco.
 
-import { commands } from "wasm-hook:rule/shell@1.0.0";
-import { gitBranch } from "wasm-hook:rule/sys@1.0.0";
-import { deny } from "wasm-hook:rule/verdict@1.0.0";
+import { commands } from "wasm-hook:rule/shell@1.1.0";
+import { gitBranch } from "wasm-hook:rule/sys@1.1.0";
+import { deny } from "wasm-hook:rule/verdict@1.1.0";
 
 export function run() {
   const pushes = commands().filter(({ program, words }) => program === "git" && words.some(({ text }) => text === "push"));

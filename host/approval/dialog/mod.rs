@@ -59,9 +59,9 @@ pub fn show(question: &Question, project: &Path) -> Option<bool> {
     thread::spawn(move || lines.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
     let answered = loop {
         let left = question.seconds.saturating_sub(started.elapsed().as_secs());
-        match child.try_wait() {
-            Ok(None) if left > 0 => {}
-            ended => break ended.is_ok_and(|status| status.is_some()),
+        let has_exited = os::has_exited(&mut child).ok()?;
+        if has_exited || left == 0 {
+            break has_exited;
         }
         if shown.replace(left) != Some(left) {
             tick.map(|tick| updates.send(tick(question, left)));

@@ -46,11 +46,18 @@ fn cases_of(rule: &Path) -> PathBuf {
 
 pub fn run(home: &Home, args: &Args) -> Result<bool> {
     let live = super::every_rule(home, &[]).unwrap_or_default().rules;
-    let mut named = args.rules.clone();
+    let (mut named, runtime) = (args.rules.clone(), Runtime::new(home));
+    let mut all_load = true;
     if named.is_empty() {
-        let candidates =
-            source::files_at(&env::current_dir()?).into_iter().chain(live.iter().filter_map(|rule| rule.path.clone()));
-        named = candidates.filter(|rule| cases_of(rule).exists()).collect();
+        let mut candidates = source::files_at(&env::current_dir()?);
+        // Without any cases here, these scripts are just a project's source.
+        if !candidates.iter().any(|rule| cases_of(rule).exists()) {
+            candidates.clear();
+        }
+        candidates.extend(live.iter().filter_map(|rule| rule.path.clone()));
+        let without_cases: Vec<PathBuf>;
+        (named, without_cases) = candidates.into_iter().partition(|rule| cases_of(rule).exists());
+        all_load = report_broken(home, &runtime, &without_cases)?;
         ensure!(
             !named.is_empty(),
             "no rule here has a `NAME.cases.toml` beside it\nhint: name a rule, or run `wasm-hook build` first"
@@ -60,7 +67,7 @@ pub fn run(home: &Home, args: &Args) -> Result<bool> {
     selection.unconfigured = true;
     let as_named = Memo::load(home, selection.clone())?.catalog.rules;
     selection.trusting = true;
-    let (runtime, mut counts) = (Runtime::new(home), [0, 0]);
+    let mut counts = [0, 0];
     for (rule, as_named) in Memo::load(home, selection)?.catalog.rules.iter().zip(&as_named) {
         let standing = live.iter().find(|live| live.path.is_some() && live.path == rule.path).unwrap_or(as_named);
         let mut rule = Rule::clone(rule);
@@ -68,7 +75,7 @@ pub fn run(home: &Home, args: &Args) -> Result<bool> {
         if !args.trust && !standing.trust.has_grants() {
             rule.manifest.grant = harmless(rule.manifest.grant);
         }
-        runtime.prepare(&rule).with_context(|| format!("rule `{}` cannot be loaded", rule.name))?;
+        runtime.verify(&rule).with_context(|| format!("rule `{}` cannot be loaded", rule.name))?;
         let table = args
             .cases
             .clone()
@@ -97,7 +104,26 @@ pub fn run(home: &Home, args: &Args) -> Result<bool> {
         }
     }
     out!("{} case(s) as expected, {} not", counts[0], counts[1]);
-    Ok(counts[1] == 0)
+    Ok(all_load && counts[1] == 0)
+}
+
+/// Names those of these rules that cannot be loaded, and returns whether all can.
+fn report_broken(home: &Home, runtime: &Runtime, paths: &[PathBuf]) -> Result<bool> {
+    if paths.is_empty() {
+        return Ok(true);
+    }
+    let mut selection = Selection::new(paths, None, None);
+    selection.unconfigured = true;
+    selection.trusting = true;
+    let mut all_load = true;
+    for rule in Memo::load(home, selection)?.catalog.rules {
+        if let Err(error) = runtime.verify(&rule) {
+            all_load = false;
+            out!("{} {}: it cannot be loaded", status("FAIL", 4), text::one_line(&rule.name, 80));
+            out!("{}", indented(&format!("{error:#}"), 5));
+        }
+    }
+    Ok(all_load)
 }
 
 /// The grants that reach only what a case makes up, and so are safe to give a stranger.

@@ -1,16 +1,14 @@
 //! `wasm-hook except`
 
-use std::io::{self, IsTerminal};
-
 use anyhow::{Context, Result, ensure};
-use toml_edit::{ArrayOfTables, Item, Table};
+use toml_edit::{ArrayOfTables, Item, Table, Value, value};
 
 use crate::{
-    audit::{self, Entry},
+    audit::{self, Entry, Finding},
     cli::terminal::{confirm, indented, out},
     home::Home,
-    mask,
     rules::config,
+    text,
 };
 
 #[derive(clap::Args)]
@@ -31,28 +29,7 @@ pub fn tables(entry: &Entry) -> Result<Vec<Table>> {
     for (record, finding) in
         entry.rules.iter().flat_map(|record| record.findings.iter().map(move |finding| (record, finding)))
     {
-        let cited = &finding.citation;
-        let command =
-            cited.command.as_ref().or(entry.summary.as_ref().filter(|_| entry.kind.as_deref() == Some("shell")));
-        // The log may hold the command masked or cut short, and then those parts can be anything.
-        let (exact, like) = match command {
-            Some(command) if !audit::is_verbatim(command) => {
-                (None, Some(command.replace(mask::MARKER, "*").replace(" …", "*").replace('…', "*")))
-            }
-            command => (command.cloned(), None),
-        };
-        let path = cited.path.clone().or_else(|| entry.path.clone().filter(|_| command.is_none()));
-        let narrowing = [("check", cited.check.clone()), ("command", exact), ("like", like), ("path", path)];
-        ensure!(
-            narrowing.iter().any(|(_, value)| value.is_some()),
-            "nothing sets that call apart\nhint: change the rule, or run `wasm-hook disable {}`",
-            record.rule
-        );
-        let keys = [("rule", Some(record.rule.clone()))]
-            .into_iter()
-            .chain(narrowing)
-            .chain([("project", Some(entry.project.clone()))]);
-        let table: Table = keys.filter_map(|(key, value)| Some((key, value?))).collect();
+        let table = table(entry, &record.rule, finding)?;
         if !tables.iter().any(|other| other.to_string() == table.to_string()) {
             tables.push(table);
         }
@@ -65,6 +42,38 @@ pub fn tables(entry: &Entry) -> Result<Vec<Table>> {
     Ok(tables)
 }
 
+fn table(entry: &Entry, rule: &str, finding: &Finding) -> Result<Table> {
+    let cited = &finding.citation;
+    let line = entry.summary.as_ref().filter(|_| entry.kind.as_deref() == Some("shell"));
+    let command = cited.command.as_ref().or(line);
+    let path = cited.path.as_ref().or(entry.path.as_ref().filter(|_| command.is_none()));
+
+    let mut table = Table::new();
+    table["rule"] = value(rule);
+    if let Some(check) = &cited.check {
+        table["check"] = value(check);
+    }
+    if let Some(fingerprint) = &finding.fingerprint {
+        let shown = command.or(entry.summary.as_ref()).map_or("", String::as_str);
+        let mut fingerprint = Value::from(fingerprint);
+        fingerprint.decor_mut().set_suffix(format!(" # {}", text::one_line(shown, 200)));
+        table["fingerprint"] = Item::Value(fingerprint);
+    } else if let Some(command) = command {
+        // A wildcard in place of the missing part would admit anything.
+        ensure!(
+            audit::is_verbatim(command),
+            "the log holds only part of that command\nhint: have the agent try it again, and except the new id"
+        );
+        table["command"] = value(command);
+    }
+    if let Some(path) = path.filter(|path| audit::is_verbatim(path)) {
+        table["path"] = value(path);
+    }
+    ensure!(table.len() > 1, "nothing sets that call apart\nhint: change the rule, or run `wasm-hook disable {rule}`");
+    table["project"] = value(&entry.project);
+    Ok(table)
+}
+
 pub fn show(tables: &[Table]) -> String {
     indented(&tables.iter().map(|table| format!("[[except]]\n{table}")).collect::<Vec<_>>().join("\n"), 2)
 }
@@ -75,7 +84,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     if args.dry_run {
         return Ok(());
     }
-    confirm("Add this to your config?", args.yes || !io::stdin().is_terminal())?;
+    confirm("Add this to your config?", args.yes)?;
     config::edit(&home.config(), |document| {
         let list = document.entry("except").or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
         *list = Item::ArrayOfTables(std::mem::take(list).into_array_of_tables().unwrap_or_default());

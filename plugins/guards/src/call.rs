@@ -92,15 +92,17 @@ impl<'a> Call<'a> {
             let place = |text: String, glob| Place::new(&Word { text, known: true, glob }, None, false);
             let mut add = |how, place| accesses.push(Access::of_tool(how, place));
             match file.action.as_str() {
+                "read" if self.ctx.detail("sends").is_some() => add(Use::Send, place(file.path.clone(), false)),
                 "read" => add(Use::Read, place(file.path.clone(), file.path.contains('*'))),
                 "write" => add(Use::Overwrite, place(file.path.clone(), false)),
                 "edit" => add(Use::Edit, place(file.path.clone(), false)),
                 "delete" => add(Use::DeleteTree, place(file.path.clone(), false)),
                 "search" if self.ctx.detail("kind").as_deref() == Some("grep") => {
-                    let included =
-                        self.ctx.detail("include").filter(|glob| !glob.starts_with('!') && !search::is_any_name(glob));
-                    add(if included.is_some() { Use::Read } else { Use::ReadTree }, place(file.path.clone(), false));
-                    if let Some(glob) = included {
+                    let patterns = self.ctx.detail("includes").unwrap_or_default();
+                    let included: Vec<&str> = patterns.lines().filter(|glob| !glob.starts_with('!')).collect();
+                    let is_narrowed = !included.is_empty() && !included.iter().any(|glob| search::is_any_name(glob));
+                    add(if is_narrowed { Use::Read } else { Use::ReadTree }, place(file.path.clone(), false));
+                    for glob in included.iter().filter(|glob| !search::is_any_name(glob)) {
                         add(Use::Read, place(format!("{}/{glob}", file.path), true));
                     }
                 }

@@ -8,8 +8,8 @@ use crate::{
     access::{Access, Use},
     call::{Call, Level, object},
     pattern,
-    place::{self, UNKNOWN, within},
-    table::{listed, matches},
+    place::{self, Place, UNKNOWN, within},
+    table::listed,
 };
 
 const PROGRAM: &str = "wasm-hook";
@@ -18,13 +18,6 @@ const CONSENT: &str = "approve trust except";
 const CHANGES: &str = "add remove uninstall disable update upgrade clean prune";
 /// Programs that type into a terminal, which `approve` would take for a person.
 const TYPISTS: &str = "tmux screen expect xdotool ydotool osascript socat script zellij kitty wezterm";
-const AGENT_FOLDERS: &str =
-    ".claude .codex .gemini .codebuddy .workbuddy .workbuddy-ai .qwen .cursor .copilot .minimax .opencode .agents";
-/// Files that register hooks or can turn them off, by the end of their path.
-const SETTINGS: &str = "**/.{claude,gemini,codebuddy,workbuddy,workbuddy-ai,qwen,copilot}/settings{,.local}.json **/.codex/config.toml \
-                        **/.{codex,cursor,minimax,agents}/hooks.json **/.gemini/{config,config/hooks.json,trustedfolders.json} \
-                        **/.copilot/{config.json,hooks,hooks/wasm-hook.json} **/.github/{hooks,hooks/wasm-hook.json,copilot/settings.json} \
-                        **/{,.}opencode/plugins{,/wasm-hook.js} **/.minimax/plugins{,/wasm-hook,/wasm-hook/**} ~/.config/opencode";
 /// An edit that has none of these, before or after, leaves the hook alone.
 const HOOK_WORDS: &str = "hook tool timeout failure deadline platform event command args enabled matcher async env exit trust type plugin stop prompt session";
 const STARTUP_FILES: &str = ".bashrc .zshrc .zshenv .profile .bash_profile .zprofile config.fish .envrc";
@@ -40,8 +33,43 @@ pub fn judge(ctx: &Ctx) -> Verdict {
     let names_us = call.commands().any(|command| command.program.contains(UNKNOWN)) && call.line().contains(PROGRAM);
     let accesses = call.accesses(|access| access.changes_file() || access.how == Use::Copy);
     let sets_variables = LazyCell::new(|| ctx.args().is_some_and(|args| args.contains("WASM_HOOK_")));
-    let files = accesses.iter().filter_map(|access| judge_access(&call, access, &own_folder, &sets_variables));
+    let hooks = LazyCell::new(|| HookPlaces::new(ctx));
+    let files = accesses.iter().filter_map(|access| judge_access(&call, access, &own_folder, &hooks, &sets_variables));
     call.commands().filter_map(|command| judge_command(command, names_us)).chain(typed).chain(files).collect()
+}
+
+/// Where agents keep their hooks, in lower case since many disks ignore case.
+struct HookPlaces {
+    files: Vec<String>,
+    folders: Vec<String>,
+}
+
+impl HookPlaces {
+    fn new(ctx: &Ctx) -> Self {
+        let comparable = |path: String| {
+            let is_absolute = path.starts_with('/') || path.contains(':');
+            let path = if is_absolute { place::normalize(&path) } else { path };
+            path.to_ascii_lowercase()
+        };
+        Self {
+            files: ctx.hook_files().into_iter().map(comparable).collect(),
+            folders: ctx.hook_folders().into_iter().map(comparable).collect(),
+        }
+    }
+}
+
+/// Whether the place, perhaps a pattern, is one of these paths. A relative one may lie in any folder.
+fn is_among(paths: &[String], place: &Place) -> bool {
+    let lower = place.path.to_ascii_lowercase();
+    let fits = |given: &str, wanted: &str| {
+        // In a shell, a pattern passes over hidden names unless it starts with a dot.
+        let may_match = place.glob && (given.starts_with('.') || !wanted.starts_with('.'));
+        given == wanted || (may_match && fast_glob::glob_match(given, wanted))
+    };
+    paths.iter().any(|path| {
+        let mut given = lower.rsplit('/');
+        path.rsplit('/').all(|wanted| given.next().is_some_and(|given| fits(given, wanted)))
+    })
 }
 
 fn consent(command: &Command) -> Verdict {
@@ -90,6 +118,7 @@ fn judge_access(
     call: &Call,
     access: &Access,
     own_folder: &str,
+    hooks: &LazyCell<HookPlaces, impl FnOnce() -> HookPlaces>,
     sets_variables: &LazyCell<bool, impl FnOnce() -> bool>,
 ) -> Option<Verdict> {
     let (place, portable) = (&access.place, access.place.portable(&call.home));
@@ -110,15 +139,7 @@ fn judge_access(
     let is_own = within(&place.path, own_folder).is_some()
         || portable.split('/').any(|part| part == ".wasm-hook")
         || could_be(".wasm-hook");
-    let is_settings = || {
-        let mut candidates = ["settings.json", "hooks.json", "wasm-hook.json"]
-            .into_iter()
-            .filter(|file| could_be(file))
-            .map(|file| format!("{folder}/{file}"))
-            .chain([portable.clone()]);
-        portable.contains("/.")
-            && (candidates.any(|path| matches(SETTINGS, &path)) || (takes_folder && listed(AGENT_FOLDERS, name)))
-    };
+    let is_settings = || is_among(&hooks.files, place) || (takes_folder && is_among(&hooks.folders, place));
     let mentions = |words: &str| {
         call.ctx
             .args()

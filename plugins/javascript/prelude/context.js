@@ -96,6 +96,9 @@ function storeOf(lasting) {
   return store;
 }
 
+/** @param {string[]} record */
+const pathAndKind = ([path, kind]) => ({ path, kind });
+
 /** @type {Sys} */
 const system = /** @type {any} */ (
   lazily(
@@ -109,7 +112,15 @@ const system = /** @type {any} */ (
         list: (dir = ".") => host("list", fromCwd(dir)),
         writeText: (path, text) => host("write", fromCwd(path), String(text).toWellFormed()),
       },
-      git: { root: () => host("gitRoot"), branch: () => host("gitBranch") },
+      git: {
+        root: () => host("gitRoot"),
+        branch: () => host("gitBranch"),
+        changes: (...pathspecs) => host("gitChanges", context.cwd, pathspecs.map(String)).map(pathAndKind),
+        untracked: (...pathspecs) => host("gitUntracked", context.cwd, pathspecs.map(String)).map(pathAndKind),
+        commit: (revision) => host("gitCommit", context.cwd, String(revision)),
+        isAncestor: (ancestor, descendant) => host("gitIsAncestor", context.cwd, String(ancestor), String(descendant)),
+        refs: (prefix = "") => host("gitRefs", context.cwd, String(prefix)),
+      },
       exec(program, args, options) {
         const { cwd, env, input, timeout } = (Array.isArray(args) ? options : (args ?? options)) ?? {};
         const words = Array.isArray(args) ? args.map(String) : [];

@@ -1,7 +1,7 @@
 //! The prelude's one way out: `host(name, ...arguments)`. Records cross as arrays, in the WIT's order of fields.
 
 use rquickjs::{Ctx, Exception, FromJs, IntoJs, Result, Value, convert::List, function::Rest};
-use wasm_hook_sdk::bindings::wasm_hook::rule::{ctx, env, exec, files, http, shell, store, sys, verdict};
+use wasm_hook_sdk::bindings::wasm_hook::rule::{ctx, env, exec, files, http, repository, shell, store, sys, verdict};
 
 type Pairs = Vec<List<(String, String)>>;
 
@@ -62,6 +62,17 @@ pub fn call<'js>(js: Ctx<'js>, name: String, Rest(arguments): Rest<Value<'js>>) 
         "unclear" => shell::unclear(),
         "gitRoot" => sys::git_root(),
         "gitBranch" => sys::git_branch(),
+        "gitChanges" => answered(&js, repository::changes(next!(), &next!(Vec<String>)))?
+            .into_iter()
+            .map(|change| vec![change.path, change.kind])
+            .collect::<Vec<_>>(),
+        "gitUntracked" => answered(&js, repository::untracked(next!(), &next!(Vec<String>), &[]))?
+            .into_iter()
+            .map(|untracked| vec![untracked.path, untracked.kind])
+            .collect::<Vec<_>>(),
+        "gitCommit" => answered(&js, repository::commit(next!(), next!()))?,
+        "gitIsAncestor" => answered(&js, repository::is_ancestor(next!(), next!(), next!()))?,
+        "gitRefs" => answered(&js, repository::refs(next!(), next!()))?,
         "rulePath" => sys::rule_path(),
         "settings" => sys::settings(),
         "log" => sys::log(next!(), next!()),
@@ -102,6 +113,16 @@ pub fn call<'js>(js: Ctx<'js>, name: String, Rest(arguments): Rest<Value<'js>>) 
             timeout_ms: next!(Option<u32>),
         }),
     }
+}
+
+/// An empty answer would pass for a clean tree, so the lack of one is thrown.
+fn answered<T>(js: &Ctx, answer: std::result::Result<T, repository::Error>) -> Result<T> {
+    answer.map_err(|error| match error {
+        repository::Error::NoRepository => Exception::throw_message(js, "there is no git repository here"),
+        repository::Error::Unreadable(why) => {
+            Exception::throw_message(js, &format!("cannot read the repository: {why}"))
+        }
+    })
 }
 
 fn command<'js>(command: shell::Command) -> impl IntoJs<'js> {

@@ -20,7 +20,7 @@ use wasm_hook_sdk::{Ctx, Verdict};
 
 wit_bindgen::generate!({
     path: "../../wit",
-    inline: "package wasm-hook:javascript; world snapshot { import wasm-hook:rule/script@1.0.0; export prepare: func(); }",
+    inline: "package wasm-hook:javascript; world snapshot { import wasm-hook:rule/script@1.1.0; export prepare: func(); }",
     world: "wasm-hook:javascript/snapshot",
     generate_all,
 });
@@ -95,9 +95,12 @@ fn judge(ctx: &Ctx) -> Result<Verdict, String> {
     let Fresh(context, run) = READY.take().ok_or("the engine was built without its snapshot")?;
     let result = context.with(|js| {
         let source = wrap::as_function(&wasm_hook::rule::script::source());
-        let outcome = js
-            .eval_with_options(source, named(wrap::FILE))
-            .and_then(|rule: Function| run.restore(&js)?.call::<_, ()>((rule,)));
+        let outcome = js.eval_with_options(source, named(wrap::FILE)).and_then(|rule: Function| {
+            if wasm_hook::rule::script::only_parse() {
+                return Ok(());
+            }
+            run.restore(&js)?.call::<_, ()>((rule,))
+        });
         outcome.catch(&js).map_err(|error| describe(&error, &ctx.rule_path().unwrap_or_default()))
     });
     // Freeing it would touch every object in it, and its memory is about to be rewound or thrown away.

@@ -1,8 +1,8 @@
 //! Git commands that lose uncommitted work. Where git can say that nothing would be lost, they pass.
 
-use wasm_hook_sdk::{Command, Word};
+use wasm_hook_sdk::{Command, UntrackedPath, Word};
 
-use super::{Check, Guard, Profile, ask, tools::STASH_CLEAR, zones};
+use super::{Check, Guard, Profile, ask, repository::Unknown, tools::STASH_CLEAR, zones};
 use crate::{
     place::{UNKNOWN, normalize},
     table::listed,
@@ -204,12 +204,12 @@ impl Guard<'_> {
     fn reset(&mut self, git: &Git, target: &str) {
         let keeps_commits = target.is_empty()
             || listed("HEAD @", target)
-            || (!self.repositories.has_new_commits && self.has_commits(git, &format!("{target}..HEAD")) == Some(false));
+            || (!self.repositories.has_new_commits && self.keeps_commits(git, target));
         if keeps_commits {
             return self.discard(git, &RESET, &[]);
         }
-        let files = self.changes(git.dir.as_deref(), false, &[]).unwrap_or_default();
-        self.object(&REWIND, &naming(files.iter().filter_map(|line| line.get(3..))), Some(git.whole), None);
+        let files = self.changes(git.dir.as_deref(), &[]).unwrap_or_default();
+        self.object(&REWIND, &naming(&files), Some(git.whole), None);
     }
 
     fn checkout(&mut self, git: &Git, operands: &[&Word]) {
@@ -244,66 +244,60 @@ impl Guard<'_> {
             return;
         }
         let dir = git.dir.as_deref().filter(|_| paths.iter().all(|word| word.known));
-        let names: Vec<&str> = paths.iter().map(|word| word.text.as_str()).collect();
-        let is_regenerated =
-            |name: &&str| zones::is_rebuilt(name) || name.ends_with(".lock") || name.contains("-lock.");
-        match self.changes(dir, false, &names) {
-            Some(lines) => {
-                // Bringing a deleted file back loses nothing.
-                let mut files = lines
-                    .iter()
-                    .filter(|line| !line.starts_with(" D") && !line.starts_with("D "))
-                    .filter_map(|line| line.get(3..))
-                    .peekable();
-                if files.peek().is_some() && (names.is_empty() || !names.iter().all(is_regenerated)) {
-                    self.object(check, &naming(files), Some(git.whole), None);
-                }
-            }
-            None if !paths.is_empty()
-                && paths.iter().all(|word| {
-                    looks_like_file(word) || zones::may_be_rebuilt(&word.text) || is_regenerated(&word.text.as_str())
-                }) => {}
-            None => self.object(check, "", Some(git.whole), None),
+        let names: Vec<String> = paths.iter().map(|word| word.text.clone()).collect();
+        let is_regenerated = |name: &str| zones::is_rebuilt(name) || name.ends_with(".lock") || name.contains("-lock.");
+        if !names.is_empty() && names.iter().all(|name| is_regenerated(name)) {
+            return;
+        }
+        let is_file_or_output = |word: &&Word| looks_like_file(word) || zones::may_be_rebuilt(&word.text);
+        match self.changes(dir, &names) {
+            Ok(files) if files.is_empty() => {}
+            Ok(files) => self.object(check, &naming(&files), Some(git.whole), None),
+            Err(Unknown::NoRepository) if !paths.is_empty() && paths.iter().all(is_file_or_output) => {}
+            Err(_) => self.object(check, "", Some(git.whole), None),
+        }
+    }
+
+    /// An agent's own tool that removes the work tree that it is in, with all that is not committed.
+    pub(super) fn discard_work_tree(&mut self) {
+        match self.uncommitted_work(Some(&self.ctx.cwd()), &[]) {
+            Ok(files) if files.is_empty() => {}
+            files => self.object(&DISCARD, &naming(&files.unwrap_or_default()), None, None),
         }
     }
 
     fn clean(&mut self, git: &Git, paths: &[&Word]) {
-        let Some(mut files) = self.cleaned(git, paths, &["-d", "-x", "-X"]) else {
-            if paths.is_empty() || !paths.iter().all(|word| zones::may_be_rebuilt(&word.text)) {
-                self.object(&CLEAN, "", Some(git.whole), None);
-            }
-            return;
-        };
-        // A name such as `build` counts as output only where git ignores it.
-        if git.command.has_flag(&["-X"]) {
-            files.retain(|name| !zones::may_be_rebuilt(name));
-        } else if git.command.has_flag(&["-x"])
-            && files.iter().any(|name| zones::may_be_rebuilt(name))
-            && let Some(not_ignored) = self.cleaned(git, paths, &["-d"])
-        {
-            files.retain(|name| !zones::may_be_rebuilt(name));
-            files.extend(not_ignored.into_iter().filter(|name| zones::may_be_rebuilt(name)));
-        }
-        if !files.is_empty() {
-            self.object(&CLEAN, &naming(files.iter().map(String::as_str)), Some(git.whole), None);
+        match self.cleaned(git, paths) {
+            Ok(files) if files.is_empty() => {}
+            Ok(files) => self.object(&CLEAN, &naming(&files), Some(git.whole), None),
+            Err(_) if !paths.is_empty() && paths.iter().all(|word| zones::may_be_rebuilt(&word.text)) => {}
+            Err(_) => self.object(&CLEAN, "", Some(git.whole), None),
         }
     }
 
-    /// What the `git clean` would remove with those of these flags that it has, less what is surely rebuilt.
-    fn cleaned(&mut self, git: &Git, paths: &[&Word], flags: &[&str]) -> Option<Vec<String>> {
-        let mut preview = vec!["clean", "--dry-run"];
-        preview.extend(flags.iter().filter(|flag| git.command.has_flag(&[flag])));
-        // A second `-f` also takes nested repositories.
-        preview.extend(git.command.flags.iter().filter(|flag| listed("-f --force", flag)).map(|_| "-f"));
-        git.command.values_of(&["-e", "--exclude"]).into_iter().for_each(|pattern| preview.extend(["-e", pattern]));
-        preview.extend(["--"].into_iter().chain(paths.iter().map(|word| word.text.as_str())));
-        let dir = git.dir.as_deref().filter(|_| paths.iter().all(|word| word.known) && !self.repositories.changed);
-        let lines = self.query(dir, &preview)?;
-        let removed = lines
-            .iter()
-            .filter(|line| !line.starts_with("Would skip"))
-            .map(|line| line.trim_start_matches("Would remove "));
-        Some(removed.filter(|name| !zones::is_rebuilt(name)).map(str::to_owned).collect())
+    /// What the `git clean` would remove, less what is rebuilt.
+    fn cleaned(&mut self, git: &Git, paths: &[&Word]) -> Result<Vec<String>, Unknown> {
+        let has = |flag| git.command.has_flag(&[flag]);
+        let enters_folders = has("-d") || !paths.is_empty();
+        let forces = git.command.flags.iter().filter(|flag| listed("-f --force", flag)).count();
+        let is_removed = |untracked: &UntrackedPath| match untracked.kind.as_str() {
+            _ if untracked.in_untracked_folder && !enters_folders && !has("-X") => false,
+            "ignored" => has("-x") || has("-X"),
+            "excluded" => has("-X"),
+            // Only a second `-f` takes nested repositories.
+            "repository" => forces > 1,
+            _ => !has("-X"),
+        };
+        let mut names: Vec<String> = paths.iter().map(|word| word.text.clone()).collect();
+        if names.is_empty() {
+            names.push(".".to_owned());
+        }
+        let excludes: Vec<String> =
+            git.command.values_of(&["-e", "--exclude"]).into_iter().map(str::to_owned).collect();
+        let dir = git.dir.as_deref().filter(|_| paths.iter().all(|word| word.known));
+        let mut untracked = self.unchanged_repository(dir)?.untracked(&names, &excludes)?;
+        untracked.retain(|untracked| is_removed(untracked) && !zones::is_output(untracked));
+        Ok(untracked.into_iter().map(|untracked| untracked.path).collect())
     }
 }
 
@@ -320,8 +314,7 @@ fn looks_like_file(word: &Word) -> bool {
         && extension.chars().all(|c| c.is_ascii_alphabetic())
 }
 
-fn naming<'a>(files: impl Iterator<Item = &'a str>) -> String {
-    let files: Vec<&str> = files.collect();
+fn naming(files: &[String]) -> String {
     match files.len() {
         0 => String::new(),
         count if count <= MAX_NAMED => format!(" ({})", files.join(", ")),

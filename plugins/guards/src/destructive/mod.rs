@@ -110,6 +110,9 @@ pub fn judge(ctx: &Ctx) -> Result<Verdict, String> {
         guard.git(command);
         guard.tool(command);
     }
+    if ctx.detail("discards").is_some() {
+        guard.discard_work_tree();
+    }
     guard.fork_bomb();
     call.code.iter().for_each(|(command, code)| guard.database(command, code));
     call.accesses(|access| access.changes_file()).iter().for_each(|access| guard.file(access));

@@ -40,19 +40,21 @@ impl Guard<'_> {
     }
 
     fn current_branch(&mut self, git: &Git) -> Option<String> {
-        match self.switched_branch(git) {
-            None if git.dir.as_deref() == Some(&self.ctx.cwd()) => self.ctx.git_branch(),
-            None => self.query(git.dir.as_deref(), &["symbolic-ref", "--short", "HEAD"])?.pop(),
-            switched => switched,
+        if let Some(switched) = self.switched_branch(git) {
+            return Some(switched);
         }
+        let head = self.symbolic_ref(git, "HEAD")?;
+        Some(head.trim_start_matches("refs/heads/").to_owned())
+    }
+
+    fn symbolic_ref(&mut self, git: &Git, name: &str) -> Option<String> {
+        self.repository(git.dir.as_deref()).ok()?.symbolic_ref(name).ok()?
     }
 
     fn is_default(&mut self, git: &Git, remote: &str, branch: &str) -> bool {
-        let head = format!("refs/remotes/{remote}/HEAD");
+        let folder = format!("refs/remotes/{remote}");
         self.is_protected(branch)
-            || self
-                .query(git.dir.as_deref(), &["symbolic-ref", "--short", &head])
-                .is_some_and(|lines| lines == [format!("{remote}/{branch}")])
+            || self.symbolic_ref(git, &format!("{folder}/HEAD")) == Some(format!("{folder}/{branch}"))
     }
 
     pub(super) fn push(&mut self, git: &Git) {

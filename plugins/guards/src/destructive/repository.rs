@@ -1,13 +1,30 @@
-//! What git says of a repository, and what the line has done to it since.
+//! What the host reads of a repository, and what the line has done to it since.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use wasm_hook_sdk::{Program, Word};
+use wasm_hook_sdk::{Repository, RepositoryError, Word};
 
 use super::{Guard, git::Git, zones};
 use crate::place::{Place, UNKNOWN, within};
 
-const MAX_QUERIES: usize = 32;
+const MAX_QUERIES: usize = 200;
+
+/// Why the guard cannot tell what a command would lose.
+#[derive(PartialEq)]
+pub enum Unknown {
+    /// Git would refuse to run there, unless the line makes a repository first.
+    NoRepository,
+    Unreadable,
+}
+
+impl From<RepositoryError> for Unknown {
+    fn from(error: RepositoryError) -> Self {
+        match error {
+            RepositoryError::NoRepository => Self::NoRepository,
+            RepositoryError::Unreadable(_) => Self::Unreadable,
+        }
+    }
+}
 
 /// What the line has done so far. The keys are those of `Git::site`.
 #[derive(Default)]
@@ -27,69 +44,75 @@ pub struct Repositories {
     queries: usize,
 }
 
-impl Guard<'_> {
-    /// Asks git a question that changes nothing; `None` if it cannot answer.
-    ///
-    /// Text from the line must come after `--`, be an option's value, or be known not to start with `-`.
-    pub(super) fn query(&mut self, dir: Option<&str>, args: &[&str]) -> Option<Vec<String>> {
-        let dir = dir.filter(|dir| !dir.contains(UNKNOWN))?;
+impl<'a> Guard<'a> {
+    /// The repository in a directory, if the line shows which directory that is.
+    pub(super) fn repository(&mut self, dir: Option<&str>) -> Result<Repository<'a>, Unknown> {
         self.repositories.queries += 1;
-        let run = |args: &[&str]| {
-            let git = Program::new("git").args([
-                "--no-optional-locks",
-                "-c",
-                "core.fsmonitor=false",
-                "-c",
-                "core.quotePath=false",
-                "-C",
-                dir,
-            ]);
-            self.ctx.run(&git.args(args.iter().copied()).timeout_ms(3000)).ok()
-        };
-        // `git status` runs a repository's filters, and the agent may have written those.
-        if self.repositories.queries > MAX_QUERIES
-            || args[0] == "status"
-                && run(&["config", "--show-scope", "--get-regexp", "^filter\\."])?.text().lines().any(is_own_filter)
-        {
-            return None;
+        match dir {
+            Some(dir) if !dir.contains(UNKNOWN) && self.repositories.queries <= MAX_QUERIES => {
+                Ok(self.ctx.repository(dir))
+            }
+            _ => Err(Unknown::Unreadable),
         }
-        Some(run(args).filter(|output| output.is_success())?.text().lines().map(str::to_owned).collect())
     }
 
-    /// The changed files under these paths, as `git status` prints them.
-    pub(super) fn changes(&mut self, dir: Option<&str>, untracked: bool, paths: &[&str]) -> Option<Vec<String>> {
-        let listing: &[&str] =
-            if untracked { &["--untracked-files=normal", "--ignored"] } else { &["--untracked-files=no"] };
-        let dir = dir.filter(|_| !self.repositories.changed);
-        self.query(dir, &[&["status", "--porcelain", "--ignore-submodules=dirty"], listing, &["--"], paths].concat())
+    /// The repository, if its work tree is still as it was before the line.
+    pub(super) fn unchanged_repository(&mut self, dir: Option<&str>) -> Result<Repository<'a>, Unknown> {
+        if self.repositories.changed {
+            return Err(Unknown::Unreadable);
+        }
+        self.repository(dir)
+    }
+
+    /// The files under these paths whose changes git would discard.
+    pub(super) fn changes(&mut self, dir: Option<&str>, paths: &[String]) -> Result<Vec<String>, Unknown> {
+        let changes = self.unchanged_repository(dir)?.changes(paths)?;
+        // Bringing a deleted file back loses nothing.
+        let lost = changes.into_iter().filter(|change| !matches!(change.kind.as_str(), "deleted" | "skipped"));
+        Ok(lost.map(|change| change.path).collect())
     }
 
     pub(super) fn is_committed(&mut self, place: &Place) -> bool {
         let is_in_work_tree = self.call.work_tree().is_some_and(|root| within(&place.path, root).is_some());
         let root = if is_in_work_tree { self.ctx.git_root() } else { Some(self.ctx.project()) };
         let root = root.filter(|_| !place.remote && place.path.starts_with('/'));
-        let is_expendable = |line: &String| match line.strip_prefix("!! ") {
-            Some(ignored) => zones::may_be_rebuilt(ignored),
-            None => zones::is_rebuilt(line.get(3..).unwrap_or_default()),
-        };
-        self.changes(root.as_deref(), true, &[&place.path]).is_some_and(|lines| lines.iter().all(is_expendable))
+        self.uncommitted_work(root.as_deref(), std::slice::from_ref(&place.path)).is_ok_and(|files| files.is_empty())
     }
 
-    /// Whether these revisions hold any commit.
-    pub(super) fn has_commits(&mut self, git: &Git, revisions: &str) -> Option<bool> {
-        let dir = git.dir.as_deref().filter(|_| !revisions.starts_with('-'));
-        Some(!self.query(dir, &["rev-list", "--max-count=1", revisions])?.is_empty())
+    /// The files that deleting these paths would lose, those in submodules too.
+    pub(super) fn uncommitted_work(&mut self, dir: Option<&str>, paths: &[String]) -> Result<Vec<String>, Unknown> {
+        let repository = self.unchanged_repository(dir)?;
+        let changes = repository.changes(paths)?.into_iter().filter(|change| change.kind != "deleted");
+        let mut files: Vec<String> =
+            changes.map(|change| change.path).filter(|path| !zones::is_rebuilt(path)).collect();
+        let untracked = repository.untracked(paths, &[])?.into_iter().filter(|untracked| !zones::is_output(untracked));
+        files.extend(untracked.map(|untracked| untracked.path));
+        for submodule in repository.submodules(paths)? {
+            files.extend(self.uncommitted_work(Some(&submodule), &[])?);
+        }
+        Ok(files)
+    }
+
+    /// Whether moving the current branch to this revision would leave all its commits on it.
+    pub(super) fn keeps_commits(&mut self, git: &Git, revision: &str) -> bool {
+        let repository = self.repository(git.dir.as_deref());
+        repository.is_ok_and(|repository| repository.is_ancestor("HEAD", revision) == Ok(true))
     }
 
     /// Whether `git checkout` would take this word for a branch or a commit.
     pub(super) fn is_revision(&mut self, git: &Git, word: &Word) -> Option<bool> {
         let name = Some(&word.text).filter(|name| word.known && !word.glob && !name.starts_with('-'))?;
-        if self.has_commits(git, &format!("{name}^{{commit}}")).is_some() {
-            return Some(true);
+        let repository = self.repository(git.dir.as_deref()).ok()?;
+        match repository.commit(name) {
+            Ok(Some(_)) => return Some(true),
+            Ok(None) => {}
+            Err(RepositoryError::NoRepository) => return None,
+            // A name that cannot be looked up may as well be a folder with changes in it.
+            Err(RepositoryError::Unreadable(_)) => return Some(name.contains("@{")),
         }
-        // A branch that only a remote has. No branch has these characters, which would make a pattern.
-        let of_remotes = format!("--remotes=*/{}", name.replace(['*', '?', '['], " "));
-        Some(!self.query(git.dir.as_deref(), &["rev-list", "--max-count=1", &of_remotes])?.is_empty())
+        // A branch that only a remote has.
+        let is_named = |full: &String| full.splitn(4, '/').nth(3) == Some(name);
+        Some(repository.refs("refs/remotes/").is_ok_and(|refs| refs.iter().any(is_named)))
     }
 
     /// The branch that the line has switched to here. It is unknown if that was in what may be the same repository.
@@ -116,12 +139,4 @@ impl Guard<'_> {
         self.repositories.stashed.contains(&git.site)
             || self.repositories.committed.get(&git.site).and_then(waits_for).unwrap_or(false)
     }
-}
-
-fn is_own_filter(line: &str) -> bool {
-    let is_large_files = line.split_once(' ').is_some_and(|(_, value)| {
-        value == "true"
-            || ["clean -- %f", "smudge -- %f", "filter-process"].iter().any(|use_| value == format!("git-lfs {use_}"))
-    });
-    !line.starts_with("global") && !line.starts_with("system") && !is_large_files
 }

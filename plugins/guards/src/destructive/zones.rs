@@ -1,5 +1,7 @@
 //! What kind of ground a path is on, for someone about to destroy it.
 
+use wasm_hook_sdk::UntrackedPath;
+
 use crate::{
     call::Call,
     place::{Place, UNKNOWN, UNKNOWN_DIR, within},
@@ -62,6 +64,11 @@ pub fn may_be_rebuilt(relative_path: &str) -> bool {
     is_rebuilt(relative_path) || has_part(OFTEN_REBUILT, relative_path)
 }
 
+/// A name such as `build` counts as output only where git ignores it.
+pub fn is_output(untracked: &UntrackedPath) -> bool {
+    if untracked.kind == "ignored" { may_be_rebuilt(&untracked.path) } else { is_rebuilt(&untracked.path) }
+}
+
 /// Whether this very folder is one for output or a cache, rather than something in such a folder.
 pub fn is_output_folder(call: &Call, path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
@@ -73,8 +80,7 @@ pub fn is_output_folder(call: &Call, path: &str) -> bool {
 }
 
 fn has_part(table: &str, path: &str) -> bool {
-    // Git quotes a path that has a space.
-    path.trim_matches('"').to_ascii_lowercase().split('/').any(|name| matches(table, name))
+    path.to_ascii_lowercase().split('/').any(|name| matches(table, name))
 }
 
 fn is_everything(name: &str) -> bool {

@@ -62,6 +62,9 @@ impl<'a> Client<'a> {
             (body["system"], body["max_tokens"]) = (system.into(), MAX_TOKENS.into());
         } else {
             messages.push(json!({"role": "system", "content": system}));
+            if let Some(effort) = settings["reasoning_effort"].as_str() {
+                body["reasoning_effort"] = effort.into();
+            }
         }
         let end_ms = ctx.now_ms() + (settings["seconds"].as_f64().unwrap_or(0.0).min(55.0) * 1000.0) as i64;
         Ok(Self { ctx, is_anthropic, request, body, messages, end_ms, unset_variable })
@@ -121,8 +124,16 @@ impl<'a> Client<'a> {
         }
     }
 
-    fn post(&self) -> Result<Value, String> {
-        let left_ms = || (self.end_ms - self.ctx.now_ms()).max(1) as u32;
+    /// Models that reason by default refuse tools until told not to, and the others refuse to be told.
+    fn lacks_effort(&self, error: &Value) -> bool {
+        let names_effort = error["param"] == "reasoning_effort"
+            || error["message"].as_str().is_some_and(|message| message.contains("reasoning_effort"));
+        names_effort && !self.is_anthropic && self.body.get("reasoning_effort").is_none()
+    }
+
+    fn post(&mut self) -> Result<Value, String> {
+        let (ctx, end_ms) = (self.ctx, self.end_ms);
+        let left_ms = || (end_ms - ctx.now_ms()).max(1) as u32;
         for attempt in 0.. {
             let response = self.ctx.send(
                 &Request { body: self.body.to_string().into_bytes(), ..self.request.clone() }.timeout_ms(left_ms()),
@@ -131,6 +142,10 @@ impl<'a> Client<'a> {
                 Ok(response) if response.is_success() => return Ok(parse(Some(response.text()))),
                 Ok(response) => {
                     let error = &parse(Some(response.text()))["error"];
+                    if response.status == 400 && self.lacks_effort(error) {
+                        self.body["reasoning_effort"] = "none".into();
+                        return self.post();
+                    }
                     let why = format!(
                         "the endpoint answered {} {}",
                         response.status,

@@ -1,0 +1,104 @@
+//! The patterns by which a git command names files, such as `src`, `*.py` or `:!vendor`.
+//!
+//! The library parses them. They are matched here, since its own search finds nothing for `.` at the root.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use gix_ignore::glob::{pattern::Case, wildmatch};
+use gix_object::bstr::{BStr, BString, ByteSlice};
+use gix_pathspec::{MagicSignature, SearchMode};
+
+use super::location::Location;
+use crate::disk;
+
+/// A set of pathspecs. With none, it includes the whole work tree.
+pub struct Pathspec {
+    included: Vec<Pattern>,
+    excluded: Vec<Pattern>,
+}
+
+/// One pathspec, from the work tree's root.
+struct Pattern {
+    /// Empty for the root itself.
+    text: BString,
+    /// How many bytes come before its first wildcard.
+    literal_length: usize,
+    mode: wildmatch::Mode,
+}
+
+impl Pathspec {
+    /// Relative pathspecs start at the location's own directory.
+    pub fn new(pathspecs: &[String], location: &Location, case: Case) -> Result<Self> {
+        let mut all = Self { included: Vec::new(), excluded: Vec::new() };
+        for text in pathspecs {
+            let mut parsed = gix_pathspec::parse(with_real_folder(text).as_bytes(), Default::default())?;
+            ensure!(parsed.attributes.is_empty(), "the pathspec `{text}` is not understood");
+            parsed.normalize(&location.prefix, &location.work_tree)?;
+            if parsed.is_excluded() {
+                all.excluded.push(Pattern::new(&parsed, Case::Sensitive));
+            } else {
+                all.included.push(Pattern::new(&parsed, case));
+            }
+        }
+        Ok(all)
+    }
+
+    /// Whether it includes this path, which is given from the work tree's root.
+    pub fn includes(&self, path: &BStr) -> bool {
+        // A shell may have expanded a wildcard to a folder, and then all that is in the folder counts.
+        let is_included = |pattern: &Pattern| {
+            pattern.matches(path) || path.find_iter("/").any(|slash| pattern.matches_as_glob(path[..slash].as_bstr()))
+        };
+        (self.included.is_empty() || self.included.iter().any(is_included))
+            && !self.excluded.iter().any(|pattern| pattern.matches(path))
+    }
+
+    /// Whether it could include anything in this folder.
+    pub fn may_reach_into(&self, folder: &BStr) -> bool {
+        let starts_alike = |pattern: &Pattern| {
+            let length = pattern.literal_length.min(folder.len());
+            pattern.is_same(&pattern.text[..length], &folder[..length])
+        };
+        self.included.is_empty() || self.included.iter().any(starts_alike)
+    }
+}
+
+impl Pattern {
+    fn new(parsed: &gix_pathspec::Pattern, case: Case) -> Self {
+        let text = if parsed.always_matches() { BString::default() } else { parsed.path().to_owned() };
+        let first_wildcard = text.find_byteset(b"*?[\\").filter(|_| parsed.search_mode != SearchMode::Literal);
+        let mut mode = wildmatch::Mode::empty();
+        mode.set(wildmatch::Mode::NO_MATCH_SLASH_LITERAL, parsed.search_mode == SearchMode::PathAwareGlob);
+        mode.set(wildmatch::Mode::IGNORE_CASE, case == Case::Fold || parsed.signature.contains(MagicSignature::ICASE));
+        Self { literal_length: first_wildcard.unwrap_or(text.len()), text, mode }
+    }
+
+    fn is_same(&self, one: &[u8], other: &[u8]) -> bool {
+        one == other || (self.mode.contains(wildmatch::Mode::IGNORE_CASE) && one.eq_ignore_ascii_case(other))
+    }
+
+    /// Whether it is the path, a folder that holds the path, or a glob that fits it.
+    fn matches(&self, path: &BStr) -> bool {
+        let is_at_or_above = path
+            .split_at_checked(self.text.len())
+            .is_some_and(|(start, rest)| self.is_same(start, &self.text) && matches!(rest.first(), None | Some(b'/')));
+        self.text.is_empty() || is_at_or_above || self.matches_as_glob(path)
+    }
+
+    fn matches_as_glob(&self, path: &BStr) -> bool {
+        self.literal_length < self.text.len() && wildmatch(self.text.as_bstr(), path, self.mode)
+    }
+}
+
+/// An absolute pathspec may reach the work tree through a link, and the work tree's own path has none.
+fn with_real_folder(pathspec: &str) -> String {
+    let path = Path::new(pathspec);
+    match path.parent().zip(path.file_name()) {
+        Some((folder, name)) if path.is_absolute() => {
+            let real = disk::resolve(folder).join(name);
+            real.as_os_str().as_encoded_bytes().to_str_lossy().into_owned()
+        }
+        _ => pathspec.to_owned(),
+    }
+}

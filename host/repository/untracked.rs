@@ -1,0 +1,161 @@
+//! Lists what lies in the work tree and not in the index.
+
+use std::{fs, path::Path};
+
+use anyhow::{Context, Result, ensure};
+use gix_ignore::{Search, glob::pattern::Case};
+use gix_object::bstr::{BStr, BString, ByteSlice, ByteVec};
+
+use super::{MAX_DEPTH, Repository, config, pathspec::Pathspec, read_if_present, read_pattern_file};
+
+const MAX_ENTRIES: usize = 200_000;
+
+/// Why git does not have a file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum UntrackedKind {
+    /// Nobody has added it.
+    New,
+    /// An ignore file covers it.
+    Ignored,
+    /// One of the caller's own patterns covers it.
+    Excluded,
+    /// It is a folder with a repository of its own.
+    Repository,
+}
+
+impl UntrackedKind {
+    /// The name that rules see.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::Ignored => "ignored",
+            Self::Excluded => "excluded",
+            Self::Repository => "repository",
+        }
+    }
+}
+
+/// A file that git does not have, or a whole folder that is ignored or is a repository.
+#[derive(Debug)]
+pub struct Untracked {
+    /// From the work tree's root. A folder's ends in `/`.
+    pub path: BString,
+    pub kind: UntrackedKind,
+    /// Whether it is, or lies in, a folder that has no tracked file.
+    pub in_untracked_folder: bool,
+}
+
+pub fn list(
+    repository: &Repository,
+    index: &gix_index::State,
+    pathspec: Pathspec,
+    excludes: &[String],
+) -> Result<Vec<Untracked>> {
+    let mut ignores = Search::default();
+    let users = repository.config.path("core.excludesFile").or_else(|| config::user_file("ignore"));
+    for file in users.into_iter().chain([repository.location.common_dir.join("info/exclude")]) {
+        ignores.add_patterns_buffer(&read_if_present(&file)?, file, None, Default::default())?;
+    }
+    let mut walk = Walk {
+        repository,
+        index,
+        pathspec,
+        ignores,
+        excludes: Search::from_overrides(excludes, Default::default()),
+        case: repository.config.case(),
+        found: Vec::new(),
+    };
+    let root = Folder { path: BString::default(), kind: UntrackedKind::New, is_untracked: false };
+    walk.visit_folder(&root, &repository.location.work_tree)?;
+    walk.found.sort_by(|one, other| one.path.cmp(&other.path));
+    Ok(walk.found)
+}
+
+/// A folder that is being read.
+struct Folder {
+    /// Empty, or ending in `/`.
+    path: BString,
+    /// All that is in an ignored folder is ignored, whatever a later pattern says.
+    kind: UntrackedKind,
+    is_untracked: bool,
+}
+
+struct Walk<'a> {
+    repository: &'a Repository,
+    index: &'a gix_index::State,
+    pathspec: Pathspec,
+    /// The patterns of the folders from the root down to the current one.
+    ignores: Search,
+    excludes: Search,
+    case: Case,
+    found: Vec<Untracked>,
+}
+
+impl Walk<'_> {
+    fn visit_folder(&mut self, folder: &Folder, on_disk: &Path) -> Result<()> {
+        self.repository.check_time()?;
+        ensure!(folder.path.find_iter("/").count() < MAX_DEPTH, "its folders are nested too deeply");
+        let entries = fs::read_dir(on_disk).with_context(|| format!("cannot read `{}`", on_disk.display()))?;
+        let outer_lists = self.ignores.patterns.len();
+        let ignore_file = on_disk.join(".gitignore");
+        let root = Some(self.repository.location.work_tree.as_path());
+        self.ignores.add_patterns_buffer(&read_pattern_file(&ignore_file)?, ignore_file, root, Default::default())?;
+        for entry in entries {
+            let entry = entry?;
+            let name = entry.file_name();
+            if name == ".git" {
+                continue;
+            }
+            let mut path = folder.path.clone();
+            path.push_str(name.as_encoded_bytes());
+            if entry.file_type()?.is_dir() {
+                self.visit_subfolder(folder, path, &entry.path())?;
+            } else if !self.is_tracked(path.as_bstr()) && self.pathspec.includes(path.as_bstr()) {
+                let kind = self.kind_of(folder, path.as_bstr(), false);
+                self.report(Untracked { path, kind, in_untracked_folder: folder.is_untracked })?;
+            }
+        }
+        self.ignores.patterns.truncate(outer_lists);
+        Ok(())
+    }
+
+    fn visit_subfolder(&mut self, parent: &Folder, name: BString, on_disk: &Path) -> Result<()> {
+        let is_submodule = self.index.entry_by_path(name.as_bstr()).is_some_and(|entry| entry.mode.is_submodule());
+        let has_repository = || on_disk.join(".git").exists();
+        if !self.pathspec.may_reach_into(name.as_bstr()) || (is_submodule && has_repository()) {
+            return Ok(());
+        }
+        let path = BString::from([name.as_bytes(), b"/"].concat());
+        let is_untracked = self.index.prefixed_entries(path.as_bstr()).is_none();
+        let mut kind = self.kind_of(parent, name.as_bstr(), true);
+        if is_untracked && has_repository() {
+            kind = UntrackedKind::Repository;
+        }
+        if is_untracked && kind != UntrackedKind::New && self.pathspec.includes(name.as_bstr()) {
+            return self.report(Untracked { path, kind, in_untracked_folder: true });
+        }
+        self.visit_folder(&Folder { path, kind, is_untracked }, on_disk)
+    }
+
+    fn is_tracked(&self, path: &BStr) -> bool {
+        self.index.entry_range(path).is_some()
+    }
+
+    fn kind_of(&self, parent: &Folder, path: &BStr, is_folder: bool) -> UntrackedKind {
+        if parent.kind != UntrackedKind::New {
+            return parent.kind;
+        }
+        for (search, kind) in [(&self.excludes, UntrackedKind::Excluded), (&self.ignores, UntrackedKind::Ignored)] {
+            if let Some(found) = search.pattern_matching_relative_path(path, Some(is_folder), self.case) {
+                return if found.pattern.is_negative() { UntrackedKind::New } else { kind };
+            }
+        }
+        UntrackedKind::New
+    }
+
+    fn report(&mut self, untracked: Untracked) -> Result<()> {
+        ensure!(self.found.len() < MAX_ENTRIES, "it has more than {MAX_ENTRIES} untracked files");
+        self.found.push(untracked);
+        Ok(())
+    }
+}
