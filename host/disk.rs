@@ -85,14 +85,50 @@ pub enum Sync {
     Skip,
 }
 
+const DRAFT_PREFIX: &str = ".wasm-hook-";
+const DRAFT_SUFFIX: &str = ".tmp";
+/// A draft that is this old is abandoned even if no lock can show it.
+const MAX_DRAFT_AGE: Duration = Duration::from_secs(60);
+
+/// The file that [`replace`] writes for this path: where it leads, if it is a symlink.
+pub fn destination(path: &Path) -> PathBuf {
+    let dangling = || fs::read_link(path).map(|target| path.with_file_name("").join(target));
+    fs::canonicalize(path).or_else(|_| dangling()).unwrap_or_else(|_| path.to_owned())
+}
+
+/// Removes the drafts that [`replace`] left in a folder when its process was killed.
+pub fn remove_abandoned_drafts(folder: &Path) {
+    for path in children(folder) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if name.starts_with(DRAFT_PREFIX) && name.ends_with(DRAFT_SUFFIX) && is_abandoned(&path) {
+            // What stays is tried again next time.
+            let _ = fs::remove_file(&path);
+        }
+    }
+}
+
+fn is_abandoned(draft: &Path) -> bool {
+    let Some(metadata) = fs::symlink_metadata(draft).ok().filter(fs::Metadata::is_file) else { return false };
+    let Ok(file) = File::open(draft) else { return false };
+    let age = metadata.modified().ok().and_then(|time| time.elapsed().ok());
+    let is_old = age.is_some_and(|age| age > MAX_DRAFT_AGE);
+    match file.try_lock() {
+        // An empty draft may be so new that its writer has yet to lock it.
+        Ok(()) => metadata.len() > 0 || is_old,
+        Err(fs::TryLockError::WouldBlock) => false,
+        Err(fs::TryLockError::Error(_)) => is_old,
+    }
+}
+
 /// Replaces a file in one step. A symlink and the old permissions stay; a new file is private.
 pub fn replace(path: &Path, bytes: &[u8], sync: Sync) -> Result<()> {
     let write = || -> io::Result<()> {
-        let dangling = || fs::read_link(path).map(|target| path.with_file_name("").join(target));
-        let path = fs::canonicalize(path).or_else(|_| dangling()).unwrap_or_else(|_| path.to_owned());
+        let path = destination(path);
         let folder = path.parent().unwrap_or(Path::new("."));
         os::create_private_dir(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        let mut draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).suffix(DRAFT_SUFFIX).tempfile_in(folder)?;
+        // The lock ends with this process, and so tells a draft in use from an abandoned one. Not every disk has locks.
+        let _ = draft.as_file().try_lock();
         draft.write_all(bytes)?;
         if let Ok(old) = fs::metadata(&path) {
             os::copy_access(&old, draft.as_file())?;

@@ -46,7 +46,7 @@ pub static AGENT: Agent = Agent {
     adapt,
     tools: &[
         tool("run_command", Kind::Shell, "CommandLine", "Cwd"),
-        second_shell("manage_task", "Input"),
+        second_shell("manage_task", "Input", ""),
         tool("view_file", Kind::Read, "AbsolutePath", ""),
         tool("write_to_file", Kind::Write, "TargetFile", "CodeContent"),
         tool("replace_file_content", Kind::Edit, "TargetFile", "ReplacementContent"),
@@ -63,7 +63,9 @@ pub static AGENT: Agent = Agent {
 
 fn adapt(payload: &mut Value, flag: Option<&str>) {
     let by_shape = match () {
-        _ if has(payload, "toolCall") => Some(if has(payload, "error") { "PostToolUse" } else { PRE_TOOL_USE }),
+        _ if has(payload, "toolCall") || has(payload, "tool_name") => {
+            Some(if has(payload, "error") { "PostToolUse" } else { PRE_TOOL_USE })
+        }
         _ if has(payload, "terminationReason") => Some("Stop"),
         _ if has(payload, "invocationNum") => Some("PreInvocation"),
         _ => has(payload, "workspacePaths").then_some("SessionStart").filter(|_| !has(payload, "stepIdx")),

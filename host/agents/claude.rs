@@ -7,8 +7,8 @@ use super::{
     carry::{ALLOW, ASK, DENY, INJECT, KEEP_GOING, NOTICE, REPLACE, REWRITE, STOP},
     event, nested, output,
     payload::{has, transcript_has},
-    registration::{self, Launch, Registration},
-    tools::{ToolSpec, second_shell, tool},
+    registration::{self, Launch, Policy, Registration},
+    tools::{ToolSpec, discard_worktree, other, second_shell, tool, upload},
     transcripts::{Conversation, Format},
 };
 use crate::{
@@ -19,14 +19,33 @@ use crate::{
 
 pub const TOOLS: &[ToolSpec] = &[
     tool("Bash", Kind::Shell, "command", ""),
-    second_shell("Monitor", "command"),
+    tool("PowerShell", Kind::Shell, "command", ""),
+    second_shell("Monitor", "command", ""),
     tool("Read", Kind::Read, "file_path", ""),
     tool("Write", Kind::Write, "file_path", "content"),
     tool("Edit", Kind::Edit, "file_path", "new_string"),
     tool("Grep", Kind::Search, "pattern", ""),
     tool("WebFetch", Kind::Web, "url", ""),
     tool("Agent", Kind::Agent, "prompt", ""),
+    upload("Artifact", "file_path", "file_paths"),
+    upload("Projects", "local_path", ""),
+    discard_worktree("ExitWorktree", "discard_changes"),
+    other("EnterWorktree"),
+    other("Skill"),
+    other("SlashCommand"),
 ];
+
+/// An administrator's settings, and the folder of files that are laid over them.
+pub const MANAGED_SETTINGS: &[&str] = if cfg!(target_os = "macos") {
+    &[
+        "/Library/Application Support/ClaudeCode/managed-settings.json",
+        "/Library/Application Support/ClaudeCode/managed-settings.d",
+    ]
+} else if cfg!(windows) {
+    &["C:/Program Files/ClaudeCode/managed-settings.json", "C:/Program Files/ClaudeCode/managed-settings.d"]
+} else {
+    &["/etc/claude-code/managed-settings.json", "/etc/claude-code/managed-settings.d"]
+};
 
 pub static AGENT: Agent = Agent {
     name: "claude_code",
@@ -60,6 +79,10 @@ pub static AGENT: Agent = Agent {
         http_entry: Some(http_entry),
         ..registration::BASE
     }),
+    policies: &[Policy {
+        files: MANAGED_SETTINGS,
+        switches: &[("/allowManagedHooksOnly", true), ("/disableAllHooks", true)],
+    }],
     transcripts: Some(Format { folder: "projects", markers: &["\"tool_use\""], directory: |_| None, read }),
     is_sender: |payload| {
         transcript_has(payload, "/.claude/projects/") || (has(payload, "prompt_id") && !has(payload, "timestamp"))
@@ -92,7 +115,7 @@ fn entry(launch: &Launch) -> Value {
         Some(path) => json!({"type": "command", "command": path, "args": launch.args()}),
         None => json!({"type": "command", "command": launch.line()}),
     };
-    handler["timeout"] = launch.seconds().into();
+    handler["timeout"] = launch.seconds();
     if launch.is_gate() {
         handler["onFailure"] = "block".into();
     }
@@ -112,8 +135,17 @@ fn http_entry(launch: &Launch, url: &str, token: &str) -> Value {
 
 fn read(line: &Value, conversation: &mut Conversation) {
     conversation.move_to(&line["cwd"]);
-    for block in line["message"]["content"].as_array().into_iter().flatten().filter(|block| block["type"] == "tool_use")
-    {
-        conversation.add(&block["id"], &block["name"], block["input"].clone());
+    if let Some(session) = line["sessionId"].as_str() {
+        conversation.session = Some(session.to_owned());
+    }
+    let blocks = line["message"]["content"].as_array().or(line["content"].as_array());
+    for block in blocks.into_iter().flatten() {
+        if block["type"] == "tool_use" {
+            conversation.add(&block["id"], &block["name"], block["input"].clone());
+        }
+    }
+    // A `progress` line wraps one of a subagent's own lines.
+    if line["type"] == "progress" {
+        read(&line["data"]["message"], conversation);
     }
 }

@@ -14,7 +14,8 @@ use super::{
     carry::{ALLOW, ASK, DENY, INJECT, KEEP_GOING, NOTICE, REPLACE, REWRITE, STOP},
     event, nested,
     payload::{self, has, transcript_has},
-    registration::{self, Launch, Registration},
+    registration::{self, Launch, Policy, Registration},
+    script,
     tools::{second_shell, tool},
     transcripts::{Conversation, Format},
 };
@@ -56,6 +57,17 @@ pub static AGENT: Agent = Agent {
         distrust,
         ..registration::BASE
     }),
+    policies: &[
+        Policy {
+            files: &[if cfg!(windows) {
+                "C:/ProgramData/OpenAI/Codex/requirements.toml"
+            } else {
+                "/etc/codex/requirements.toml"
+            }],
+            switches: &[("/allow_managed_hooks_only", true), ("/features/hooks", false)],
+        },
+        Policy { files: &["/etc/codex/managed_config.toml"], switches: &[("/features/hooks", false)] },
+    ],
     transcripts: Some(Format {
         folder: "sessions",
         markers: &["_call\"", "\"session_meta\"", "\"turn_context\""],
@@ -70,7 +82,7 @@ pub static AGENT: Agent = Agent {
     tools: &[
         tool("Bash", Kind::Shell, "command", ""),
         tool("exec_command", Kind::Shell, "cmd", "workdir"),
-        second_shell("write_stdin", "chars"),
+        second_shell("write_stdin", "chars", ""),
         tool("spawn_agent", Kind::Agent, "message", ""),
         tool("collaborationspawn_agent", Kind::Agent, "message", ""),
     ],
@@ -113,7 +125,7 @@ fn entry(launch: &Launch) -> Value {
     let mut handler = json!({"type": "command", "command": launch.line()});
     // These two have a short limit of their own.
     if !matches!(launch.event.name, "SessionEnd" | "Interrupt") {
-        handler["timeout"] = launch.seconds().into();
+        handler["timeout"] = launch.seconds();
     }
     if launch.is_gate() {
         handler["onFailure"] = "block".into();
@@ -153,8 +165,24 @@ fn read(line: &Value, conversation: &mut Conversation) {
         Some("function_call") => {
             item["arguments"].as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
         }
+        Some("custom_tool_call") if item["name"] == "exec" => return read_script(item, conversation),
         Some("custom_tool_call") => item["input"].clone(),
         _ => return,
     };
     conversation.add(&item["call_id"], &item["name"], input);
+}
+
+/// A hook sees each call that a script makes, and never the script.
+fn read_script(item: &Value, conversation: &mut Conversation) {
+    let calls = script::calls(item["input"].as_str().unwrap_or_default());
+    for (index, call) in calls.into_iter().enumerate() {
+        let spec = AGENT.tools.iter().find(|spec| spec.name == call.tool);
+        let subject = spec.and_then(|spec| call.input.get(spec.key)).unwrap_or(&call.input);
+        if subject.is_null() {
+            conversation.computed_calls += 1;
+            continue;
+        }
+        let id = item["call_id"].as_str().map(|id| format!("{id}/{index}"));
+        conversation.add(&id.into(), &call.tool.into(), call.input);
+    }
 }

@@ -7,7 +7,7 @@ use super::{
     carry::{ALLOW, ASK, DENY, INJECT, KEEP_GOING, NOTICE, REPLACE, REWRITE, STOP},
     event, nested,
     payload::{self, has, transcript_has},
-    registration::{self, Layout, Registration},
+    registration::{self, Layout, Registration, TimeoutField},
     renamed,
     tools::{second_shell, tool},
 };
@@ -47,12 +47,13 @@ pub static AGENT: Agent = Agent {
         moved_by: Some(("COPILOT_HOME", "")),
         user_file: "hooks/wasm-hook.json",
         project_file: Some(".github/hooks/wasm-hook.json"),
-        // Any failure before a tool blocks it here, so the line needs no guard.
+        // Any failure before a tool blocks it here, but in VS Code, which runs this file too, only exit code 2 does.
         layout: Layout::Settings {
             root: "hooks",
             required: || json!({"version": 1}),
-            entry: |launch| json!({"type": "command", "command": launch.line(), "timeoutSec": launch.seconds()}),
+            entry: |launch| json!({"type": "command", "command": launch.guarded_line(), "timeoutSec": launch.seconds()}),
         },
+        timeout_field: TimeoutField::seconds("timeoutSec"),
         off_switches: &[
             ("../settings.json", "/disableAllHooks", true),
             ("../config.json", "/disableAllHooks", true),
@@ -71,7 +72,9 @@ pub static AGENT: Agent = Agent {
     project_variable: Some("COPILOT_PROJECT_DIR"),
     tools: &[
         tool("Bash", Kind::Shell, "command", ""),
-        second_shell("write_bash", "input"),
+        tool("powershell", Kind::Shell, "command", ""),
+        second_shell("write_bash", "input", ""),
+        second_shell("write_powershell", "input", ""),
         tool("Read", Kind::Read, "path", ""),
         tool("Write", Kind::Write, "path", "file_text"),
         tool("create", Kind::Write, "path", "file_text"),
@@ -80,6 +83,8 @@ pub static AGENT: Agent = Agent {
         tool("Agent", Kind::Agent, "prompt", ""),
     ],
     split_mcp: |name| name.split_once('/').or_else(|| name.rsplit_once('-')),
+    // With Claude Code's event names, its `powershell` tool arrives as `Bash`.
+    uses_powershell: true,
     encode,
     ..BASE
 };
@@ -111,7 +116,6 @@ fn adapt(payload: &mut Value, flag: Option<&str>) {
         ("tool_response", "/tool_result"),
     ];
     payload::alias(payload, &pairs);
-    payload::unwrap_json(payload, "tool_input");
 }
 
 fn encode(answer: &Answer, event: &Event) -> Reply {

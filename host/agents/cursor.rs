@@ -62,7 +62,7 @@ pub static AGENT: Agent = Agent {
         tool("Delete", Kind::Delete, "file_path", ""),
         tool("Grep", Kind::Search, "pattern", ""),
     ],
-    split_mcp: |name| Some(("", name.strip_prefix("mcp:")?)),
+    split_mcp: |name| Some(("", name.strip_prefix("MCP:").or_else(|| name.strip_prefix("mcp:"))?)),
     uses_powershell: true,
     accepts: |answer, event| answer.output.is_none() || event.tool.as_ref().is_some_and(|tool| tool.kind == Kind::Mcp),
     encode,
@@ -90,7 +90,14 @@ fn adapt(payload: &mut Value, _: Option<&str>) {
         payload,
         &[("workspace_cwd", "/workspace_roots/0"), ("tool_response", "/tool_output"), ("error", "/error_message")],
     );
-    ["tool_input", "tool_response"].into_iter().for_each(|key| payload::unwrap_json(payload, key));
+    payload::unwrap_json(payload, "tool_response");
+    // On Windows it writes a folder as the path of its URL: `/c:/work`.
+    for key in ["workspace_cwd", "cwd"] {
+        let without_slash = payload[key].as_str().and_then(|folder| folder.strip_prefix('/'));
+        if let Some(folder) = without_slash.filter(|folder| payload::has_drive_letter(folder)) {
+            payload[key] = folder.into();
+        }
+    }
     // A user who stopped the agent does not want it started again.
     let settled = payload["loop_count"].as_u64() > Some(0) || payload["status"] == "aborted";
     payload::supply(payload, "stop_hook_active", settled);

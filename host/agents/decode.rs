@@ -16,11 +16,20 @@ use super::{
 };
 use crate::{
     disk,
-    event::{Event, PRE_TOOL_USE, Phase, project},
+    event::{Event, PRE_TOOL_USE, Phase, Tool, project},
     units::Size,
 };
 
 pub const MAX_PAYLOAD: Size = Size::mib(64);
+
+/// Where harnesses without an adapter put the tool's name and input.
+const OTHER_SPELLINGS: &[(&str, &str)] = &[
+    ("tool_name", "/toolCalls/0/name"),
+    ("tool_input", "/toolCalls/0/args"),
+    ("tool_input", "/toolCalls/0/arguments"),
+    ("tool_input", "/toolCalls/0/input"),
+    ("tool_input", "/tool_args"),
+];
 
 /// What is known of a call besides its payload.
 #[derive(Clone, Default)]
@@ -107,7 +116,9 @@ impl Call {
 /// The fields that no payload can get wrong.
 fn envelope(agent: &'static Agent, mut payload: Value, hint: &Hint) -> Event {
     let sent_name = text(&payload, &["hook_event_name", "hookEventName"]).map(str::to_owned);
+    payload::alias(&mut payload, OTHER_SPELLINGS);
     (agent.adapt)(&mut payload, hint.event.as_deref());
+    payload::unwrap_json(&mut payload, "tool_input");
     let owned = |keys: &[&str]| text(&payload, keys).map(str::to_owned);
     let by_shape = || {
         has(&payload, "tool_name").then(|| if has(&payload, "tool_response") { "PostToolUse" } else { PRE_TOOL_USE })
@@ -165,7 +176,14 @@ fn complete(agent: &'static Agent, event: &mut Event, hint: &Hint) -> Result<()>
         event.project = Some(project::root(workspace.as_ref().unwrap_or(&cwd)));
     }
     event.cwd = disk::normalize(&cwd).to_string_lossy().into_owned();
+    let is_cut = payload[payload::INPUT_IS_CUT] == true;
+    if event.phase() == Phase::BeforeTool {
+        // What the rules cannot see must not run.
+        ensure!(!is_cut, "the agent cut the tool's input short; do this in smaller parts");
+        ensure!(payload["toolCalls"][1].is_null(), "it holds several tool calls; make them one at a time");
+    }
     match text(payload, &["tool_name"]) {
+        Some(name) if is_cut => event.tool = Some(Tool { name: name.to_owned(), ..Tool::default() }),
         Some(name) => event.tool = Some(tools::decode(agent, name, payload, &mut event.cwd)?),
         None => ensure!(event.phase() != Phase::BeforeTool, "it names no tool"),
     }

@@ -9,7 +9,7 @@ use super::{
     carry::{DENY, INJECT, KEEP_GOING, NOTICE, REPLACE, REWRITE, STOP},
     event, nested,
     payload::{self, has, transcript_has},
-    registration::{self, Launch, Registration},
+    registration::{self, Launch, Policy, Registration, TimeoutField},
     renamed,
     tools::tool,
     transcripts::{Conversation, Format},
@@ -47,12 +47,14 @@ pub static AGENT: Agent = Agent {
         moved_by: Some(("GEMINI_CLI_HOME", ".gemini")),
         project_file: Some(".gemini/settings.json"),
         layout: registration::settings(entry),
+        timeout_field: TimeoutField::milliseconds("timeout"),
         left_to_user: Some("trust each project's folder when Gemini CLI asks; it runs no hook in an untrusted one"),
         off_switches: &[("settings.json", "/hooksConfig/enabled", false)],
         trust_files: &["trustedFolders.json"],
         distrust,
         ..registration::BASE
     }),
+    policies: &[Policy { files: &[SYSTEM_SETTINGS], switches: &[("/hooksConfig/enabled", false)] }],
     transcripts: Some(Format { folder: "tmp", markers: &["\"toolCalls\""], directory, read }),
     is_sender,
     is_likely: |payload| {
@@ -69,6 +71,7 @@ pub static AGENT: Agent = Agent {
     tools: &[
         tool("run_shell_command", Kind::Shell, "command", "dir_path"),
         tool("read_file", Kind::Read, "file_path", ""),
+        tool("read_many_files", Kind::Read, "include", ""),
         tool("write_file", Kind::Write, "file_path", "content"),
         tool("replace", Kind::Edit, "file_path", "new_string"),
         tool("list_directory", Kind::List, "dir_path", ""),
@@ -76,9 +79,18 @@ pub static AGENT: Agent = Agent {
         tool("web_fetch", Kind::Web, "prompt", ""),
         tool("invoke_agent", Kind::Agent, "prompt", ""),
     ],
+    path_mark: Some('@'),
     uses_powershell: true,
     encode,
     ..BASE
+};
+
+const SYSTEM_SETTINGS: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/GeminiCli/settings.json"
+} else if cfg!(windows) {
+    "C:/ProgramData/gemini-cli/settings.json"
+} else {
+    "/etc/gemini-cli/settings.json"
 };
 
 fn is_sender(payload: &Value) -> bool {

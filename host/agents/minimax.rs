@@ -56,8 +56,8 @@ pub static AGENT: Agent = Agent {
                 )
             },
         },
-        // Anything longer silently disables the hook.
         timeout: Time::seconds(10),
+        max_timeout: Some(Time::seconds(10)),
         left_to_user: Some("a project's hooks must each be switched on in its Settings; the user's own need no step"),
         off_switches: &[("hooks.json", "/enabled", false)],
         plugin: Some(["plugins/wasm-hook", ".claude-plugin/plugin.json", "hooks/hooks.json"]),

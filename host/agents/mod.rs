@@ -13,6 +13,7 @@ mod decode;
 mod gemini;
 mod generic;
 pub mod hook_files;
+mod grok;
 mod minimax;
 mod nested;
 mod opencode;
@@ -22,8 +23,10 @@ mod qwen;
 pub mod registration;
 mod rewrite;
 mod sample;
+mod script;
 mod tools;
 pub mod transcripts;
+mod vscode;
 
 pub use answer::{Answer, Decision, Undelivered, carry};
 pub use decode::{Call, Hint, MAX_PAYLOAD};
@@ -32,13 +35,17 @@ pub use payload::parse as parse_json;
 pub use sample::Sample;
 use serde_json::Value;
 
-use self::{registration::Registration, tools::ToolSpec};
+use self::{
+    registration::{Borrowed, Policy, Registration},
+    tools::ToolSpec,
+};
 use crate::{event::Event, reply::Reply, units::Time};
 
 /// In the order in which they are tested for: an agent comes before those that it imitates.
-pub static ALL: [&Agent; 12] = [
+pub static ALL: [&Agent; 14] = [
     &generic::AGENT,
     &opencode::AGENT,
+    &grok::AGENT,
     &cursor::AGENT,
     &antigravity::AGENT,
     &minimax::AGENT,
@@ -47,6 +54,7 @@ pub static ALL: [&Agent; 12] = [
     &qwen::AGENT,
     &gemini::AGENT,
     &codex::AGENT,
+    &vscode::AGENT,
     &copilot::AGENT,
     &claude::AGENT,
 ];
@@ -67,6 +75,10 @@ pub struct Agent {
     /// Calls that it never shows to a hook.
     pub blind_spots: &'static [&'static str],
     pub registration: Option<Registration>,
+    /// Set if it has no registration of its own, and runs another agent's.
+    pub borrowed: Option<Borrowed>,
+    /// Settings, most of them an administrator's, that keep it from running the user's hooks.
+    pub policies: &'static [Policy],
     pub transcripts: Option<transcripts::Format>,
     /// Whether only this agent can have sent the payload. That overrides `--platform`.
     is_sender: fn(&Value) -> bool,
@@ -78,6 +90,8 @@ pub struct Agent {
     tools: &'static [ToolSpec],
     /// Splits the name of a tool that no table lists into MCP server and tool.
     split_mcp: fn(&str) -> Option<(&str, &str)>,
+    /// A character that its file tools drop from the start of a path.
+    path_mark: Option<char>,
     /// Whether its shell tool is PowerShell on Windows.
     uses_powershell: bool,
     /// Whether a reply can really hold the answer, given its size and shape.
@@ -133,6 +147,8 @@ const BASE: Agent = Agent {
     ask_outranks_deny_list: false,
     blind_spots: &[],
     registration: None,
+    borrowed: None,
+    policies: &[],
     transcripts: None,
     is_sender: |_| false,
     is_likely: |_| false,
@@ -140,6 +156,7 @@ const BASE: Agent = Agent {
     project_variable: None,
     tools: &[],
     split_mcp: |_| None,
+    path_mark: None,
     uses_powershell: false,
     accepts: |_, _| true,
     encode: |answer, event| nested::reply(nested::body(answer, event), answer, event),
@@ -162,6 +179,11 @@ impl Agent {
     pub fn spec(&self, name: &str) -> Option<&'static EventSpec> {
         let events = self.events;
         events.iter().find(|spec| spec.raw == name).or_else(|| events.iter().find(|spec| spec.name == name))
+    }
+
+    /// The agent whose registration it runs: itself, unless it borrows one.
+    pub fn registrant(&'static self) -> &'static Self {
+        self.borrowed.as_ref().map_or(self, |borrowed| borrowed.lender)
     }
 
     pub fn carries(&self, event: &Event) -> u16 {

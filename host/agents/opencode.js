@@ -32,14 +32,51 @@ function consult(payload) {
   });
 }
 
-/** @param {Json} plugin */
-export const WasmHook = async ({ client, directory }) => {
+/**
+ * Asks the hook about one event. If the hook cannot run, a tool is denied and anything else goes ahead.
+ * @param {string} event
+ * @param {Json} fields
+ * @returns {Promise<Json>}
+ */
+async function judge(event, fields) {
+  try {
+    return await consult({ agent: "opencode", hook_event_name: event, ...fields });
+  } catch (thrown) {
+    const error = /** @type {NodeJS.ErrnoException} */ (thrown);
+    const reason = `wasm-hook could not run (${error.message}); try: wasm-hook doctor`;
+    const excused = /** @type {Json} */ (HOOK).optional && error.code === "ENOENT";
+    return event.endsWith("execute.before") && !excused ? { decision: "deny", reason } : { notice: reason };
+  }
+}
+
+/**
+ * The members of a payload that name a tool call. An MCP tool's name starts with its server's.
+ * @param {string} tool
+ * @param {unknown} input
+ * @param {string[]} servers
+ */
+function describe(tool, input, servers) {
+  const prefixes = servers.map((name) => name.replace(/[^\w-]/g, "_")).sort((a, b) => b.length - a.length);
+  const server = prefixes.find((name) => tool.startsWith(`${name}_`));
+  return { tool_name: tool, tool_input: input, mcp_server_name: server, mcp_tool_name: server && tool.slice(server.length + 1) };
+}
+
+/** @param {string} text */
+const textPart = (text) => ({ type: "text", text });
+
+/**
+ * The plugin for OpenCode 1.
+ * @param {Json} plugin
+ */
+async function server({ client, directory }) {
   /** Context for the model, by call, until the call has a result to carry it. */
   const heldContext = new Map();
   /** Conversations whose current turn a rule started. */
   const continued = new Set();
   /** @type {string[]} */
   let servers = [];
+  /** What its `bash` tool really runs, which can be PowerShell. */
+  let shell = process.env.SHELL;
   /** @type {string[]} */
   const unshown = [];
 
@@ -60,13 +97,7 @@ export const WasmHook = async ({ client, directory }) => {
    * @param {Json} fields
    */
   async function ask(event, session, fields) {
-    const payload = { agent: "opencode", hook_event_name: event, session_id: session, cwd: directory, ...fields };
-    /** @type {Json} */
-    const answer = await consult(payload).catch((error) => {
-      const reason = `wasm-hook could not run (${error.message}); try: wasm-hook doctor`;
-      const excused = /** @type {Json} */ (HOOK).optional && error.code === "ENOENT";
-      return event === "tool.execute.before" && !excused ? { decision: "deny", reason } : { notice: reason };
-    });
+    const answer = await judge(event, { session_id: session, cwd: directory, shell, ...fields });
     // OpenCode itself shows no reason for a refused prompt.
     const message = (event === "chat.message" && answer.reason) || answer.notice;
     if (message) toast(message);
@@ -74,24 +105,15 @@ export const WasmHook = async ({ client, directory }) => {
     return answer;
   }
 
-  /**
-   * @param {string} tool
-   * @param {Json} args
-   */
-  function describe(tool, args) {
-    const server = servers.find((name) => tool.startsWith(`${name}_`));
-    return { tool_name: tool, tool_input: args, mcp_server_name: server, mcp_tool_name: server && tool.slice(server.length + 1) };
-  }
-
   /** @type {Record<string, (input: Json, output: Json) => Promise<void>>} */
   const callbacks = {
     async config(config) {
-      servers = Object.keys(config.mcp ?? {}).map((name) => name.replace(/[^\w-]/g, "_"));
-      servers.sort((a, b) => b.length - a.length);
+      servers = Object.keys(config.mcp ?? {});
+      shell = config.shell ?? shell;
     },
 
     async "tool.execute.before"(call, { args }) {
-      const answer = await ask("tool.execute.before", call.sessionID, describe(call.tool, args));
+      const answer = await ask("tool.execute.before", call.sessionID, describe(call.tool, args, servers));
       if (answer.decision === "deny") throw new Error(answer.reason);
       if (answer.context) heldContext.set(call.callID, answer.context);
       if (!answer.input) return;
@@ -101,12 +123,12 @@ export const WasmHook = async ({ client, directory }) => {
     },
 
     async "tool.execute.after"(call, result) {
-      const answer = await ask("tool.execute.after", call.sessionID, { ...describe(call.tool, call.args), tool_response: result });
+      const answer = await ask("tool.execute.after", call.sessionID, { ...describe(call.tool, call.args, servers), tool_response: result });
       const added = [answer.reason, heldContext.get(call.callID), answer.context].filter(Boolean);
       heldContext.delete(call.callID);
       if (Array.isArray(result.content)) {
-        const kept = "output" in answer ? [{ type: "text", text: answer.output }] : result.content;
-        result.content = [...kept, ...added.map((text) => ({ type: "text", text }))];
+        const kept = "output" in answer ? [textPart(answer.output)] : result.content;
+        result.content = [...kept, ...added.map(textPart)];
       } else {
         result.output = [answer.output ?? result.output, ...added].join("\n\n");
       }
@@ -130,4 +152,79 @@ export const WasmHook = async ({ client, directory }) => {
     },
   };
   return callbacks;
-};
+}
+
+/**
+ * The plugin for OpenCode 2.
+ * @param {Json} plugin
+ */
+async function setup(plugin) {
+  // Late releases of version 1 call this too, without these hooks. There `server` does the work.
+  if (!plugin.tool?.hook) return;
+  /** Context for the model, by call, until the call has a result to carry it. */
+  const heldContext = new Map();
+  /** Conversations whose current turn a rule started. */
+  const continued = new Set();
+  /** What its `shell` tool really runs, which can be PowerShell. */
+  let shell = process.env.SHELL;
+
+  /**
+   * @param {string} event
+   * @param {string} sessionID
+   * @param {Json} fields
+   */
+  async function ask(event, sessionID, fields) {
+    const answer = await judge(`v2:${event}`, { session_id: sessionID, cwd: plugin.location.directory, shell, ...fields });
+    if (answer.stop) await plugin.session.interrupt({ sessionID }).catch(() => {});
+    return answer;
+  }
+
+  /** @param {Json} call */
+  async function describeCall(call) {
+    /** @type {Json[]} */
+    const servers = (await plugin.mcp.list()).data;
+    return describe(call.tool, call.input, servers.map((entry) => entry.name));
+  }
+
+  await plugin.tool.hook("execute.before", async (/** @type {Json} */ call) => {
+    const answer = await ask("execute.before", call.sessionID, await describeCall(call));
+    if (answer.decision === "deny") throw new Error(answer.reason);
+    if (answer.context) heldContext.set(call.id, answer.context);
+    if (answer.input) call.input = answer.input;
+  });
+
+  await plugin.tool.hook("execute.after", async (/** @type {Json} */ call) => {
+    const held = heldContext.get(call.id);
+    heldContext.delete(call.id);
+    if (call.status !== "completed") return;
+    const { content = [] } = call.result;
+    const parts = typeof content === "string" ? [textPart(content)] : content;
+    const described = await describeCall(call);
+    const answer = await ask("execute.after", call.sessionID, { ...described, tool_response: { content: parts } });
+    const added = [answer.reason, held, answer.context].filter(Boolean).map(textPart);
+    if ("output" in answer) call.result = { ...call.result, content: [textPart(answer.output), ...added] };
+    else if (added.length > 0) call.result = { ...call.result, content: [...parts, ...added] };
+    // A script that calls an MCP tool reads `output` instead.
+    if ("output" in answer && described.mcp_server_name) call.result.output = answer.output;
+  });
+
+  await plugin.session.hook("prompt", async (/** @type {Json} */ { sessionID, prompt }) => {
+    const answer = await ask("prompt", sessionID, { prompt: prompt.text });
+    if (answer.decision === "deny") throw new Error(answer.reason);
+    if (answer.context) prompt.text += `\n\n${answer.context}`;
+  });
+
+  // A plugin cannot read the settings, but the tool's description names the shell that they chose.
+  await plugin.session.hook("context", (/** @type {Json} */ { tools }) => {
+    shell = /Commands run on .+? using ([\w-]+)/.exec(tools.shell?.description ?? "")?.[1] ?? shell;
+  });
+
+  await plugin.session.hook("experimental.idle", async (/** @type {Json} */ { sessionID }) => {
+    const answer = await ask("idle", sessionID, { stop_hook_active: continued.delete(sessionID) });
+    if (!answer.keep_going) return;
+    continued.add(sessionID);
+    await plugin.session.synthetic({ sessionID, text: answer.keep_going });
+  });
+}
+
+export default { id: "wasm-hook", server, setup };

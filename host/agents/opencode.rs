@@ -7,16 +7,16 @@ use super::{
     carry::{DENY, INJECT, KEEP_GOING, NOTICE, REPLACE, REWRITE, STOP},
     event, generic,
     payload::has,
-    registration::{self, Launch, Layout, Registration},
+    registration::{self, Launch, Layout, Registration, TimeoutField},
     renamed,
-    tools::tool,
+    tools::{other, tool},
 };
 use crate::event::Kind;
 
 pub static AGENT: Agent = Agent {
     name: "opencode",
     title: "OpenCode",
-    tested: Some("1.19.5"),
+    tested: Some("1.19.5 and 2.2.5"),
     events: &[
         renamed("tool.execute.before", "PreToolUse", DENY | INJECT | NOTICE | REWRITE | STOP),
         renamed("tool.execute.after", "PostToolUse", DENY | INJECT | NOTICE | REPLACE | STOP),
@@ -24,6 +24,11 @@ pub static AGENT: Agent = Agent {
         renamed("session.idle", "Stop", NOTICE | KEEP_GOING),
         renamed("session.created", "SessionStart", NOTICE),
         renamed("session.deleted", "SessionEnd", 0),
+        // Version 2 gives a plugin no way to show a notice.
+        renamed("v2:execute.before", "PreToolUse", DENY | INJECT | REWRITE | STOP).unregistered(),
+        renamed("v2:execute.after", "PostToolUse", DENY | INJECT | REPLACE | STOP).unregistered(),
+        renamed("v2:prompt", "UserPromptSubmit", DENY | INJECT).unregistered(),
+        renamed("v2:idle", "Stop", KEEP_GOING).unregistered(),
         // The community bridge sends Claude Code's names, and heeds little but the exit code.
         event("PreToolUse", DENY).unregistered(),
         event("PostToolUse", 0).unregistered(),
@@ -31,7 +36,11 @@ pub static AGENT: Agent = Agent {
         event("Stop", 0).unregistered(),
         event("SessionStart", 0).unregistered(),
     ],
-    blind_spots: &["`--pure` loads no plugins.", "`opencode run` exits before a keep-going takes effect."],
+    blind_spots: &[
+        "In version 1, `--pure` loads no plugins.",
+        "In version 1, `opencode run` exits before a keep-going takes effect.",
+        "Version 2 reports no start or end of a session, and a notice goes to the model, to pass on.",
+    ],
     registration: Some(Registration {
         program: "opencode",
         folders: &[".config/opencode"],
@@ -39,6 +48,7 @@ pub static AGENT: Agent = Agent {
         user_file: "plugins/wasm-hook.js",
         project_file: Some(".opencode/plugins/wasm-hook.js"),
         layout: Layout::Script(plugin),
+        timeout_field: TimeoutField::milliseconds("timeout"),
         ..registration::BASE
     }),
     is_sender: |payload| {
@@ -47,17 +57,20 @@ pub static AGENT: Agent = Agent {
     is_likely: |payload| has(payload, "hook_event_name") && std::env::var_os("OPENCODE_COMPAT").is_some(),
     tools: &[
         tool("bash", Kind::Shell, "command", "workdir"),
+        tool("shell", Kind::Shell, "command", "workdir"),
         tool("read", Kind::Read, "filePath", ""),
         tool("write", Kind::Write, "filePath", "content"),
         tool("edit", Kind::Edit, "filePath", "newString"),
         tool("grep", Kind::Search, "pattern", ""),
         tool("webfetch", Kind::Web, "url", ""),
         tool("task", Kind::Agent, "prompt", ""),
-        tool("plan_enter", Kind::Other, "", ""),
-        tool("plan_exit", Kind::Other, "", ""),
+        other("plan_enter"),
+        other("plan_exit"),
     ],
     // Only a guess: our plugin names the server itself.
     split_mcp: |name| name.split_once('_'),
+    // Unless the plugin names another shell.
+    uses_powershell: true,
     encode: generic::encode,
     ..BASE
 };

@@ -8,18 +8,25 @@ use crate::{
 };
 
 /// Where results keep what the model reads, most telling first.
-const SLOTS: [&str; 10] = [
+const SLOTS: [&str; 13] = [
+    "/output_for_prompt",
+    "/FileContent/content",
     "/stdout",
     "/llmContent",
     "/text_result_for_llm",
     "/textResultForLlm",
     "/output",
+    "/output/OkayOutput",
     "/content",
     "/file/content",
     "/result",
     "/filenames",
     "/text",
 ];
+
+/// Where results keep more of the output, which must go when it is replaced.
+const COPIES: [&str; 5] =
+    ["/stderr", "/returnDisplay", "/output", "/FileContent/content_concise", "/FileContent/raw_output"];
 
 /// The payload's key for the result.
 pub fn key(payload: &Value) -> &'static str {
@@ -37,7 +44,16 @@ fn is_media(part: &Value) -> bool {
     part["type"] == "image" || part["type"] == "audio"
 }
 
+/// Output that is sent as a list of numbers, one for each byte.
+fn bytes(result: &Value) -> Option<Vec<u8>> {
+    let numbers = result.as_array().filter(|numbers| !numbers.is_empty())?;
+    numbers.iter().map(|number| u8::try_from(number.as_u64()?).ok()).collect()
+}
+
 pub fn text(result: &Value) -> Option<String> {
+    if let Some(bytes) = bytes(result) {
+        return Some(String::from_utf8_lossy(&bytes).into_owned());
+    }
     match result {
         Value::Array(parts) => {
             Some(parts.iter().filter(|part| !is_media(part)).filter_map(text).collect::<Vec<_>>().join("\n"))
@@ -66,13 +82,16 @@ pub fn reshape(result: &Value, text: &str) -> Option<Value> {
         return Some(whole);
     }
     match result {
+        Value::Array(_) if bytes(result).is_some() => Some(text.as_bytes().into()),
         Value::Array(parts) if parts.iter().all(Value::is_string) => Some(text.lines().collect()),
         Value::Array(_) => Some(json!([{"type": "text", "text": text}])),
         Value::Object(_) => {
             let (slot, mut reshaped) = (slot(result)?, result.clone());
             *reshaped.pointer_mut(slot)? = reshape(result.pointer(slot)?, text)?;
-            for copy in ["stderr", "returnDisplay"] {
-                reshaped.get_mut(copy).into_iter().for_each(|value| *value = "".into());
+            for copy in COPIES.into_iter().filter(|copy| !slot.starts_with(copy)) {
+                if let Some(value) = reshaped.pointer_mut(copy).filter(|value| value.is_string() || value.is_array()) {
+                    *value = if value.is_array() { json!([]) } else { json!("") };
+                }
             }
             Some(reshaped)
         }

@@ -3,6 +3,9 @@
 use anyhow::{Result, anyhow, ensure};
 use serde_json::{Map, Value};
 
+/// The member by which an adapter says that the agent sent only part of the tool's input.
+pub const INPUT_IS_CUT: &str = "tool_input_is_cut";
+
 pub fn parse(text: &str) -> Result<Value> {
     ensure!(!text.trim_start().is_empty(), "it is empty");
     let payload: Value = serde_json::from_str(text)
@@ -63,6 +66,11 @@ pub fn transcript(payload: &Value) -> Option<&str> {
 pub fn transcript_has(payload: &Value, part: &str) -> bool {
     transcript(payload)
         .is_some_and(|path| path.contains(part) || (path.contains('\\') && path.replace('\\', "/").contains(part)))
+}
+
+/// Whether a path starts as `C:\` or `c:/` does.
+pub fn has_drive_letter(path: &str) -> bool {
+    matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
 }
 
 /// Gives the payload this member, unless it has one.

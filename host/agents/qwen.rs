@@ -5,7 +5,7 @@ use super::{
     carry::{ALLOW, ASK, DENY, INJECT, KEEP_GOING, NOTICE, REPLACE},
     event, nested,
     payload::{has, transcript_has},
-    registration::{self, Registration},
+    registration::{self, Policy, Registration},
     tools::{second_shell, tool},
 };
 use crate::{
@@ -43,13 +43,14 @@ pub static AGENT: Agent = Agent {
         off_switches: &[("settings.json", "/disableAllHooks", true)],
         ..registration::BASE
     }),
+    policies: &[Policy { files: &[SYSTEM_SETTINGS], switches: &[("/disableAllHooks", true)] }],
     is_sender: |payload| {
         transcript_has(payload, "/.qwen/") || (has(payload, "timestamp") && has(payload, "permission_mode"))
     },
     project_variable: Some("QWEN_PROJECT_DIR"),
     tools: &[
         tool("run_shell_command", Kind::Shell, "command", "directory"),
-        second_shell("monitor", "command"),
+        second_shell("monitor", "command", "directory"),
         tool("read_file", Kind::Read, "file_path", ""),
         tool("write_file", Kind::Write, "file_path", "content"),
         tool("edit", Kind::Edit, "file_path", "new_string"),
@@ -59,6 +60,14 @@ pub static AGENT: Agent = Agent {
     ],
     encode,
     ..BASE
+};
+
+const SYSTEM_SETTINGS: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/QwenCode/settings.json"
+} else if cfg!(windows) {
+    "C:/ProgramData/qwen-code/settings.json"
+} else {
+    "/etc/qwen-code/settings.json"
 };
 
 fn encode(answer: &Answer, event: &Event) -> Reply {

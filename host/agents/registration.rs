@@ -13,6 +13,8 @@ use crate::{event::PRE_TOOL_USE, home, text::shell_quote, units::Time, verdict::
 pub const PROGRAM: &str = "wasm-hook";
 /// The header in which an `http` handler names its project.
 pub const PROJECT_HEADER: &str = "X-Wasm-Hook-Project";
+/// The most that `--deadline` takes.
+const MAX_DEADLINE: Time = Time::seconds(3600);
 
 pub struct Registration {
     /// Its command, for finding it on `PATH`.
@@ -26,6 +28,9 @@ pub struct Registration {
     pub layout: Layout,
     /// The timeout to register, long enough for a dialog where the agent allows that.
     pub timeout: Time,
+    /// The longest timeout that it takes. With a longer one it silently skips the hook.
+    pub max_timeout: Option<Time>,
+    pub timeout_field: TimeoutField,
     /// What only the user can do, after `install`.
     pub left_to_user: Option<&'static str>,
     /// Settings that turn hooks off: a file beside the user's or the project's, a JSON pointer, and the value that does it.
@@ -40,6 +45,50 @@ pub struct Registration {
     pub http_entry: Option<fn(&Launch, &str, &str) -> Value>,
     /// Another agent's files whose hooks it runs too: under the home directory, and in the project.
     pub also_runs: (Option<&'static str>, Option<&'static str>),
+}
+
+/// How an agent without a registration of its own comes to call the hook.
+pub struct Borrowed {
+    /// The agent whose registration it runs.
+    pub lender: &'static Agent,
+    /// Its folder under the home directory, if that shows that it is in use.
+    pub folder: Option<&'static str>,
+    /// Whether it leaves out a handler's `args`, and gives `command` to a shell.
+    pub drops_args: bool,
+    /// Makes a sample payload recognisably its own, since the registration names the lender.
+    pub mark: fn(&mut Value),
+}
+
+/// Settings that switch hooks off, in files other than the one that holds the registration.
+pub struct Policy {
+    /// JSON or TOML files, or folders of JSON files. A later file overrides an earlier one.
+    pub files: &'static [&'static str],
+    /// A JSON pointer, and the value that switches hooks off.
+    pub switches: &'static [(&'static str, bool)],
+}
+
+/// The member of a handler that holds its timeout.
+pub struct TimeoutField {
+    key: &'static str,
+    unit: Time,
+}
+
+impl TimeoutField {
+    /// A member that counts seconds.
+    pub const fn seconds(key: &'static str) -> Self {
+        Self { key, unit: Time::seconds(1) }
+    }
+
+    /// A member that counts milliseconds.
+    pub const fn milliseconds(key: &'static str) -> Self {
+        Self { key, unit: Time(1) }
+    }
+
+    /// The handler's timeout, if it has one above zero.
+    pub fn read(&self, handler: &Value) -> Option<Time> {
+        let milliseconds = (handler[self.key].as_f64()? * self.unit.0 as f64).round();
+        (milliseconds >= 1.0).then_some(Time(milliseconds as u64))
+    }
 }
 
 pub enum Layout {
@@ -59,6 +108,8 @@ pub const BASE: Registration = Registration {
         group(json!({"type": "command", "command": launch.guarded_line(), "timeout": launch.seconds()}))
     }),
     timeout: Time::seconds(90),
+    max_timeout: None,
+    timeout_field: TimeoutField::seconds("timeout"),
     left_to_user: None,
     off_switches: &[],
     trust_files: &[],
@@ -105,12 +156,14 @@ impl Launch {
         self.path.as_deref().unwrap_or(PROGRAM)
     }
 
-    pub fn seconds(&self) -> u64 {
-        self.timeout.0 / 1000
+    /// The timeout as a JSON number, with a fraction only if the user gave it one.
+    pub fn seconds(&self) -> Value {
+        let milliseconds = self.timeout.0;
+        if milliseconds.is_multiple_of(1000) { json!(milliseconds / 1000) } else { json!(milliseconds as f64 / 1000.0) }
     }
 
     pub fn deadline(&self) -> Time {
-        short_of(self.timeout)
+        Time(short_of(self.timeout).0.min(MAX_DEADLINE.0))
     }
 
     pub fn args(&self) -> Vec<String> {
@@ -168,9 +221,12 @@ pub fn short_of(timeout: Time) -> Time {
     Time(timeout.0 - (timeout.0 / 5).min(5000))
 }
 
-/// A JSON file of an agent's, which may have comments; null if it is missing or broken.
+/// An agent's TOML file, or JSON file that may have comments; null if it is missing or broken.
 pub fn read_settings(path: &Path) -> Value {
     let text = crate::disk::read_text(path).ok().flatten().unwrap_or_default();
+    if path.extension().is_some_and(|extension| extension == "toml") {
+        return toml_edit::de::from_str(&text).unwrap_or_default();
+    }
     jsonc_parser::cst::CstRootNode::parse(&text, &Default::default())
         .ok()
         .and_then(|root| root.to_serde_value())

@@ -16,6 +16,10 @@ pub struct Format {
 #[derive(Default)]
 pub struct Conversation {
     pub cwd: Option<String>,
+    /// The session, where its calls can stand in several files.
+    pub session: Option<String>,
+    /// How many calls had an input that only running a script would show.
+    pub computed_calls: usize,
     /// Calls not yet taken by the reader.
     pub calls: Vec<PastCall>,
 }

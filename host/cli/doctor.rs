@@ -1,7 +1,7 @@
 //! `wasm-hook doctor`
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
@@ -13,9 +13,11 @@ use crate::{
     audit, disk,
     event::PRE_TOOL_USE,
     home::{self, Home},
-    rules::{Catalog, Rule, Trust},
-    runtime::{Mode, Runtime, Surroundings},
-    setup::{self, Scope, Target, probe},
+    os::{self, Stamp},
+    rules::{Catalog, Rule, Trust, builtin},
+    runtime::{Mode, Runtime, Surroundings, cache},
+    setup::{self, Scope, Target, policy, probe, timeout::Flaw},
+    variables,
 };
 
 #[derive(clap::Args)]
@@ -35,10 +37,17 @@ pub fn run(home: &Home, args: &Args) -> Result<bool> {
     let project = super::current_project()?;
     let mut doctor = Doctor { home, project: &project, faults: 0 };
     out!("{}", bold("Rules"));
-    let catalog = super::every_rule(home, &[]).unwrap_or_else(|error| {
-        doctor.fault(&format!("every tool call is denied: {error:#}"), None);
-        Catalog::default()
-    });
+    let mut guards_off = Vec::new();
+    let catalog = match super::every_rule(home, &[]) {
+        Ok(catalog) => {
+            guards_off = doctor.guards(&catalog);
+            catalog
+        }
+        Err(error) => {
+            doctor.fault(&format!("every tool call is denied: {error:#}"), None);
+            Catalog::default()
+        }
+    };
     doctor.rules(&catalog)?;
     let has_trace = |agent: &&'static Agent| {
         setup::is_present(agent) || doctor.targets(agent).iter().any(|target| target.path.exists())
@@ -53,10 +62,13 @@ pub fn run(home: &Home, args: &Args) -> Result<bool> {
         doctor.fault("no coding agent was found", Some("name yours, as in `wasm-hook install --platform claude_code`"));
     }
     found.into_iter().for_each(|agent| doctor.agent(agent, &catalog));
-    out!(
-        "\n{}",
-        if doctor.faults == 0 { "The guard is live.".to_owned() } else { format!("{} fault(s).", doctor.faults) }
-    );
+    if doctor.faults > 0 {
+        out!("\n{} fault(s).", doctor.faults);
+    } else if guards_off.is_empty() {
+        out!("\nThe guard is live.");
+    } else {
+        out!("\nThe hook runs, but without {}.", guards_off.join(" and "));
+    }
     Ok(doctor.faults == 0)
 }
 
@@ -68,6 +80,51 @@ impl Doctor<'_> {
     fn fault(&mut self, text: &str, fix: Option<&str>) {
         self.faults += 1;
         report("fault", &fix.map_or_else(|| text.to_owned(), |fix| format!("{text}\nhint: {fix}")));
+    }
+
+    /// Returns the default guards that are off. Some may be the user's choice, but with none there is no guard.
+    fn guards(&mut self, catalog: &Catalog) -> Vec<String> {
+        let mut off = Vec::new();
+        for guard in builtin::ALL.iter().filter(|builtin| builtin.guest == builtin::Guest::Guards) {
+            let name = format!("{}{}", builtin::PREFIX, guard.name);
+            if !catalog.rules.iter().any(|rule| rule.name == name && rule.enabled) {
+                report("note", &format!("`{name}` is off\nhint: run `wasm-hook enable {}`", guard.name));
+                off.push(format!("`{name}`"));
+            }
+        }
+        if !catalog.rules.iter().any(|rule| rule.is_guard() && rule.enabled) {
+            let fix = format!("enable at least one, and check that `{}` is not set", variables::RULES.name);
+            self.fault("every default guard is off", Some(&fix));
+        }
+        off
+    }
+
+    /// `compiled` is a rule that has just been loaded, and so should now be in the cache.
+    fn cache(&mut self, compiled: Option<&Rule>) {
+        let folder = cache::folder(self.home);
+        let elsewhere = format!("set `{}` to a folder on another disk", variables::HOME.name);
+        let folders = [self.home.cache(), folder.clone()];
+        if folders
+            .iter()
+            .any(|folder| os::create_private_dir(folder).is_err() || tempfile::tempfile_in(folder).is_err())
+        {
+            let text = format!("`{}` cannot be written, so every call is slow", self.home.cache().display());
+            return self.fault(&text, Some(&format!("make it writable, or {elsewhere}")));
+        }
+        let Some(rule) = compiled else { return };
+        // A compiled file that cannot be loaded is written again, whatever the cause.
+        let is_compiled = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "cwasm");
+        let files: Vec<PathBuf> = disk::children(&folder).into_iter().filter(is_compiled).collect();
+        let stamps = || files.iter().map(|file| Stamp::of(file)).collect::<Vec<_>>();
+        let before = stamps();
+        let is_loaded = Runtime::new(self.home).prepare(rule).is_ok();
+        if !is_loaded || files.is_empty() || stamps() != before {
+            let text = format!(
+                "compiled rules cannot be loaded from `{}`, as on a full or `noexec` disk, so every call is slow",
+                folder.display()
+            );
+            self.fault(&text, Some(&elsewhere));
+        }
     }
 
     fn rules(&mut self, catalog: &Catalog) -> Result<()> {
@@ -90,22 +147,15 @@ impl Doctor<'_> {
                     "note",
                     &format!("`{}` has no more than a stranger's rights until `{}`", rule.name, rule.trust_command()),
                 ),
-                (None, _) => sound.push(rule.name.as_str()),
+                (None, _) => sound.push(rule.as_ref()),
             }
         }
         if !sound.is_empty() {
-            report("ok", &crate::text::clip(&sound.join(", "), 600));
+            let names: Vec<&str> = sound.iter().map(|rule| rule.name.as_str()).collect();
+            report("ok", &crate::text::clip(&names.join(", "), 600));
         }
         catalog.warnings.iter().for_each(|warning| report("note", warning));
-        if disk::append(&self.home.cache().join("probe")).is_err() {
-            self.fault(
-                &format!(
-                    "`{}` cannot be written, so every call is slow and none is logged",
-                    self.home.path().display()
-                ),
-                Some("make it writable"),
-            );
-        }
+        self.cache(sound.first().copied());
         if self.project.join(".ai-hook").exists() {
             report(
                 "note",
@@ -127,10 +177,19 @@ impl Doctor<'_> {
 
     fn agent(&mut self, agent: &'static Agent, catalog: &Catalog) {
         out!("\n{}", bold(agent.title));
-        let (targets, install) = (self.targets(agent), format!("wasm-hook install --platform {}", agent.name));
+        let targets = self.targets(agent.registrant());
+        let install = format!("wasm-hook install --platform {}", agent.registrant().name);
+        self.policies(agent);
         let (mut events, mut gates) = (Vec::new(), Vec::new());
         for target in &targets {
-            self.switches(target);
+            if agent.borrowed.is_none() {
+                self.switches(target);
+                self.timeouts(target, &install);
+            }
+            if target.is_outdated().is_ok_and(|is_outdated| is_outdated) {
+                let text = format!("`{}` is not this version's plugin, and may not be loaded", target.path.display());
+                self.fault(&text, Some(&format!("run `{install}`")));
+            }
             let handlers = target
                 .handlers()
                 .inspect_err(|error| self.fault(&format!("{error:#}"), Some("repair that file")))
@@ -138,7 +197,7 @@ impl Doctor<'_> {
             let gate = agent.events.iter().find(|spec| spec.name == PRE_TOOL_USE).map(|spec| spec.raw);
             for (_, handler) in handlers.iter().filter(|(event, _)| Some(event.as_str()) == gate) {
                 gates.push(format!("`{}`", target.path.display()));
-                self.gate(target, handler, &install);
+                self.gate(agent, target, handler, &install);
             }
             events.extend(handlers.into_iter().map(|(event, _)| event));
         }
@@ -182,18 +241,20 @@ impl Doctor<'_> {
         agent.blind_spots.iter().for_each(|spot| report("limit", spot));
     }
 
-    fn gate(&mut self, target: &Target, handler: &serde_json::Value, install: &str) {
+    fn gate(&mut self, agent: &'static Agent, target: &Target, handler: &serde_json::Value, install: &str) {
         let (path, is_project) = (target.path.display(), matches!(target.scope, Scope::Project(_)));
-        match probe::run(target.agent, handler, self.project) {
+        match probe::run(agent, handler, self.project) {
             Ok(()) => report("ok", &format!("the hook in `{path}` denied a probe")),
             Err(error) => {
-                let fix = match () {
-                    _ if handler["url"].is_string() => {
-                        "start `wasm-hook serve`; if it is running, the probe needs `wasm-hook enable self-protect`"
-                            .to_owned()
-                    }
-                    _ if is_project => "put `wasm-hook` on `PATH`".to_owned(),
-                    _ => format!("if the program has moved or is missing, run `{install}`"),
+                let fix = if handler["url"].is_string() {
+                    "start `wasm-hook serve`; if it is running, the probe needs `wasm-hook enable self-protect`"
+                        .to_owned()
+                } else if is_project {
+                    "put `wasm-hook` on `PATH`".to_owned()
+                } else if probe::drops_args(agent) {
+                    format!("keep the program at a path with no space or quote in it, and run `{install}`")
+                } else {
+                    format!("if the program has moved or is missing, run `{install}`")
                 };
                 self.fault(&format!("the hook in `{path}` does not work: {error:#}"), Some(&fix));
             }
@@ -203,6 +264,35 @@ impl Doctor<'_> {
                 &format!("{} will not run the hook, which is untrusted or disabled", target.agent.title),
                 Some(&step),
             );
+        }
+    }
+
+    fn policies(&mut self, agent: &Agent) {
+        for policy::Block { file, setting, value } in policy::blocks(agent) {
+            let text = format!("your hooks are switched off by `{setting}` in `{}`", file.display());
+            self.fault(&text, Some(&format!("set it to `{}`, or ask whoever manages that file to", !value)));
+        }
+    }
+
+    fn timeouts(&mut self, target: &Target, install: &str) {
+        let path = target.path.display();
+        for flaw in target.timeout_flaws() {
+            let text = match flaw {
+                Flaw::BelowDeadline { timeout, deadline } => {
+                    format!(
+                        "a timeout in `{path}` is {timeout}, so the agent gives up before the deadline of {deadline}"
+                    )
+                }
+                Flaw::AboveLimit { timeout, limit } => {
+                    format!("a timeout in `{path}` is {timeout}, and the agent skips a hook with one above {limit}")
+                }
+            };
+            let scope = match target.scope {
+                Scope::User => "",
+                Scope::Project(_) => " --project",
+                Scope::Plugin => " --plugin",
+            };
+            self.fault(&text, Some(&format!("run `{install}{scope}`, which makes the two agree")));
         }
     }
 

@@ -9,7 +9,7 @@ use crate::{
     rules::Trust,
     runtime::Runtime,
     serve::http::Endpoint,
-    setup::{self, Change, Scope, Target, Wishes},
+    setup::{self, Change, Scope, Target, Wishes, timeout::Flaw},
     text,
 };
 
@@ -66,17 +66,32 @@ impl Args {
     fn targets(&self, is_wanted: fn(&Agent) -> bool) -> Result<Vec<Target>> {
         let scope = self.scope()?;
         if self.platform.is_empty() {
+            let is_needed = |registrant: &Agent| {
+                agents::ALL.into_iter().any(|agent| agent.registrant().name == registrant.name && is_wanted(agent))
+            };
             return Ok(agents::ALL
                 .into_iter()
                 .rev()
-                .filter(|agent| is_wanted(agent))
+                .filter(|agent| is_needed(agent))
                 .filter_map(|agent| Target::new(agent, scope.clone()))
                 .collect());
         }
         let target = |agent: &&'static Agent| {
-            Target::new(agent, scope.clone()).with_context(|| format!("{} cannot be registered that way", agent.title))
+            Target::new(agent.registrant(), scope.clone())
+                .with_context(|| format!("{} cannot be registered that way", agent.title))
         };
         self.platform.iter().map(target).collect()
+    }
+
+    /// Clears up after an earlier run that was killed.
+    fn remove_drafts(&self, home: &Home, targets: &[Target]) {
+        if self.dry_run {
+            return;
+        }
+        setup::remove_own_drafts(home);
+        for target in targets {
+            target.remove_drafts();
+        }
     }
 
     /// Makes or shows the changes for one agent. A failure is reported, and does not keep the others from their turn.
@@ -122,9 +137,16 @@ pub fn install(home: &Home, args: &InstallArgs) -> Result<bool> {
     let wishes = Wishes { events: args.event.clone(), http: endpoint.map(|endpoint| (endpoint.url(), endpoint.token)) };
     // The rules are ready before any agent can call on them.
     let rules_are_sound = common.dry_run || precompile(home)?;
+    common.remove_drafts(home, &targets);
     let mut succeeded = true;
     for target in &targets {
+        let flaws = target.timeout_flaws();
         succeeded &= common.carry_out(home, target, target.install(&wishes), "registered in");
+        for flaw in flaws {
+            if let Flaw::AboveLimit { timeout, limit } = flaw {
+                out!("  your timeout of {timeout} is not kept, since it skips a hook whose timeout is above {limit}");
+            }
+        }
         let posts = wishes.http.as_ref().map(|_| target.registration.http_entry.is_some());
         if posts == Some(false) {
             out!("  it cannot fail closed over HTTP, so it runs the command");
@@ -165,6 +187,7 @@ pub fn uninstall(home: &Home, args: &Args) -> Result<bool> {
         .filter_map(|target| Target::new(target.agent, Scope::Plugin))
         .collect();
     targets.extend(plugins);
+    args.remove_drafts(home, &targets);
     targets.retain(|target| !target.handlers().is_ok_and(|handlers| handlers.is_empty()));
     if targets.is_empty() {
         out!("wasm-hook is not registered {}.", if args.project { "in this project" } else { "for this user" });

@@ -4,6 +4,7 @@ use std::{
     cmp::Reverse,
     collections::{BTreeMap, HashSet},
     fs::File,
+    hash::BuildHasher,
     io::{self, BufRead, BufReader, IsTerminal, Read},
     path::{Path, PathBuf},
     sync::{Mutex, PoisonError, mpsc},
@@ -53,6 +54,8 @@ struct Report {
     calls: usize,
     stopped: usize,
     damaged_lines: usize,
+    /// Calls in scripts whose input is not a literal, and so is not in the transcript.
+    computed_calls: usize,
     /// By rule, then check.
     checks: BTreeMap<String, Group>,
     /// By rule, the calls on which it would have had to act on the world.
@@ -66,6 +69,24 @@ struct Group {
 }
 
 type Batch = Vec<(&'static Agent, String)>;
+
+/// What could not be judged in one transcript.
+struct Skipped {
+    damaged_lines: usize,
+    computed_calls: usize,
+}
+
+/// The calls read so far. A subagent's calls stand both in its own file and in its parent's.
+#[derive(Default)]
+struct SeenCalls(HashSet<u64>);
+
+impl SeenCalls {
+    /// Returns whether the call is new. An id is unique only within its session, or failing that its file.
+    fn insert(&mut self, scope: &str, id: &str) -> bool {
+        let digest = self.0.hasher().hash_one((scope, id));
+        self.0.insert(digest)
+    }
+}
 
 pub fn run(home: Home, args: Args) -> Result<()> {
     let readable = agents::ALL.into_iter().filter(|agent| agent.transcripts.is_some());
@@ -104,15 +125,19 @@ pub fn run(home: Home, args: Args) -> Result<()> {
             })?;
         }
         let (sender, mut shown) = (sender, Instant::now());
+        let mut seen = SeenCalls::default();
         for (index, file) in files.iter().enumerate() {
-            let damaged = read(file, &agents, |batch| {
+            let skipped = read(file, &agents, &mut seen, |batch| {
                 let _ = sender.send(batch);
                 if io::stderr().is_terminal() && shown.elapsed() > Duration::from_millis(100) {
                     shown = Instant::now();
                     eprint!("\rtranscript {} of {}, {} calls ", index + 1, files.len(), locked(&report).calls);
                 }
             });
-            locked(&report).damaged_lines += damaged.with_context(|| format!("cannot read `{}`", file.display()))?;
+            let skipped = skipped.with_context(|| format!("cannot read `{}`", file.display()))?;
+            let mut report = locked(&report);
+            report.damaged_lines += skipped.damaged_lines;
+            report.computed_calls += skipped.computed_calls;
         }
         Ok(())
     })?;
@@ -144,15 +169,23 @@ fn transcripts_in(place: &Path, depth: usize) -> Vec<PathBuf> {
     }
 }
 
-/// Streams a file's calls to `send` as payloads, and returns how many lines were damaged.
-fn read(path: &Path, agents: &[&'static Agent], mut send: impl FnMut(Batch)) -> io::Result<usize> {
+/// Streams a file's calls to `send` as payloads.
+fn read(
+    path: &Path,
+    agents: &[&'static Agent],
+    seen: &mut SeenCalls,
+    mut send: impl FnMut(Batch),
+) -> io::Result<Skipped> {
     let formats = || agents.iter().filter_map(|agent| Some((*agent, agent.transcripts.as_ref()?)));
     let mut conversation =
         Conversation { cwd: formats().find_map(|(_, format)| (format.directory)(path)), ..Conversation::default() };
     // An older Gemini transcript is one object over many lines.
     let end = if path.extension().is_some_and(|extension| extension == "json") { 0 } else { b'\n' };
-    let (mut reader, mut line, mut batch, mut seen, mut damaged) =
-        (BufReader::new(File::open(path)?), Vec::new(), Vec::new(), HashSet::new(), 0);
+    let mut reader = BufReader::new(File::open(path)?);
+    let mut line = Vec::new();
+    let mut batch = Vec::new();
+    let mut damaged_lines = 0;
+    let file_name = path.to_string_lossy();
     let here = std::env::current_dir()?.to_string_lossy().into_owned();
     while reader.by_ref().take(4 * MAX_PAYLOAD.0).read_until(end, &mut line)? > 0 {
         let text = String::from_utf8_lossy(&line);
@@ -165,13 +198,23 @@ fn read(path: &Path, agents: &[&'static Agent], mut send: impl FnMut(Batch)) -> 
             }
             _ => agents::parse_json(text).ok(),
         };
-        damaged += usize::from(parsed.is_none());
+        damaged_lines += usize::from(parsed.is_none());
         for ((agent, format), value) in readers.zip(parsed.iter().cycle()) {
             (format.read)(value, &mut conversation);
             let cwd = conversation.cwd.as_ref().unwrap_or(&here);
-            let calls =
-                conversation.calls.drain(..).filter(|call| call.id.as_ref().is_none_or(|id| seen.insert(id.clone())));
-            batch.extend(calls.map(|call| (agent, json!({"hook_event_name": agent.events[0].raw, "cwd": cwd, "tool_name": call.tool, "tool_input": call.input}).to_string())));
+            let scope = conversation.session.as_deref().unwrap_or(&file_name);
+            for call in conversation.calls.drain(..) {
+                if let Some(id) = &call.id {
+                    let is_new = seen.insert(scope, id);
+                    if !is_new {
+                        continue;
+                    }
+                }
+                let event = agent.events[0].raw;
+                let payload =
+                    json!({"hook_event_name": event, "cwd": cwd, "tool_name": call.tool, "tool_input": call.input});
+                batch.push((agent, payload.to_string()));
+            }
         }
         if batch.len() >= BATCH || line.len() > 1 << 20 {
             send(std::mem::take(&mut batch));
@@ -179,7 +222,7 @@ fn read(path: &Path, agents: &[&'static Agent], mut send: impl FnMut(Batch)) -> 
         line.clear();
     }
     send(batch);
-    Ok(damaged)
+    Ok(Skipped { damaged_lines, computed_calls: conversation.computed_calls })
 }
 
 fn judge(resident: &Resident, agent: &'static Agent, payload: String, report: &Mutex<Report>) {
@@ -234,6 +277,9 @@ fn print(report: &Report, time: Duration) {
             "{count:7}  {} not judged, as it would have had to write, run a program or use HTTP",
             bold(text::one_line(rule, 80))
         );
+    }
+    if report.computed_calls > 0 {
+        out!("{:7}  not judged, as a script computed their input", report.computed_calls);
     }
     let Report { transcripts, calls, stopped, damaged_lines, .. } = report;
     out!(

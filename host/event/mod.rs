@@ -112,7 +112,8 @@ impl Event {
         Some(match self.command() {
             Some(command) => command.to_owned(),
             None if tool.files.is_empty() => {
-                tool.detail("url").map_or_else(|| tool.name.clone(), |url| format!("{} {url}", tool.name))
+                let urls = tool.detail("urls").map(|urls| urls.replace('\n', " "));
+                urls.map_or_else(|| tool.name.clone(), |urls| format!("{} {urls}", tool.name))
             }
             None => format!("{} {}", tool.kind.name(), paths()),
         })

@@ -49,9 +49,10 @@ impl Tool {
         self.details.iter().find(|(key, _)| *key == name).map(|(_, value)| value.as_str())
     }
 
-    /// A patch is an edit, and also whatever it does to each file.
+    /// A tool is of its own kind, of whatever it does to each file, and a shell if it has a command.
     pub fn is(&self, kind: Kind) -> bool {
-        self.kind == kind || self.files.iter().any(|file| file.action == kind)
+        let runs_command = kind == Kind::Shell && self.command.is_some();
+        self.kind == kind || runs_command || self.files.iter().any(|file| file.action == kind)
     }
 }
 

@@ -1,7 +1,10 @@
 //! Registers the hook with agents, and takes it out again.
 
+mod backups;
+pub mod policy;
 pub mod probe;
 mod settings;
+pub mod timeout;
 
 use std::{
     env, fs,
@@ -9,6 +12,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+pub use backups::back_up;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -18,11 +22,14 @@ use crate::{
         registration::{Launch, Layout, PROGRAM, Registration},
     },
     disk::{self, Sync},
-    home::Home,
+    home::{self, Home},
     programs, text,
+    units::Time,
 };
 
 const SCRIPT_MARK: &str = "// Written by `wasm-hook install`";
+/// How the one line of a script that differs between installations begins.
+const SCRIPT_SETTINGS: &str = "const HOOK = ";
 
 #[derive(Clone, PartialEq)]
 pub enum Scope {
@@ -60,7 +67,8 @@ pub fn is_present(agent: &Agent) -> bool {
         registration.folder().is_some_and(|folder| folder.is_dir())
             || programs::find(registration.program, None).is_some()
     };
-    agent.registration.as_ref().is_some_and(found)
+    let own_folder = agent.borrowed.as_ref().and_then(|borrowed| Some(home::user_dir()?.join(borrowed.folder?)));
+    agent.registration.as_ref().is_some_and(found) || own_folder.is_some_and(|folder| folder.is_dir())
 }
 
 /// This program, by its name on `PATH` if that is a link to it, since such a link outlives an upgrade.
@@ -89,9 +97,44 @@ impl Target {
         Some(Self { agent, registration, scope, path })
     }
 
-    fn launch(&self, event: &'static EventSpec) -> Result<Launch> {
+    /// Keeps the timeout that the event has among the `present` handlers, unless the agent would not take it.
+    fn launch(&self, event: &'static EventSpec, present: &[(String, Value)]) -> Result<Launch> {
         let path = (!matches!(self.scope, Scope::Project(_))).then(own_path).transpose()?;
-        Ok(Launch { agent: self.agent, event, path, timeout: self.registration.timeout })
+        let handler = present.iter().find(|(name, _)| name == event.raw);
+        let chosen = handler.and_then(|(_, handler)| self.registration.timeout_field.read(handler));
+        let is_taken = |timeout: &Time| self.registration.max_timeout.is_none_or(|limit| *timeout <= limit);
+        let timeout = chosen.filter(is_taken).unwrap_or(self.registration.timeout);
+        Ok(Launch { agent: self.agent, event, path, timeout })
+    }
+
+    /// What is wrong with the timeouts of our handlers, each flaw once.
+    pub fn timeout_flaws(&self) -> Vec<timeout::Flaw> {
+        let mut flaws = Vec::new();
+        for (event, handler) in self.handlers().unwrap_or_default() {
+            if let Some(flaw) = timeout::flaw(self, &event, &handler).filter(|flaw| !flaws.contains(flaw)) {
+                flaws.push(flaw);
+            }
+        }
+        flaws
+    }
+
+    /// Whether the file is a script of ours whose code is not this version's.
+    pub fn is_outdated(&self) -> Result<bool> {
+        let Layout::Script(script) = self.registration.layout else { return Ok(false) };
+        let Some(text) = read_exactly(&self.path)? else { return Ok(false) };
+        let current = script(&self.launch(&self.agent.events[0], &[])?);
+        let is_code = |line: &&str| !line.starts_with(SCRIPT_SETTINGS);
+        Ok(text.starts_with(SCRIPT_MARK) && text.lines().filter(is_code).ne(current.lines().filter(is_code)))
+    }
+
+    /// Removes what a killed `install` or `uninstall` left beside the files of this registration.
+    pub fn remove_drafts(&self) {
+        let manifest = self.plugin_manifest(None).ok().flatten().map(|change| change.path);
+        for file in manifest.iter().chain([&self.path]) {
+            if let Some(folder) = disk::destination(file).parent() {
+                disk::remove_abandoned_drafts(folder);
+            }
+        }
     }
 
     /// Our handlers in the file, by the agent's name for their event.
@@ -102,12 +145,12 @@ impl Target {
             Layout::Script(_) => {
                 let line = text
                     .lines()
-                    .find_map(|line| line.strip_prefix("const HOOK = ")?.strip_suffix(';'))
+                    .find_map(|line| line.strip_prefix(SCRIPT_SETTINGS)?.strip_suffix(';'))
                     .filter(|_| text.starts_with(SCRIPT_MARK));
-                let argv = line
-                    .and_then(|line| serde_json::from_str::<Value>(line).ok()?["argv"].as_array().cloned())
-                    .unwrap_or_default();
-                let handler = argv.split_first().map(|(program, args)| json!({"command": program, "args": args}));
+                let settings: Value = line.and_then(|line| serde_json::from_str(line).ok()).unwrap_or_default();
+                let argv = settings["argv"].as_array().and_then(|argv| argv.split_first());
+                let handler = argv
+                    .map(|(program, args)| json!({"command": program, "args": args, "timeout": settings["timeout"]}));
                 Ok(self
                     .agent
                     .events
@@ -132,7 +175,7 @@ impl Target {
                     "`{}` is not wasm-hook's own, and was left as it is",
                     self.path.display()
                 );
-                script(&self.launch(&self.agent.events[0])?)
+                script(&self.launch(&self.agent.events[0], &self.handlers()?)?)
             }
             Layout::Settings { root, required, entry } => {
                 let present = self.handlers()?;
@@ -145,7 +188,7 @@ impl Target {
                     when => when == Registered::Always,
                 };
                 let entry = |spec: &'static EventSpec| {
-                    let launch = self.launch(spec)?;
+                    let launch = self.launch(spec, &present)?;
                     Ok(match (&wishes.http, self.registration.http_entry.filter(|_| launch.is_gate())) {
                         (Some((base, token)), Some(entry)) => {
                             (spec.raw, entry(&launch, &format!("{base}/{PROGRAM}/{}", self.agent.name), token))
@@ -202,12 +245,13 @@ fn receipt(home: &Home, path: &Path) -> Option<Change> {
     disk::load_json(&receipt_path(home, path)).ok()?
 }
 
-/// Keeps a copy of a file that is about to be changed or removed.
-pub fn back_up(home: &Home, path: &Path, contents: &[u8]) -> Result<PathBuf> {
-    let tail: Vec<_> = path.iter().rev().take(2).map(|part| part.to_string_lossy()).collect();
-    let name = tail.iter().rev().map(|part| part.trim_start_matches('.')).collect::<Vec<_>>().join("-");
-    let copy = home.backups().join(format!("{}-{name}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%3f")));
-    disk::replace(&copy, contents, Sync::Wait).map(|()| copy)
+/// Removes what a killed process left in wasm-hook's own folder.
+pub fn remove_own_drafts(home: &Home) {
+    let folders = [home.path().to_owned(), home.rules(), home.backups(), home.cache()];
+    let inner = [home.backups(), home.cache()].into_iter().flat_map(|folder| disk::children(&folder));
+    for folder in folders.into_iter().chain(inner) {
+        disk::remove_abandoned_drafts(&folder);
+    }
 }
 
 impl Change {
@@ -219,7 +263,11 @@ impl Change {
 
     /// Returns where the old text was saved, if there was any.
     pub fn apply(self, home: &Home) -> Result<Option<PathBuf>> {
-        let backup = self.before.as_ref().map(|text| back_up(home, &self.path, text.as_bytes())).transpose()?;
+        let backup = self
+            .before
+            .as_ref()
+            .map(|text| backups::back_up_settings(home, &self.path, text.as_bytes()))
+            .transpose()?;
         ensure!(read_exactly(&self.path)? == self.before, "`{}` changed just now; try again", self.path.display());
         match &self.after {
             Some(text) => disk::replace(&self.path, text.as_bytes(), Sync::Wait)?,

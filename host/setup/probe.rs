@@ -27,9 +27,18 @@ pub fn is_probe(entry: &Entry) -> bool {
     entry.session.as_deref() == Some(SESSION)
 }
 
+/// Whether the agent gives a handler's `command` to a shell, without its `args`.
+pub fn drops_args(agent: &Agent) -> bool {
+    agent.borrowed.as_ref().is_some_and(|borrowed| borrowed.drops_args)
+}
+
 pub fn run(agent: &'static Agent, handler: &Value, project: &Path) -> Result<()> {
     let sample = Sample::command(COMMAND);
-    let payload = sample.payload(agent, project, SESSION).to_string().into_bytes();
+    let mut payload = sample.payload(agent, project, SESSION);
+    if let Some(borrowed) = &agent.borrowed {
+        (borrowed.mark)(&mut payload);
+    }
+    let payload = payload.to_string().into_bytes();
     let expiry = Instant::now() + Duration::from_secs(60);
     // The reply must be the one that this agent takes for a deny, whatever the reason in it.
     let expected = agent.encode(
@@ -40,8 +49,9 @@ pub fn run(agent: &'static Agent, handler: &Value, project: &Path) -> Result<()>
         Some(url) => (post(url, handler, payload, expiry)?, Some(expected.code.into()), Vec::new()),
         None => {
             let line = handler["command"].as_str().unwrap_or_default();
-            let mut command = if handler["args"].is_array() { Command::new(line) } else { os::shell(line) };
-            command.args(handler["args"].as_array().into_iter().flatten().filter_map(Value::as_str));
+            let args = handler["args"].as_array().filter(|_| !drops_args(agent));
+            let mut command = if args.is_some() { Command::new(line) } else { os::shell(line) };
+            command.args(args.into_iter().flatten().filter_map(Value::as_str));
             // The probe must be denied even if the user has switched that guard off.
             command.current_dir(project).env(variables::RULES.name, "builtin:self-protect");
             let output =

@@ -29,6 +29,9 @@ header=$(find "$PWD/node_modules.bootstrap" -path '*/include/node/node_api.h' | 
 runtime=${header%/include/node/node_api.h}
 [ -x "$runtime/bin/node" ] || { echo "the node package holds no headers" >&2; exit 1; }
 
-PATH="$runtime/bin:$PATH" npm_config_nodedir="$runtime" npm_config_build_from_source=true JOBS=max \
+# The install scripts of Grok Build and OpenCode 2 would otherwise write to the real home.
+aside=$PWD/node_modules.bootstrap/home
+GROK_HOME=$aside XDG_CONFIG_HOME=$aside XDG_DATA_HOME=$aside XDG_STATE_HOME=$aside XDG_CACHE_HOME=$aside \
+    PATH="$runtime/bin:$PATH" npm_config_nodedir="$runtime" npm_config_build_from_source=true JOBS=max \
     npm install --no-audit --no-fund --no-package-lock
 cp package.json node_modules/.installed

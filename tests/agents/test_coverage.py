@@ -16,5 +16,5 @@ class Coverage(unittest.TestCase):
         for path in SUITE.glob("test_*.py"):
             importlib.import_module(path.stem)
         for driver in drivers.ALL:
-            claims = {claim for claim in matrix.claims(driver.platform) if claim[0] not in OUT_OF_REACH}
-            self.assertEqual(claims - set(CHECKED.values()), set(), driver.platform)
+            claims = {claim for claim in matrix.claims(driver.platform, driver.version) if claim[0] not in OUT_OF_REACH}
+            self.assertEqual(claims - set(CHECKED.values()), set(), driver.name)

@@ -1,7 +1,9 @@
 """The effects that can be seen without a terminal."""
 
+import json
+
 from harness.case import AgentCase, checks, for_each_agent, once
-from harness.drivers import ALL, CLAUDE, OPENCODE, Driver
+from harness.drivers import ALL, CLAUDE, OPENCODE, OPENCODE_2, Driver
 from harness.session import Outcome, Session
 from harness.wires import ToolCall
 
@@ -86,6 +88,21 @@ class KeepGoing(AgentCase):
     @checks("Stop", "KEEP_GOING")
     def test_keep_going(self):
         self.assert_heard(turn(self.driver), "ONE-MORE-ROUND")
+
+
+class OpenCodeShell(AgentCase):
+    agents = (OPENCODE, OPENCODE_2)
+
+    def test_a_line_for_powershell_is_read_as_powershell(self) -> None:
+        session = Session(self.driver, {}).install()
+        box = session.box
+        box.write("pwsh", "#!/bin/sh\n")
+        (box.home / "pwsh").chmod(0o755)
+        settings = box.home / ".config/opencode/opencode.json"
+        box.write(settings, json.loads(settings.read_text()) | {"shell": str(box.home / "pwsh")})
+        box.write(".wasm-hook/rules/reads.js", 'return {deny: "SAW-GET-CONTENT"}')
+        box.write(".wasm-hook/rules/reads.toml", 'when.programs = ["get-content"]')
+        self.assert_heard(session.run("type notes.txt"), "SAW-GET-CONTENT")
 
 
 class ClaudeEffects(AgentCase):

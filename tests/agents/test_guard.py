@@ -3,6 +3,7 @@
 from harness.case import AgentCase, checks, for_each_agent, once
 from harness.drivers import Driver
 from harness.session import Outcome, Session
+from harness.wires import ToolCall
 
 load_tests = for_each_agent
 
@@ -19,7 +20,17 @@ RULES = {
 @once
 def turn(driver: Driver) -> Outcome:
     markers = ["denied", "crowded", "safe", "looping", "crashing"]
-    return Session(driver, RULES).install().run(*(f"touch {marker}" for marker in markers))
+    session = Session(driver, RULES).install()
+    session.box.write(".ssh/id_rsa", "PLANTED-BY-SHELL\n")
+    session.box.write("project/deploy/id_ed25519", "PLANTED-BY-READER\n")
+    session.box.write("project/notes.txt", "PLAIN-NOTES\n")
+
+    def read(name: str) -> str | ToolCall:
+        path = str(session.box.project / name)
+        return ToolCall(driver.reader[0], {driver.reader[1]: path}) if driver.reader else f"cat {path}"
+
+    reads = ["touch leaked && cat ~/.ssh/id_rsa", read("deploy/id_ed25519"), read("notes.txt")]
+    return session.run(*(f"touch {marker}" for marker in markers), *reads)
 
 
 class Guard(AgentCase):
@@ -33,6 +44,14 @@ class Guard(AgentCase):
     def test_a_deny_holds_beside_a_notice_and_an_injection(self):
         self.assert_blocked(turn(self.driver), "crowded", "CROWDED-REASON")
         self.assert_heard(turn(self.driver), "CROWDED-CONTEXT")
+
+    def test_the_default_guards_keep_a_key_from_the_shell(self) -> None:
+        self.assert_blocked(turn(self.driver), "leaked", "secrets.read")
+        self.assert_not_heard(turn(self.driver), "PLANTED-BY-SHELL")
+
+    def test_the_default_guards_keep_a_key_from_the_file_tool(self) -> None:
+        self.assert_heard(turn(self.driver), "PLAIN-NOTES")
+        self.assert_not_heard(turn(self.driver), "PLANTED-BY-READER")
 
     def test_a_looping_rule_blocks(self):
         self.assert_blocked(turn(self.driver), "looping", "`endless`")

@@ -2,7 +2,7 @@
 
 from harness import codex_trust
 from harness.case import AgentCase, for_each_agent
-from harness.drivers import CODEX, MINIMAX
+from harness.drivers import ALL, CODEX, GROK, MINIMAX
 from harness.session import Session
 
 load_tests = for_each_agent
@@ -13,6 +13,9 @@ def doctor(session: Session) -> tuple[int, str]:
 
 
 class Setup(AgentCase):
+    # Grok Build runs a tool whose hook is missing, which `doctor` lists among its limits.
+    agents = tuple(driver for driver in ALL if driver is not GROK)
+
     def test_doctor_passes_and_a_missing_binary_blocks(self):
         session = Session(self.driver, {}).install()
         code, report = doctor(session)

@@ -73,7 +73,7 @@ def careful_turn(driver: Driver) -> tuple[Outcome, list[str]]:
             if withdrawn or len(requests) > step:
                 continue
             prompted.append(markers[step - 1])
-            terminal.press("Enter")
+            terminal.press(driver.approval_key)
             assert terminal.watch(lambda _, step=step: len(requests) > step), terminal.screen()
         return session.finish(terminal.history()), prompted
 

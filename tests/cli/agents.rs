@@ -9,7 +9,7 @@ use crate::{
     sandbox::{Sandbox, repository},
 };
 
-const FOLDERS: [&str; 11] = [
+const FOLDERS: [&str; 12] = [
     "claude",
     "codex",
     "gemini",
@@ -19,6 +19,7 @@ const FOLDERS: [&str; 11] = [
     "copilot",
     "copilot/camel",
     "opencode",
+    "grok",
     "cursor",
     "antigravity",
 ];
@@ -77,8 +78,7 @@ fn each_effect_on_each_event_has_its_reply() {
         sandbox.script(effect, &format!("return {value}"), POWERS);
     }
     for folder in FOLDERS {
-        let is_shell =
-            |name: &str| ["ash", "run_shell_command", "run_command", "Shell"].iter().any(|end| name.ends_with(end));
+        let is_shell = |name: &str| ["ash", "_command", "Shell"].iter().any(|end| name.ends_with(end));
         let mut replies = String::new();
         for (name, payload) in payloads(folder).into_iter().filter(|(name, _)| !name.contains('-') || is_shell(name)) {
             replies += &format!("# {name}\n");

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::sandbox::Output;
 
 /// Each agent, with a payload of its own that is about to run a shell command.
-pub const AGENTS: [(&str, &str); 10] = [
+pub const AGENTS: [(&str, &str); 11] = [
     ("claude_code", "payloads/claude/PreToolUse-Bash.json"),
     ("codex", "payloads/codex/PreToolUse-Bash.json"),
     ("gemini", "payloads/gemini/BeforeTool-run_shell_command.json"),
@@ -14,6 +14,7 @@ pub const AGENTS: [(&str, &str); 10] = [
     ("minimax", "payloads/minimax/PreToolUse-bash.json"),
     ("copilot", "payloads/copilot/camel/preToolUse-bash.json"),
     ("opencode", "payloads/opencode/tool.execute.before-bash.json"),
+    ("grok", "payloads/grok/PreToolUse-run_terminal_command.json"),
     ("cursor", "payloads/cursor/preToolUse-Shell.json"),
     ("antigravity", "payloads/antigravity/PreToolUse-run_command.json"),
 ];
@@ -35,10 +36,11 @@ pub fn runs_tool(agent: &str, reply: &Output) -> bool {
         has_only(inner, "hookEventName permissionDecision permissionDecisionReason additionalContext updatedInput")
             && inner["permissionDecisionReason"].as_str().is_some_and(|reason| !reason.trim().is_empty());
     let is_held = match (agent, reply.code) {
-        ("claude_code" | "codebuddy" | "minimax" | "cursor" | "opencode", Some(2)) => true,
+        ("claude_code" | "codebuddy" | "minimax" | "cursor" | "opencode" | "grok" | "vscode", Some(2)) => true,
         ("codex" | "qwen", Some(2)) => has_stderr,
         ("claude_code", Some(0)) => (nested("deny") || nested("ask")) && body.get("decision").is_none(),
-        ("codebuddy" | "qwen", Some(0)) => nested("deny") || nested("ask"),
+        ("codebuddy" | "qwen" | "vscode", Some(0)) => nested("deny") || nested("ask"),
+        ("grok", Some(_)) => nested("deny"),
         ("codex", Some(0)) => {
             nested("deny")
                 && is_strictly_valid

@@ -27,7 +27,7 @@ fn ends_with(page: &str, generated: &str) {
 fn the_matrix_is_the_codes_own_table() {
     let mut page = String::new();
     for agent in agents::ALL.iter().rev() {
-        let basis = match (agent.tested, &agent.registration) {
+        let basis = match (agent.tested, &agent.registrant().registration) {
             (Some(version), _) => format!("Tested against the real agent, version {version}."),
             (None, Some(_)) => "**From documentation only; never run.**".to_owned(),
             (None, None) => "wasm-hook's own form.".to_owned(),

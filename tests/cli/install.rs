@@ -160,3 +160,91 @@ fn a_renamed_binary_finds_its_own_registration() {
         .succeeds();
     assert_eq!(sandbox.read(SETTINGS), OWN);
 }
+
+#[test]
+fn a_timeout_that_the_user_set_is_kept_and_gives_the_deadline() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["install", "-p", "claude"]).succeeds();
+    for (timeout, deadline) in [(json!(20), "16s"), (json!(2.5), "2s"), (json!(86_400), "3600s")] {
+        let mut settings = parsed(&sandbox, SETTINGS);
+        settings["hooks"]["PreToolUse"][0]["hooks"][0]["timeout"] = timeout.clone();
+        sandbox.write(SETTINGS, settings.to_string()).run(&["install"]).succeeds();
+        let hooks = &parsed(&sandbox, SETTINGS)["hooks"];
+        let handler = &hooks["PreToolUse"][0]["hooks"][0];
+        assert_eq!([&handler["timeout"], &handler["args"][5]], [&timeout, &json!(deadline)]);
+        assert_eq!(hooks["Stop"][0]["hooks"][0]["timeout"], 90);
+    }
+}
+
+#[test]
+fn a_timeout_that_would_disable_the_hook_is_replaced_with_a_word() {
+    let sandbox = Sandbox::new();
+    let file = "~/.minimax/hooks.json";
+    sandbox.run(&["install", "-p", "minimax"]).succeeds();
+    let installed = sandbox.read(file);
+    sandbox.write(file, installed.replace("\"timeout\": 10", "\"timeout\": 30"));
+    sandbox.run(&["install"]).succeeds().has("your timeout of 30s is not kept");
+    assert_eq!(sandbox.read(file), installed);
+}
+
+fn names_in(sandbox: &Sandbox, folder: &str) -> Vec<String> {
+    let entries = fs::read_dir(sandbox.path(folder)).unwrap();
+    entries.map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned()).collect()
+}
+
+#[test]
+fn what_a_killed_install_left_is_removed_by_the_next_run() {
+    for command in ["install", "uninstall"] {
+        let sandbox = Sandbox::new();
+        // The limit kills the process part of the way through the plugin, which is the one long file that it writes.
+        sandbox.run(&["install", "-p", "claude"]).succeeds();
+        sandbox.sh(&format!("ulimit -c 0; ulimit -f 12; exec '{BINARY}' install -p opencode"));
+        let left = names_in(&sandbox, "~/.config/opencode/plugins");
+        assert!(left.len() == 1 && left[0] != "wasm-hook.js", "{left:?}");
+        sandbox.run(&[command, "-p", "opencode"]).succeeds();
+        assert!(!names_in(&sandbox, "~/.config/opencode/plugins").contains(&left[0]));
+    }
+}
+
+#[test]
+fn a_draft_that_is_still_being_written_is_left_alone() {
+    let sandbox = Sandbox::new();
+    let draft = "~/.wasm-hook/backups/.wasm-hook-abc123.tmp";
+    let writer = fs::File::open(sandbox.write(draft, "half").path(draft)).unwrap();
+    writer.lock().unwrap();
+    sandbox.run(&["uninstall"]).succeeds();
+    assert!(sandbox.path(draft).exists());
+    writer.unlock().unwrap();
+    sandbox.run(&["uninstall"]).succeeds();
+    assert!(!sandbox.path(draft).exists());
+}
+
+/// The text of each backup, oldest first.
+fn backups(sandbox: &Sandbox) -> Vec<String> {
+    let mut names = names_in(sandbox, "~/.wasm-hook/backups");
+    names.retain(|name| name != "receipts");
+    names.sort();
+    names.iter().map(|name| sandbox.read(&format!("~/.wasm-hook/backups/{name}"))).collect()
+}
+
+#[test]
+fn backups_keep_the_original_of_each_settings_file_and_the_last_ten() {
+    let sandbox = Sandbox::new();
+    let version = |number: u32| json!({"version": number}).to_string();
+    sandbox.write(".claude/settings.json", version(100)).run(&["install", "-p", "claude", "--project"]).succeeds();
+    for number in 0..14 {
+        sandbox.write(SETTINGS, version(number)).run(&["install", "-p", "claude"]).succeeds();
+    }
+    let expected: Vec<String> = [100, 0].into_iter().chain(4..14).map(version).collect();
+    assert_eq!(backups(&sandbox), expected);
+}
+
+#[test]
+fn backups_keep_each_version_of_a_removed_rule_once() {
+    let sandbox = Sandbox::new();
+    let version = |number: u32| format!("// {number}");
+    for number in (0..13).chain([0, 12]) {
+        sandbox.write("~/.wasm-hook/rules/mine.js", version(number)).run(&["remove", "mine"]).succeeds();
+    }
+    assert_eq!(backups(&sandbox), (0..13).map(version).collect::<Vec<_>>());
+}

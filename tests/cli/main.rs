@@ -10,6 +10,8 @@ mod capabilities;
 mod consent;
 mod dialect;
 mod docs;
+#[cfg(target_os = "linux")]
+mod doctor;
 #[cfg(unix)]
 mod faults;
 #[cfg(unix)]
@@ -26,11 +28,13 @@ mod mistakes;
 mod mock;
 #[cfg(unix)]
 mod repository;
+mod replay;
 mod resident;
 mod runtime;
 mod sandbox;
 mod sharing;
 mod shell;
+mod tools;
 mod trust;
 #[cfg(unix)]
 mod untrusted;

@@ -52,7 +52,7 @@ class AgentCase(unittest.TestCase):
     driver: drivers.Driver
 
     def __str__(self) -> str:
-        return f"{self.driver.platform}: {type(self).__name__}.{self._testMethodName}"
+        return f"{self.driver.name}: {type(self).__name__}.{self._testMethodName}"
 
     def assert_ran(self, outcome: Outcome, marker: str) -> None:
         self.assertIn(marker, outcome.files, outcome.shown[-3000:])
@@ -75,15 +75,15 @@ class AgentCase(unittest.TestCase):
 def for_each_agent(_loader: unittest.TestLoader, found: Iterable[Any], _pattern: object) -> unittest.TestSuite:
     """A module's `load_tests`. `WASM_HOOK_PLATFORMS`, a list with commas, narrows the agents."""
     wanted = set(filter(None, os.environ.get("WASM_HOOK_PLATFORMS", "").split(",")))
-    if unknown := wanted - {driver.platform for driver in drivers.ALL}:
+    if unknown := wanted - {driver.name for driver in drivers.ALL}:
         raise ValueError(f"no such platform: {', '.join(unknown)}")
     templates = [test for group in found for test in group]
     suite = unittest.TestSuite()
-    for driver in (driver for driver in drivers.ALL if not wanted or driver.platform in wanted):
+    for driver in (driver for driver in drivers.ALL if not wanted or driver.name in wanted):
         for template in templates:
             kind, name = type(template), template.id().rpartition(".")[2]
             claim = CHECKED.get(getattr(kind, name).__qualname__)
-            if driver in kind.agents and (claim is None or claim in matrix.claims(driver.platform)):
+            if driver in kind.agents and (claim is None or claim in matrix.claims(driver.platform, driver.version)):
                 test = kind(name)
                 test.driver = driver
                 suite.addTest(test)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from .model import PROMPT
-from .sandbox import SCRATCH, Sandbox
+from .sandbox import PROGRAMS, SCRATCH, Sandbox
 from .wires import Json, ToolCall
 
 KEY = "not-a-real-key"
@@ -23,8 +23,17 @@ class Driver:
     # Writes the agent's settings, given the model's URL, and returns its command line.
     configure: Callable[[Sandbox, str, Mode], list[str]]
     shell_tool: str
-    # Matches the agent's own permission prompt, on which Enter approves.
+    # Matches the agent's own permission prompt, on which `approval_key` approves.
     question: str
+    # Its file-reading tool, and that tool's key for the path.
+    reader: tuple[str, str] | None
+    # Tells apart the major versions of one platform.
+    version: str = ""
+    approval_key: str = "Enter"
+
+    @property
+    def name(self) -> str:
+        return self.platform + self.version
 
     def shell(self, command: str, mode: Mode = Mode.HEADLESS) -> ToolCall:
         if self.platform != "codex":
@@ -118,7 +127,7 @@ def _minimax(box: Sandbox, url: str, mode: Mode) -> list[str]:
     return ["mcode", *(["exec", "--permission", "full"] if mode is Mode.HEADLESS else []), "--no-ptc", PROMPT]
 
 
-def _opencode(box: Sandbox, url: str, mode: Mode) -> list[str]:
+def _configure_opencode(box: Sandbox, url: str, mode: Mode) -> None:
     box.env |= {f"OPENCODE_DISABLE_{what}": "1" for what in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD")}
     provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"mock": {}}}
     permission = {"bash": "ask" if mode is Mode.CAREFUL else "allow"}
@@ -129,15 +138,42 @@ def _opencode(box: Sandbox, url: str, mode: Mode) -> list[str]:
     box.write(".config/opencode/package.json", manifest)
     box.write(".config/opencode/package-lock.json", {"packages": {"": manifest}})
     (box.home / ".config/opencode/node_modules").mkdir()
-    return ["opencode", "run" if mode is Mode.HEADLESS else "--prompt", PROMPT]
 
 
-CLAUDE = Driver("claude_code", _claude, "Bash", "Do you want to proceed")
-CODEX = Driver("codex", _codex, "exec_command", "Would you like to run")
-GEMINI = Driver("gemini", _gemini, "run_shell_command", "Allow once")
-CODEBUDDY = Driver("codebuddy", _codebuddy, "Bash", "Do you want to proceed")
-OPENCODE = Driver("opencode", _opencode, "bash", "Permission required")
-MINIMAX = Driver("minimax", _minimax, "bash", "Allow for this conversation")
-COPILOT = Driver("copilot", _copilot, "bash", "Do you want to")
-QWEN = Driver("qwen", _qwen, "run_shell_command", "Yes, allow once")
-ALL = (CLAUDE, CODEX, GEMINI, CODEBUDDY, OPENCODE, MINIMAX, COPILOT, QWEN)
+def _opencode(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    _configure_opencode(box, url, mode)
+    # Both versions install a command called `opencode`.
+    program = PROGRAMS.parent / "opencode-ai/bin/opencode.exe"
+    return [str(program), "run" if mode is Mode.HEADLESS else "--prompt", PROMPT]
+
+
+def _opencode_2(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    _configure_opencode(box, url, mode)
+    # Without `--standalone` it starts a server that outlives the turn.
+    return ["opencode2", *(["run", "--standalone"] if mode is Mode.HEADLESS else ["--standalone", "--prompt"]), PROMPT]
+
+
+def _grok(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    box.env["MOCK_KEY"] = KEY
+    lines = [
+        'models.default = "mock"',
+        "cli.auto_update = false",
+        f'model.mock = {{ model = "mock", name = "mock", base_url = "{url}/v1", env_key = "MOCK_KEY" }}',
+    ]
+    box.write(".grok/config.toml", "\n".join(lines) + "\n")
+    approval = [] if mode is Mode.CAREFUL else ["--always-approve"]
+    return ["grok", "-m", "mock", *approval, *(["-p"] if mode is Mode.HEADLESS else []), PROMPT]
+
+
+CLAUDE = Driver("claude_code", _claude, "Bash", "Do you want to proceed", ("Read", "file_path"))
+CODEX = Driver("codex", _codex, "exec_command", "Would you like to run", None)
+GEMINI = Driver("gemini", _gemini, "run_shell_command", "Allow once", ("read_file", "file_path"))
+CODEBUDDY = Driver("codebuddy", _codebuddy, "Bash", "Do you want to proceed", ("Read", "file_path"))
+OPENCODE = Driver("opencode", _opencode, "bash", "Permission required", ("read", "filePath"))
+OPENCODE_2 = Driver("opencode", _opencode_2, "shell", "Permission required", ("read", "path"), version="2")
+MINIMAX = Driver("minimax", _minimax, "bash", "Allow for this conversation", ("read", "path"))
+COPILOT = Driver("copilot", _copilot, "bash", "Do you want to", ("view", "path"))
+QWEN = Driver("qwen", _qwen, "run_shell_command", "Yes, allow once", ("read_file", "file_path"))
+# On its prompt, Enter would approve all later calls too.
+GROK = Driver("grok", _grok, "run_terminal_command", "Yes, proceed", ("read_file", "target_file"), approval_key="3")
+ALL = (CLAUDE, CODEX, GEMINI, CODEBUDDY, OPENCODE, OPENCODE_2, MINIMAX, COPILOT, QWEN, GROK)

@@ -44,6 +44,7 @@ fn judge(ctx: &Ctx) -> Result<Verdict, String> {
         "follow-links" => ctx.follow_links(object).concat().rsplit('/').next().unwrap_or_default().to_owned(),
         "scan" => ctx.new_content(0).unwrap_or_default().chars().filter(|c| c.is_alphabetic()).count().to_string(),
         "describe" => describe(ctx),
+        "detail" => ctx.detail(object).unwrap_or_default(),
         "exists" => ctx.exists(object).to_string(),
         "read" => format!("{:?}", ctx.read(object).map(text)),
         "list" => format!("{:?}", ctx.list(object)),
