@@ -135,6 +135,7 @@ fn envelope(agent: &'static Agent, mut payload: Value, hint: &Hint) -> Event {
             .spec(name)
             .map(|spec| spec.name)
             .or_else(|| super::common_event_name(name))
+            .or_else(|| super::common_event_name(&pascal_case(name)))
             // An agent that renames an event must not thereby switch off the rules registered for it.
             .or_else(|| Some(agent.spec(hint.event.as_deref()?)?.name))
             .unwrap_or(name)
@@ -151,6 +152,19 @@ fn envelope(agent: &'static Agent, mut payload: Value, hint: &Hint) -> Event {
         payload,
         ..Event::default()
     }
+}
+
+/// `PreToolUse` for `pre_tool_use`, which can be the only name left in a payload that was cut off.
+fn pascal_case(name: &str) -> String {
+    let mut joined = String::new();
+    for word in name.split('_') {
+        let mut letters = word.chars();
+        if let Some(first) = letters.next() {
+            joined.push(first.to_ascii_uppercase());
+        }
+        joined.push_str(letters.as_str());
+    }
+    joined
 }
 
 /// Adds the place, the tool and the output.
