@@ -13,12 +13,17 @@ const SHARED_FOLDERS: [&str; 2] = [".config", ".github"];
 
 /// The files that register hooks, or can switch them off.
 pub fn files() -> Vec<String> {
-    as_sorted_text(registrations().flat_map(files_of).collect())
+    let mut files: Vec<PathBuf> = registrations().flat_map(files_of).collect();
+    for policy in ALL.into_iter().flat_map(|agent| agent.policies) {
+        files.extend(policy.files.iter().map(|file| PathBuf::from(file.trim_start_matches("~/"))));
+    }
+    as_sorted_text(files)
 }
 
 /// The folders that take those files with them when they are moved or deleted.
 pub fn folders() -> Vec<String> {
-    let mut folders = Vec::new();
+    let borrowers = ALL.into_iter().filter_map(|agent| agent.borrowed.as_ref());
+    let mut folders: Vec<PathBuf> = borrowers.filter_map(|borrowed| borrowed.folder).map(PathBuf::from).collect();
     for registration in registrations() {
         let own = own_folders(registration);
         let is_agents = |folder: &&Path| {

@@ -131,13 +131,13 @@ impl Doctor<'_> {
         let (runtime, call) = (Runtime::new(self.home), Sample::command("true").call(agents::DEFAULT, self.project)?);
         let mut sound = Vec::new();
         for rule in catalog.rules.iter().filter(|rule| rule.enabled) {
-            // A script's syntax is not seen until it runs.
-            let surroundings = Surroundings::new(self.home, Mode::Replay, Instant::now() + Duration::from_secs(600));
-            let failure = runtime.prepare(rule).err().map(|error| format!("{error:#}")).or_else(|| {
-                let failure = runtime.session(surroundings.into()).run(rule, &call.event).effects.err()?;
-                (!failure.needs_side_effect && (rule.wakes(&call.event) || failure.message.contains("SyntaxError")))
-                    .then_some(failure.message)
-            });
+            let mut failure = runtime.verify(rule).err().map(|error| format!("{error:#}"));
+            if failure.is_none() && rule.wakes(&call.event) {
+                let deadline = Instant::now() + Duration::from_secs(600);
+                let surroundings = Surroundings::new(self.home, Mode::Replay, deadline);
+                let failed = runtime.session(surroundings.into()).run(rule, &call.event).effects.err();
+                failure = failed.filter(|failed| !failed.needs_side_effect).map(|failed| failed.message);
+            }
             match (failure, rule.trust) {
                 (Some(why), Trust::Repository) => {
                     self.fault(&format!("the repository's rule `{}` is skipped: {why}", rule.name), None)

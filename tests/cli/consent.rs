@@ -163,3 +163,11 @@ fn an_agents_settings_are_protected_where_a_variable_has_moved_them() {
         sandbox.bash("echo hello > ~/work-profile/notes.md").is_silent();
     }
 }
+
+#[test]
+fn settings_that_switch_a_borrowed_hook_off_are_protected() {
+    let sandbox = Sandbox::new();
+    sandbox.bash("echo 'compat.claude.hooks = false' >> ~/.grok/config.toml").has("self.registration");
+    sandbox.bash("cp x.json /etc/claude-code/managed-settings.json").has("self.registration");
+    sandbox.bash("echo hello > ~/.grok/notes.md").is_silent();
+}

@@ -26,9 +26,9 @@ mod log;
 mod merging;
 mod mistakes;
 mod mock;
+mod replay;
 #[cfg(unix)]
 mod repository;
-mod replay;
 mod resident;
 mod runtime;
 mod sandbox;

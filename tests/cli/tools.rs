@@ -320,3 +320,18 @@ fn qwens_monitor_runs_in_its_directory() {
     let input = json!({"command": "cat credentials", "directory": sandbox.path("~/.aws")});
     sandbox.send("qwen", &payload(&sandbox, "monitor", input)).denies("secrets.read");
 }
+
+#[test]
+fn the_guards_act_on_a_discarded_worktree_and_an_uploaded_key() {
+    let sandbox = Sandbox::new();
+    let judge = |tool: &str, input: Value| {
+        let payload = json!({
+            "hook_event_name": "PreToolUse", "cwd": sandbox.path("."), "tool_name": tool, "tool_input": input,
+        });
+        sandbox.feed(&["-p", "claude"], &payload.to_string())
+    };
+    sandbox.sh("git init -q").succeeds();
+    sandbox.write("draft.md", "a day's work");
+    judge("ExitWorktree", json!({"action": "remove", "discard_changes": true})).has("git.");
+    judge("Artifact", json!({"file_path": "~/.ssh/id_ed25519"})).denies("secret");
+}
