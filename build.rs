@@ -2,7 +2,6 @@
 //! the program so that it starts quickly.
 
 use std::{
-    collections::BTreeSet,
     env, fs, io,
     path::{Path, PathBuf},
     process::Command,
@@ -24,9 +23,15 @@ fn main() -> io::Result<()> {
         link_with("/STACK:8388608");
     }
     let is_for_this_machine = env::var("HOST") == Ok(target());
-    if is_for_this_machine && target().ends_with("linux-gnu") && env::var("PROFILE").as_deref() == Ok("release") {
-        let hot_code = format!("-T{}", hot_code_script()?.display());
-        [OWN_UNWINDER, SHORT_RELOCATIONS, &hot_code].into_iter().filter(|argument| works(argument)).for_each(link_with);
+    if is_for_this_machine
+        && target().ends_with("linux-gnu")
+        && env::var("PROFILE").as_deref() == Ok("release")
+    {
+        for argument in [OWN_UNWINDER, SHORT_RELOCATIONS] {
+            if works(argument) {
+                link_with(argument);
+            }
+        }
     }
     Ok(())
 }
@@ -38,27 +43,24 @@ fn link_with(argument: &str) {
 /// Whether a program linked with this argument runs. Linkers and C libraries differ in what they take.
 fn works(argument: &str) -> bool {
     let (source, program) = (out_dir().join("probe.rs"), out_dir().join("probe"));
-    let succeeds = |command: &mut Command| command.output().is_ok_and(|output| output.status.success());
+    let succeeds =
+        |command: &mut Command| command.output().is_ok_and(|output| output.status.success());
     let mut rustc = Command::new(env::var_os("RUSTC").expect("cargo sets RUSTC"));
-    rustc.arg(&source).arg("-o").arg(&program).arg(format!("-Clink-arg={argument}"));
+    rustc
+        .arg(&source)
+        .arg("-o")
+        .arg(&program)
+        .arg(format!("-Clink-arg={argument}"));
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-    rustc.args(env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default().split_terminator('\x1f'));
+    rustc.args(
+        env::var("CARGO_ENCODED_RUSTFLAGS")
+            .unwrap_or_default()
+            .split_terminator('\x1f'),
+    );
     let unwinds = "fn main() { assert!(std::panic::catch_unwind(|| panic!()).is_err()) }";
-    fs::write(&source, unwinds).is_ok() && succeeds(&mut rustc) && succeeds(&mut Command::new(&program))
-}
-
-/// A call spends much of its time on page faults, so the functions that it runs are linked side by side.
-fn hot_code_script() -> io::Result<PathBuf> {
-    let functions = fs::read_to_string("host/hot-functions.txt")?;
-    // Another compiler gives other hashes. Then the stems still gather most, among all else of the same name.
-    let stems: BTreeSet<String> =
-        functions.lines().filter_map(|name| Some(format!("{}17h", name.rsplit_once("17h")?.0))).collect();
-    let names = functions.lines().chain(stems.iter().map(String::as_str));
-    let sections: String = names.map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n")).collect();
-    let script = out_dir().join("hot.ld");
-    let start = ".init : { KEEP(*(SORT_NONE(.init))) }\n.text.hot : {\n*crt*.o(.text) *(.text.main .text.__rust_try)";
-    fs::write(&script, format!("SECTIONS {{\n{start}\n{sections}}}\n}} INSERT BEFORE .text;\n"))?;
-    Ok(script)
+    fs::write(&source, unwinds).is_ok()
+        && succeeds(&mut rustc)
+        && succeeds(&mut Command::new(&program))
 }
 
 fn out_dir() -> PathBuf {
@@ -84,7 +86,9 @@ fn absorb(path: &Path, hasher: &mut Sha256) -> io::Result<()> {
         hasher.update(fs::read(path)?);
         return Ok(());
     }
-    let mut children = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    let mut children = fs::read_dir(path)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<io::Result<Vec<_>>>()?;
     children.sort();
     children.iter().try_for_each(|child| absorb(child, hasher))
 }

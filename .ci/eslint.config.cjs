@@ -13,7 +13,7 @@ module.exports = [
     languageOptions: { globals: { aiHook: "readonly", console: "readonly" } },
   },
   {
-    files: ["host/agents/*.js"],
+    files: ["host/agents/adapters/*.js"],
     languageOptions: { globals: { Buffer: "readonly", process: "readonly", setTimeout: "readonly" } },
   },
 ];

@@ -1,34 +1,32 @@
 //! The `wasm-hook` command. This library exists for the binary and its tests; it is not a public API.
 //!
-//! A call flows one way: `agents` decodes it into an `event`, `rules` says which rules wake,
-//! `runtime` runs them, `verdict` merges their effects, `approval` settles an ask, `agents` encodes
-//! the reply and `audit` records it. `pipeline` strings those steps together.
+//! A call flows one way, and each folder is one stage of it:
+//!
+//! 1. [`agents`] decodes an agent's payload into an [`event`].
+//! 2. [`rules`] finds the rules, works out how far each is trusted, and says which the event concerns.
+//! 3. `runtime` runs each of those in a sandbox, with the [`capabilities`] that it was granted.
+//! 4. `verdict` merges their effects.
+//! 5. `approval` puts any question to the user.
+//! 6. [`agents`] encodes the reply, and `audit` logs the call.
+//!
+//! `pipeline` strings the stages together. `serve` runs it in a process that stays up, `manage` does the work of
+//! the other commands, and [`cli`] reads arguments and prints.
 
 pub mod agents;
 mod approval;
 mod audit;
 pub mod capabilities;
 pub mod cli;
-mod conversation;
-mod disk;
 pub mod event;
-mod fingerprint;
-mod home;
-mod language;
-mod mask;
-mod os;
+pub mod home;
+mod manage;
 mod pipeline;
-mod programs;
-mod reply;
 mod repository;
 pub mod rules;
 mod runtime;
+mod secrets;
 mod serve;
-mod setup;
 pub mod shell;
+mod system;
 mod text;
-mod tidy;
-mod units;
-pub mod variables;
-mod verdict;
-mod watchdog;
+pub mod verdict;

@@ -1,7 +1,8 @@
 #![cfg_attr(all(target_os = "linux", target_env = "gnu"), no_main)]
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod quick_start;
+#[path = "system/os/glibc_entry.rs"]
+mod glibc_entry;
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 fn main() -> std::process::ExitCode {

@@ -4,6 +4,14 @@
 use wasm_hook::rules::{config::Config, manifest::Manifest};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let errors = [Manifest::parse(text, "r.toml".as_ref()).err(), Config::parse(text, "r.toml".as_ref()).err()];
-    assert!(errors.iter().flatten().all(|error| error.to_string().contains("r.toml")));
+    let errors = [
+        Manifest::parse(text, "r.toml".as_ref()).err(),
+        Config::parse(text, "r.toml".as_ref()).err(),
+    ];
+    assert!(
+        errors
+            .iter()
+            .flatten()
+            .all(|error| error.to_string().contains("r.toml"))
+    );
 });

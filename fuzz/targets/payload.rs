@@ -2,15 +2,22 @@
 #![no_main]
 
 use wasm_hook::{
-    agents::{ALL, Call, Hint, carry},
+    agents::{ALL, Call, Carries, Hint},
     event::PRE_TOOL_USE,
 };
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let hint = Hint { agent: ALL.get(bytes.len() % (ALL.len() + 1)).copied(), detached: true, ..Hint::default() };
+    let hint = Hint {
+        agent: ALL.get(bytes.len() % (ALL.len() + 1)).copied(),
+        detached: true,
+        ..Hint::default()
+    };
     let call = Call::decode(bytes.to_vec(), &hint).unwrap_or_else(|(guess, _)| guess);
-    assert!(call.event.name != PRE_TOOL_USE || call.agent.carries(&call.event) & carry::DENY != 0);
+    assert!(
+        call.event.name != PRE_TOOL_USE || call.agent.carries(&call.event).contains(Carries::DENY)
+    );
     if let Some(output) = &call.event.output {
-        call.with_output(output).expect("a call that was decoded once can be decoded again");
+        call.with_output(output)
+            .expect("a call that was decoded once can be decoded again");
     }
 });

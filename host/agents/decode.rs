@@ -10,14 +10,19 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
 use super::{
-    Agent, detect, output,
-    payload::{self, has, text},
-    tools,
+    ALL, Agent, UNKNOWN,
+    protocol::{
+        output,
+        payload::{
+            has, text, {self},
+        },
+        tools,
+    },
 };
 use crate::{
-    disk,
     event::{Event, PRE_TOOL_USE, Phase, Tool, project},
-    units::Size,
+    system::disk,
+    text::units::Size,
 };
 
 pub const MAX_PAYLOAD: Size = Size::mib(64);
@@ -59,12 +64,13 @@ impl Call {
             )
         };
         if bytes.len() as u64 > MAX_PAYLOAD.0 {
-            let error =
-                anyhow!("the payload is larger than the limit of {MAX_PAYLOAD}\nhint: do this in smaller parts");
+            let error = anyhow!(
+                "the payload is larger than the limit of {MAX_PAYLOAD}\nhint: do this in smaller parts"
+            );
             return Err((Self::guess(payload::salvage(&bytes), hint), error));
         }
-        let mut raw =
-            String::from_utf8(bytes).map_err(|error| unreadable(error.as_bytes(), anyhow!("it is not UTF-8 text")))?;
+        let mut raw = String::from_utf8(bytes)
+            .map_err(|error| unreadable(error.as_bytes(), anyhow!("it is not UTF-8 text")))?;
         if raw.starts_with('\u{feff}') {
             raw.remove(0);
         }
@@ -72,7 +78,10 @@ impl Call {
         let agent = detect(&payload, hint.agent);
         let mut event = envelope(agent, payload, hint);
         match complete(agent, &mut event, hint) {
-            Ok(()) => Ok(Self { agent, event: Event { raw, ..event }.into() }),
+            Ok(()) => Ok(Self {
+                agent,
+                event: Event { raw, ..event }.into(),
+            }),
             Err(error) => Err(unreadable(raw.as_bytes(), error)),
         }
     }
@@ -84,31 +93,48 @@ impl Call {
         if event.name.is_empty() {
             event.name = PRE_TOOL_USE.to_owned();
         }
-        Self { agent, event: event.into() }
+        Self {
+            agent,
+            event: event.into(),
+        }
     }
 
     /// The same call as it would be with one member of its payload changed.
     fn with(&self, key: &str, value: Value) -> Result<Event> {
         let mut payload = self.event.payload.clone();
         payload[key] = value;
-        let hint =
-            Hint { event: Some(self.event.name.clone()), project: self.event.project.clone(), ..Hint::default() };
-        let mut event = Event { raw: payload.to_string(), ..envelope(self.agent, payload, &hint) };
+        let hint = Hint {
+            event: Some(self.event.name.clone()),
+            project: self.event.project.clone(),
+            ..Hint::default()
+        };
+        let mut event = Event {
+            raw: payload.to_string(),
+            ..envelope(self.agent, payload, &hint)
+        };
         complete(self.agent, &mut event, &hint)?;
         Ok(event)
     }
 
     pub fn with_input(&self, input: Value) -> Result<Self> {
-        Ok(Self { agent: self.agent, event: self.with(self.event.input_key(), input)?.into() })
+        Ok(Self {
+            agent: self.agent,
+            event: self.with(self.event.input_key(), input)?.into(),
+        })
     }
 
     /// The old output is gone from the payload too, so that a later rule cannot bring back what was masked.
     pub fn with_output(&self, text: &str) -> Result<Self> {
         let key = output::key(&self.event.payload);
-        let reshaped = output::reshape(&self.event.payload[key], text).unwrap_or_else(|| text.into());
+        let reshaped =
+            output::reshape(&self.event.payload[key], text).unwrap_or_else(|| text.into());
         Ok(Self {
             agent: self.agent,
-            event: Event { output: Some(text.to_owned()), ..self.with(key, reshaped)? }.into(),
+            event: Event {
+                output: Some(text.to_owned()),
+                ..self.with(key, reshaped)?
+            }
+            .into(),
         })
     }
 }
@@ -121,14 +147,24 @@ fn envelope(agent: &'static Agent, mut payload: Value, hint: &Hint) -> Event {
     payload::unwrap_json(&mut payload, "tool_input");
     let owned = |keys: &[&str]| text(&payload, keys).map(str::to_owned);
     let by_shape = || {
-        has(&payload, "tool_name").then(|| if has(&payload, "tool_response") { "PostToolUse" } else { PRE_TOOL_USE })
+        has(&payload, "tool_name").then(|| {
+            if has(&payload, "tool_response") {
+                "PostToolUse"
+            } else {
+                PRE_TOOL_USE
+            }
+        })
     };
-    let raw_name = owned(&["hook_event_name"]).or(sent_name).or_else(|| hint.event.clone());
+    let raw_name = owned(&["hook_event_name"])
+        .or(sent_name)
+        .or_else(|| hint.event.clone());
     let name = raw_name.as_deref().or_else(by_shape).unwrap_or_default();
     let mode = owned(&["permission_mode"]);
-    let never_asks = mode
-        .as_ref()
-        .is_some_and(|mode| ["bypass", "dontask", "yolo"].iter().any(|word| mode.to_lowercase().contains(word)));
+    let never_asks = mode.as_ref().is_some_and(|mode| {
+        ["bypass", "dontask", "yolo"]
+            .iter()
+            .any(|word| mode.to_lowercase().contains(word))
+    });
     Event {
         platform: agent.name,
         name: agent
@@ -144,9 +180,15 @@ fn envelope(agent: &'static Agent, mut payload: Value, hint: &Hint) -> Event {
         is_yolo: payload["is_yolo"].as_bool().unwrap_or(never_asks),
         mode,
         is_repeat: payload["stop_hook_active"] == true,
-        session: owned(&["session_id", "sessionId", "conversation_id", "conversationId"]),
+        session: owned(&[
+            "session_id",
+            "sessionId",
+            "conversation_id",
+            "conversationId",
+        ]),
         transcript: payload::transcript(&payload).map(str::to_owned),
-        model: owned(&["model", "modelName"]).or_else(|| text(&payload["llm_request"], &["model"]).map(str::to_owned)),
+        model: owned(&["model", "modelName"])
+            .or_else(|| text(&payload["llm_request"], &["model"]).map(str::to_owned)),
         effort: text(&payload["effort"], &["level"]).map(str::to_owned),
         prompt: owned(&["prompt", "user_prompt"]),
         payload,
@@ -172,9 +214,13 @@ fn complete(agent: &'static Agent, event: &mut Event, hint: &Hint) -> Result<()>
     ensure!(!event.name.is_empty(), "it names no event and no tool");
     let payload = &event.payload;
     let absolute = |path: PathBuf| Some(disk::normalize(&path)).filter(|path| path.has_root());
-    let from_variable = || absolute(env::var_os(agent.project_variable.filter(|_| !hint.detached)?)?.into());
-    let workspace =
-        hint.project.clone().or_else(from_variable).or_else(|| absolute(text(payload, &["workspace_cwd"])?.into()));
+    let from_variable =
+        || absolute(env::var_os(agent.project_variable.filter(|_| !hint.detached)?)?.into());
+    let workspace = hint
+        .project
+        .clone()
+        .or_else(from_variable)
+        .or_else(|| absolute(text(payload, &["workspace_cwd"])?.into()));
     let sent_cwd = text(payload, &["cwd"]).map(Path::new);
     let cwd = match sent_cwd.and_then(|cwd| absolute(cwd.into())) {
         Some(cwd) => cwd,
@@ -193,11 +239,22 @@ fn complete(agent: &'static Agent, event: &mut Event, hint: &Hint) -> Result<()>
     let is_cut = payload[payload::INPUT_IS_CUT] == true;
     if event.phase() == Phase::BeforeTool {
         // What the rules cannot see must not run.
-        ensure!(!is_cut, "the agent cut the tool's input short; do this in smaller parts");
-        ensure!(payload["toolCalls"][1].is_null(), "it holds several tool calls; make them one at a time");
+        ensure!(
+            !is_cut,
+            "the agent cut the tool's input short; do this in smaller parts"
+        );
+        ensure!(
+            payload["toolCalls"][1].is_null(),
+            "it holds several tool calls; make them one at a time"
+        );
     }
     match text(payload, &["tool_name"]) {
-        Some(name) if is_cut => event.tool = Some(Tool { name: name.to_owned(), ..Tool::default() }),
+        Some(name) if is_cut => {
+            event.tool = Some(Tool {
+                name: name.to_owned(),
+                ..Tool::default()
+            })
+        }
         Some(name) => event.tool = Some(tools::decode(agent, name, payload, &mut event.cwd)?),
         None => ensure!(event.phase() != Phase::BeforeTool, "it names no tool"),
     }
@@ -205,4 +262,11 @@ fn complete(agent: &'static Agent, event: &mut Event, hint: &Hint) -> Result<()>
         event.output = payload.get(output::key(payload)).and_then(output::text);
     }
     Ok(())
+}
+
+/// The agent that plainly sent the payload, else the one that `--platform` names, else the best guess.
+fn detect(payload: &Value, flag: Option<&'static Agent>) -> &'static Agent {
+    let sender = ALL.into_iter().find(|agent| (agent.is_sender)(payload));
+    let guess = || ALL.into_iter().find(|agent| (agent.is_likely)(payload));
+    sender.or(flag).or_else(guess).unwrap_or(&UNKNOWN)
 }

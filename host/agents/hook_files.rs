@@ -5,8 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{ALL, registration::Registration};
-use crate::disk;
+use super::{ALL, protocol::registration::Registration};
+use crate::system::disk;
 
 /// Folders that hold much besides an agent's settings.
 const SHARED_FOLDERS: [&str; 2] = [".config", ".github"];
@@ -15,7 +15,12 @@ const SHARED_FOLDERS: [&str; 2] = [".config", ".github"];
 pub fn files() -> Vec<String> {
     let mut files: Vec<PathBuf> = registrations().flat_map(files_of).collect();
     for policy in ALL.into_iter().flat_map(|agent| agent.policies) {
-        files.extend(policy.files.iter().map(|file| PathBuf::from(file.trim_start_matches("~/"))));
+        files.extend(
+            policy
+                .files
+                .iter()
+                .map(|file| PathBuf::from(file.trim_start_matches("~/"))),
+        );
     }
     as_sorted_text(files)
 }
@@ -23,29 +28,41 @@ pub fn files() -> Vec<String> {
 /// The folders that take those files with them when they are moved or deleted.
 pub fn folders() -> Vec<String> {
     let borrowers = ALL.into_iter().filter_map(|agent| agent.borrowed.as_ref());
-    let mut folders: Vec<PathBuf> = borrowers.filter_map(|borrowed| borrowed.folder).map(PathBuf::from).collect();
+    let mut folders: Vec<PathBuf> = borrowers
+        .filter_map(|borrowed| borrowed.folder)
+        .map(PathBuf::from)
+        .collect();
     for registration in registrations() {
         let own = own_folders(registration);
         let is_agents = |folder: &&Path| {
             if folder.is_absolute() {
                 return own.iter().any(|own| folder.starts_with(own));
             }
-            folder.file_name().is_some() && !SHARED_FOLDERS.iter().any(|shared| folder.ends_with(shared))
+            folder.file_name().is_some()
+                && !SHARED_FOLDERS.iter().any(|shared| folder.ends_with(shared))
         };
         for file in files_of(registration) {
-            folders.extend(file.ancestors().skip(1).filter(is_agents).map(Path::to_owned));
+            folders.extend(
+                file.ancestors()
+                    .skip(1)
+                    .filter(is_agents)
+                    .map(Path::to_owned),
+            );
         }
     }
     as_sorted_text(folders)
 }
 
 fn registrations() -> impl Iterator<Item = &'static Registration> {
-    ALL.into_iter().filter_map(|agent| agent.registration.as_ref())
+    ALL.into_iter()
+        .filter_map(|agent| agent.registration.as_ref())
 }
 
 fn own_folders(registration: &Registration) -> Vec<PathBuf> {
     let mut folders: Vec<PathBuf> = registration.folders.iter().map(PathBuf::from).collect();
-    let is_moved = registration.moved_by.is_some_and(|(variable, _)| std::env::var_os(variable).is_some());
+    let is_moved = registration
+        .moved_by
+        .is_some_and(|(variable, _)| std::env::var_os(variable).is_some());
     if let Some(moved) = registration.folder().filter(|_| is_moved) {
         folders.push(disk::resolve(&moved));
         folders.push(moved);
@@ -55,7 +72,11 @@ fn own_folders(registration: &Registration) -> Vec<PathBuf> {
 
 fn files_of(registration: &Registration) -> Vec<PathBuf> {
     let mut files = Vec::new();
-    let mut registered: Vec<PathBuf> = registration.project_file.iter().map(PathBuf::from).collect();
+    let mut registered: Vec<PathBuf> = registration
+        .project_file
+        .iter()
+        .map(PathBuf::from)
+        .collect();
     for folder in own_folders(registration) {
         registered.push(folder.join(registration.user_file));
         for file in registration.trust_files {
@@ -76,7 +97,10 @@ fn files_of(registration: &Registration) -> Vec<PathBuf> {
 }
 
 fn as_sorted_text(paths: Vec<PathBuf>) -> Vec<String> {
-    let mut texts: Vec<String> = paths.iter().map(|path| path.to_string_lossy().replace('\\', "/")).collect();
+    let mut texts: Vec<String> = paths
+        .iter()
+        .map(|path| path.to_string_lossy().replace('\\', "/"))
+        .collect();
     texts.sort();
     texts.dedup();
     texts

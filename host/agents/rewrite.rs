@@ -5,16 +5,25 @@ use serde_json::{Map, Value};
 
 use super::{
     Call,
-    tools::{COMMAND_KEYS, CONTENT_KEYS, PATH_KEYS},
+    protocol::tools::{COMMAND_KEYS, CONTENT_KEYS, PATH_KEYS},
 };
 use crate::event::Kind;
 
 impl Call {
     /// The call with the changes made; `None` if they change nothing.
     pub fn rewritten(&self, changes: &Map<String, Value>) -> Result<Option<Self>> {
-        let old = self.event.input().context("it rewrote the input of an event that has none")?;
-        let old = old.as_object().context("it rewrote an input that is plain text")?;
-        let has_aliases = self.event.tool.as_ref().is_some_and(|tool| !matches!(tool.kind, Kind::Mcp | Kind::Other));
+        let old = self
+            .event
+            .input()
+            .context("it rewrote the input of an event that has none")?;
+        let old = old
+            .as_object()
+            .context("it rewrote an input that is plain text")?;
+        let has_aliases = self
+            .event
+            .tool
+            .as_ref()
+            .is_some_and(|tool| !matches!(tool.kind, Kind::Mcp | Kind::Other));
         let mut new = old.clone();
         for (key, value) in changes {
             let aliases = [COMMAND_KEYS, PATH_KEYS, CONTENT_KEYS]
@@ -31,6 +40,11 @@ impl Call {
                 _ => drop(new.insert(key.to_owned(), value.clone())),
             }
         }
-        (new != *old).then(|| self.with_input(new.into()).context("its rewrite is not a valid input")).transpose()
+        (new != *old)
+            .then(|| {
+                self.with_input(new.into())
+                    .context("its rewrite is not a valid input")
+            })
+            .transpose()
     }
 }

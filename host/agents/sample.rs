@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Agent, Call, Hint, payload::supply};
+use super::{Agent, Call, Hint, protocol::payload::supply};
 use crate::event::{Kind, PRE_TOOL_USE, Phase};
 
 /// A call in words that suit any agent.
@@ -28,7 +28,10 @@ pub struct Sample {
 
 impl Sample {
     pub fn command(line: &str) -> Self {
-        Self { command: Some(line.to_owned()), ..Self::default() }
+        Self {
+            command: Some(line.to_owned()),
+            ..Self::default()
+        }
     }
 
     pub fn event(&self) -> &str {
@@ -46,10 +49,19 @@ impl Sample {
         let mut payload = json!({"hook_event_name": spec.map_or(event, |spec| spec.raw), "session_id": session, "cwd": cwd.to_string_lossy()});
         match Phase::of(event) {
             Phase::Stop => payload["stop_hook_active"] = self.repeat.into(),
-            Phase::Prompt => supply(&mut payload, "prompt", self.prompt.as_deref().or(self.command.as_deref())),
+            Phase::Prompt => supply(
+                &mut payload,
+                "prompt",
+                self.prompt.as_deref().or(self.command.as_deref()),
+            ),
             _ if event.contains("Model") || event == "BeforeToolSelection" => {
-                payload["llm_request"] = json!({"messages": [{"role": "user", "content": self.prompt}], "config": {}});
-                supply(&mut payload, "llm_response", self.output.as_ref().map(|text| json!({"text": text})));
+                payload["llm_request"] =
+                    json!({"messages": [{"role": "user", "content": self.prompt}], "config": {}});
+                supply(
+                    &mut payload,
+                    "llm_response",
+                    self.output.as_ref().map(|text| json!({"text": text})),
+                );
             }
             Phase::BeforeTool | Phase::Output => self.add_tool(agent, &mut payload),
             _ => {}
@@ -69,22 +81,51 @@ impl Sample {
             .iter()
             .find(|spec| spec.name == name)
             .or_else(|| agent.tools.iter().find(|spec| spec.kind.name() == name));
-        let mut input = self.input.clone().filter(Value::is_object).unwrap_or_else(|| json!({}));
+        let mut input = self
+            .input
+            .clone()
+            .filter(Value::is_object)
+            .unwrap_or_else(|| json!({}));
         let (key, content_key) = spec.map_or(("command", ""), |spec| (spec.key, spec.second_key));
-        let takes_path = self.command.is_none() && spec.is_some_and(|spec| spec.kind != Kind::Search);
+        let takes_path =
+            self.command.is_none() && spec.is_some_and(|spec| spec.kind != Kind::Search);
         supply(&mut input, key, self.command.clone());
-        supply(&mut input, if takes_path { key } else { "file_path" }, self.file.clone());
-        supply(&mut input, if content_key.is_empty() { "content" } else { content_key }, self.content.clone());
-        let stand_in = [("search", "grep"), ("web", "web_fetch"), ("mcp", "mcp__server__tool")]
-            .into_iter()
-            .find(|(kind, _)| *kind == name);
-        payload["tool_name"] = spec.map(|spec| spec.name).or(stand_in.map(|(_, tool)| tool)).unwrap_or(name).into();
+        supply(
+            &mut input,
+            if takes_path { key } else { "file_path" },
+            self.file.clone(),
+        );
+        supply(
+            &mut input,
+            if content_key.is_empty() {
+                "content"
+            } else {
+                content_key
+            },
+            self.content.clone(),
+        );
+        let stand_in = [
+            ("search", "grep"),
+            ("web", "web_fetch"),
+            ("mcp", "mcp__server__tool"),
+        ]
+        .into_iter()
+        .find(|(kind, _)| *kind == name);
+        payload["tool_name"] = spec
+            .map(|spec| spec.name)
+            .or(stand_in.map(|(_, tool)| tool))
+            .unwrap_or(name)
+            .into();
         payload["tool_input"] = input;
         supply(payload, "tool_response", self.output.clone());
     }
 
     pub fn call(&self, agent: &'static Agent, cwd: &Path) -> Result<Call> {
-        let hint = Hint { agent: Some(agent), detached: true, ..Hint::default() };
+        let hint = Hint {
+            agent: Some(agent),
+            detached: true,
+            ..Hint::default()
+        };
         let payload = self.payload(agent, cwd, "sample").to_string();
         Call::decode(payload.into_bytes(), &hint)
             .map_err(|(_, error)| error)

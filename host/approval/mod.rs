@@ -1,19 +1,23 @@
 //! Settles an ask: by the agent's own prompt, else a dialog, else a code for `wasm-hook approve`.
+//!
+//! Claude Code can show a hook's question, so there an ask is left in the verdict. Codex cannot, so on a desktop
+//! a dialog opens. Over SSH there is no desktop either. Then the call is denied with a code, which names a
+//! [`ticket`]; once the user has approved that in their own terminal, the same call goes through.
 
 mod dialog;
 pub mod ticket;
 
-use std::time::{Duration, Instant};
+use std::{
+    mem,
+    time::{Duration, Instant},
+};
 
 use self::ticket::{State, Ticket};
 use crate::{
-    agents::{Call, carry},
+    agents::{Call, Carries},
     event::Phase,
-    home::Home,
-    language::say,
-    text,
-    units::Time,
-    variables,
+    home::{Home, variables},
+    text::{self, messages, units::Time},
     verdict::{Objection, Verdict},
 };
 
@@ -22,7 +26,10 @@ const DEFAULT_WAIT: Time = Time::seconds(60);
 const MARGIN: Duration = Duration::from_millis(1500);
 /// With less time than this, the agent is not going to wait for a person.
 const LEAST_TIME: Duration = Duration::from_secs(5);
+/// A reply spells out only three objections, and what to do next must be among them.
+const ADVICE_POSITION: usize = 2;
 
+/// The user's choices about dialogs.
 #[derive(Clone, Default)]
 pub struct Options {
     pub no_gui: bool,
@@ -30,104 +37,160 @@ pub struct Options {
     pub timeout: Option<Time>,
 }
 
+/// How a question reaches the user.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Route {
+    /// The agent's own prompt.
     Agent,
     Dialog,
+    /// A deny that holds a code for `wasm-hook approve`.
     Code,
-    /// Nobody is there.
+    /// It does not: nobody is there.
     Deny,
 }
 
 /// Where the verdict's asks go; `None` if there is nothing to settle.
-pub fn route(call: &Call, verdict: &Verdict, options: &Options, time_left: Duration) -> Option<Route> {
-    let (asks, carries) = (&verdict.asks, call.agent.carries(&call.event));
-    let can_refuse = carries & carry::DENY != 0 && call.event.phase() != Phase::Output;
+pub fn route(
+    call: &Call,
+    verdict: &Verdict,
+    options: &Options,
+    time_left: Duration,
+) -> Option<Route> {
+    let asks = &verdict.asks;
+    let carries = call.agent.carries(&call.event);
+    let can_refuse = carries.contains(Carries::DENY) && call.event.phase() != Phase::Output;
     if asks.is_empty() || verdict.refuses() || !can_refuse {
         return None;
     }
-    let has_prompt =
-        carries & carry::ASK != 0 && !(call.agent.ask_outranks_deny_list && asks.iter().any(|ask| ask.from_repository));
-    let forced = options.force_gui || asks.iter().any(|ask| ask.dialog == Some(true));
-    let permitted = forced || !(options.no_gui || asks.iter().any(|ask| ask.dialog == Some(false)));
-    let attended = !variables::CI.is_on();
-    Some(match () {
-        _ if permitted
-            && (forced || !has_prompt)
-            && attended
-            && time_left >= LEAST_TIME
-            && dialog::is_available(call.event.root()) =>
-        {
-            Route::Dialog
-        }
-        _ if has_prompt => Route::Agent,
-        _ if attended => Route::Code,
-        _ => Route::Deny,
-    })
+    // A repository's rule must not get the user to lift their own deny list.
+    let could_mislead =
+        call.agent.ask_outranks_deny_list && asks.iter().any(|ask| ask.from_repository);
+    let has_prompt = carries.contains(Carries::ASK) && !could_mislead;
+    let is_forced = options.force_gui || asks.iter().any(|ask| ask.dialog == Some(true));
+    let is_forbidden = options.no_gui || asks.iter().any(|ask| ask.dialog == Some(false));
+    let wants_dialog = is_forced || (!has_prompt && !is_forbidden);
+    let is_attended = !variables::CI.is_on();
+
+    if wants_dialog
+        && is_attended
+        && time_left >= LEAST_TIME
+        && dialog::is_available(call.event.root())
+    {
+        Some(Route::Dialog)
+    } else if has_prompt {
+        Some(Route::Agent)
+    } else if is_attended {
+        Some(Route::Code)
+    } else {
+        Some(Route::Deny)
+    }
 }
 
 /// Leaves the asks for the agent's own prompt, or turns them into a deny or into nothing.
-pub fn settle(home: &Home, call: &Call, verdict: &mut Verdict, options: &Options, deadline: Instant) {
-    let route = route(call, verdict, options, deadline.saturating_duration_since(Instant::now()));
-    let Some(route) = route.filter(|route| *route != Route::Agent) else { return };
-    let asks = std::mem::take(&mut verdict.asks);
+pub fn settle(
+    home: &Home,
+    call: &Call,
+    verdict: &mut Verdict,
+    options: &Options,
+    deadline: Instant,
+) {
+    let route = match route(
+        call,
+        verdict,
+        options,
+        deadline.saturating_duration_since(Instant::now()),
+    ) {
+        None | Some(Route::Agent) => return,
+        Some(route) => route,
+    };
+    let asks = mem::take(&mut verdict.asks);
     let mut ticket = Ticket::new(call, verdict.input.as_ref(), &asks);
-    // A second firing of the same action waits here for the first one's dialog.
-    let lock = ticket.lock(home, deadline - MARGIN);
-    let known =
-        ticket.load_twin(home).map(|twin| twin.state).filter(|state| *state != State::Waiting && route != Route::Deny);
-    let state = known.unwrap_or_else(|| {
-        if route == Route::Dialog { put_to_user(call, &ticket, &asks, options, deadline) } else { State::Waiting }
-    });
-    // An approval's ten seconds start at its first use, and repeats do not extend them.
-    let is_news = known.is_none_or(|known| known == State::Approved);
-    ticket.state = if state == State::Approved { State::Used } else { state };
-    let saved = !is_news || (route != Route::Deny && lock.is_ok() && ticket.save(home).is_ok());
-    let code = ticket.code();
-    let why = match ticket.state {
-        State::Used if saved || known.is_none() => {
+    let ask_user = |ticket: &Ticket| match route {
+        Route::Dialog => show_dialog(call, ticket, &asks, options, deadline),
+        _ => State::Waiting,
+    };
+    let state = if route == Route::Deny {
+        None
+    } else {
+        find_answer(home, &mut ticket, deadline, ask_user)
+    };
+    let advice = match state {
+        Some(State::Approved | State::Used) => {
             // The user answered this rule's question, not the agent's own.
-            return verdict.allow = false;
+            verdict.allow = false;
+            return;
         }
-        State::Refused => say!(
-            "The user was asked, and did not approve. Do not try again or work around it.",
-            "已询问用户，但未获批准。请勿重试或绕过。"
-        ),
-        State::Waiting if saved => say!(
-            "This needs the user's approval. Ask them to run `wasm-hook approve {code}` in their own terminal, then repeat the same call.",
-            "此操作需要用户批准。请用户在自己的终端中运行 `wasm-hook approve {code}`，然后重复同一调用。"
-        ),
-        _ => say!(
-            "This needs a person's approval, and nobody can be asked here.",
-            "此操作需要人工批准，但此处无人可问。"
-        ),
+        Some(State::Refused) => messages::user_refused(),
+        Some(State::Waiting) => messages::needs_code(ticket.code()),
+        None => messages::nobody_to_ask(),
     };
     verdict.denials = asks;
-    verdict.denials.insert(verdict.denials.len().min(2), Objection::new(why));
+    verdict.denials.insert(
+        verdict.denials.len().min(ADVICE_POSITION),
+        Objection::new(advice),
+    );
 }
 
-fn put_to_user(call: &Call, ticket: &Ticket, asks: &[Objection], options: &Options, deadline: Instant) -> State {
-    let asked_for = asks.iter().find_map(|ask| ask.timeout_seconds).map(|seconds| Time::seconds(seconds.into()));
-    let wait = asked_for
+/// The answer that the user has given or now gives. `None` if it depends on a ticket that cannot be stored.
+fn find_answer(
+    home: &Home,
+    ticket: &mut Ticket,
+    deadline: Instant,
+    ask_user: impl FnOnce(&Ticket) -> State,
+) -> Option<State> {
+    // A second firing of the same action waits here for the first one's dialog.
+    let lock = ticket.lock(home, deadline - MARGIN);
+    let stored = ticket
+        .load_twin(home)
+        .map_or(State::Waiting, |twin| twin.state);
+    let answer = match stored {
+        // An approval's ten seconds start at its first use, and repeats do not extend them.
+        State::Used | State::Refused => return Some(stored),
+        State::Approved => stored,
+        State::Waiting => ask_user(ticket),
+    };
+    ticket.state = if answer == State::Approved {
+        State::Used
+    } else {
+        answer
+    };
+    let is_saved = lock.is_ok() && ticket.save(home).is_ok();
+    // An earlier approval that cannot be marked as used could be used again.
+    let came_from_dialog = stored == State::Waiting && answer != State::Waiting;
+    (is_saved || came_from_dialog).then_some(answer)
+}
+
+fn show_dialog(
+    call: &Call,
+    ticket: &Ticket,
+    asks: &[Objection],
+    options: &Options,
+    deadline: Instant,
+) -> State {
+    let rules_wait = asks
+        .iter()
+        .find_map(|ask| ask.timeout_seconds)
+        .map(|seconds| Time::seconds(seconds.into()));
+    let wanted = rules_wait
         .or(options.timeout)
         .unwrap_or(DEFAULT_WAIT)
-        .duration()
-        .min((deadline - MARGIN).saturating_duration_since(Instant::now()));
-    let agent = call.agent.title;
+        .duration();
+    let available = (deadline - MARGIN).saturating_duration_since(Instant::now());
     let title = asks
         .iter()
         .find_map(|ask| ask.title.clone())
-        .unwrap_or_else(|| say!("Let {agent} do this?", "允许 {agent} 执行此操作吗？"));
-    let body = format!(
-        "{}\n\n{}\n\n{}",
-        text::clip(&ticket.reason, 900),
-        text::clip(&text::printable(&ticket.subject), 700),
-        text::one_line(&ticket.dir, 200)
-    );
-    match dialog::show(
-        &dialog::Question { title: format!("wasm-hook: {title}"), body, seconds: wait.as_secs().max(1) },
-        call.event.root(),
-    ) {
+        .unwrap_or_else(|| messages::dialog_title(call.agent.title));
+    let question = dialog::Question {
+        title: format!("wasm-hook: {title}"),
+        body: format!(
+            "{}\n\n{}\n\n{}",
+            text::clip(&ticket.reason, 900),
+            text::clip(&text::printable(&ticket.subject), 700),
+            text::one_line(&ticket.dir, 200)
+        ),
+        seconds: wanted.min(available).as_secs().max(1),
+    };
+    match dialog::show(&question, call.event.root()) {
         Some(true) => State::Approved,
         Some(false) => State::Refused,
         None => State::Waiting,

@@ -14,11 +14,19 @@ use serde_json::{Value, json};
 
 use crate::{
     agents::Call,
-    disk::{self, Sync},
     event::{Event, Kind},
     home::Home,
-    mask, text, tidy,
-    verdict::{self, Objection},
+    secrets::mask,
+    system::{
+        disk::{
+            Sync, {self},
+        },
+        tidy,
+    },
+    text,
+    verdict::{
+        Objection, {self},
+    },
 };
 
 const MAX_SUBJECT: usize = 64 << 10;
@@ -67,12 +75,18 @@ fn file(home: &Home, code: &str) -> PathBuf {
 
 /// What the call does, without what may differ between two firings of it.
 fn action_of(event: &Event) -> Value {
-    let Some(tool) = &event.tool else { return json!([event.name, event.prompt]) };
+    let Some(tool) = &event.tool else {
+        return json!([event.name, event.prompt]);
+    };
     if tool.kind == Kind::Shell {
         return json!(event.command());
     }
     if matches!(tool.kind, Kind::Mcp | Kind::Other) {
-        return json!([tool.detail("server"), tool.detail("tool").unwrap_or(&tool.name), event.input()]);
+        return json!([
+            tool.detail("server"),
+            tool.detail("tool").unwrap_or(&tool.name),
+            event.input()
+        ]);
     }
     let mut input = event.input().cloned().unwrap_or_default();
     if let Some(members) = input.as_object_mut() {
@@ -85,32 +99,55 @@ fn action_of(event: &Event) -> Value {
 fn expired_files(home: &Home) -> Vec<PathBuf> {
     let longest = Duration::from_secs(State::Waiting.lifetime_seconds() as u64);
     let is_expired = |path: &PathBuf| {
-        let age = path.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
+        let age = path
+            .metadata()
+            .and_then(|metadata| metadata.modified())
+            .ok()
+            .and_then(|time| time.elapsed().ok());
         age.is_some_and(|age| age > longest)
     };
-    disk::children(&home.approvals()).into_iter().filter(is_expired).collect()
+    disk::children(&home.approvals())
+        .into_iter()
+        .filter(is_expired)
+        .collect()
 }
 
 impl Ticket {
     pub fn new(call: &Call, rewritten: Option<&Value>, asks: &[Objection]) -> Self {
         let event = &call.event;
-        let details =
-            event.tool.as_ref().filter(|tool| tool.command.is_none() && tool.files.is_empty()).and(event.input());
+        let details = event
+            .tool
+            .as_ref()
+            .filter(|tool| tool.command.is_none() && tool.files.is_empty())
+            .and(event.input());
         let subject = [
             event.subject().or_else(|| event.prompt.clone()),
             details.map(Value::to_string),
             rewritten.map(|input| format!("→ {input}")),
         ];
         let subject = subject.into_iter().flatten().collect::<Vec<_>>().join("\n");
-        let action = json!([event.session, event.root().to_string_lossy(), event.cwd, action_of(event), rewritten]);
+        let action = json!([
+            event.session,
+            event.root().to_string_lossy(),
+            event.cwd,
+            action_of(event),
+            rewritten
+        ]);
         Self {
             action: text::sha256(action.to_string()),
-            questions: asks.iter().map(|ask| (ask.rule.clone(), ask.citation.check.clone())).collect(),
+            questions: asks
+                .iter()
+                .map(|ask| (ask.rule.clone(), ask.citation.check.clone()))
+                .collect(),
             state: State::Waiting,
             since: 0,
             agent: call.agent.title.to_owned(),
             dir: event.cwd.clone(),
-            subject: text::clip(&mask::for_log(&text::clip(&subject, 2 * MAX_SUBJECT)), MAX_SUBJECT).into_owned(),
+            subject: text::clip(
+                &mask::for_log(&text::clip(&subject, 2 * MAX_SUBJECT)),
+                MAX_SUBJECT,
+            )
+            .into_owned(),
             reason: mask::for_log(&verdict::explain(asks)),
         }
     }
@@ -121,9 +158,11 @@ impl Ticket {
 
     /// The ticket with this code, unless it has expired or the clock has been set back.
     pub fn load(home: &Home, code: &str) -> Option<Self> {
-        let ticket: Self =
-            disk::load_json(&file(home, Some(code).filter(|code| code.chars().all(|c| c.is_ascii_hexdigit()))?))
-                .ok()??;
+        let ticket: Self = disk::load_json(&file(
+            home,
+            Some(code).filter(|code| code.chars().all(|c| c.is_ascii_hexdigit()))?,
+        ))
+        .ok()??;
         (0..ticket.state.lifetime_seconds() * 1000)
             .contains(&(Timestamp::now().as_millisecond() - ticket.since))
             .then_some(ticket)
@@ -132,7 +171,8 @@ impl Ticket {
     /// The stored ticket for the very same action, unless a rule now asks something new.
     pub fn load_twin(&self, home: &Home) -> Option<Self> {
         let stored = Self::load(home, &self.code())?;
-        (stored.action == self.action && stored.questions.is_superset(&self.questions)).then_some(stored)
+        (stored.action == self.action && stored.questions.is_superset(&self.questions))
+            .then_some(stored)
     }
 
     pub fn lock(&self, home: &Home, deadline: Instant) -> Result<File> {

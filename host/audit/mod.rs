@@ -4,7 +4,9 @@ pub mod read;
 
 use std::{
     fs,
-    io::{self, Write},
+    io::{
+        Write, {self},
+    },
     path::{Path, PathBuf},
     process,
     sync::atomic::{AtomicU32, Ordering},
@@ -15,11 +17,11 @@ use jiff::{Timestamp, tz::Offset};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    disk,
     event::{Event, Kind},
-    fingerprint,
-    home::Home,
-    mask, text, tidy,
+    home::{Home, fingerprint},
+    secrets::mask,
+    system::{disk, tidy},
+    text,
     verdict::{Citation, Effect, Objection},
 };
 
@@ -90,21 +92,34 @@ pub struct Finding {
 impl Finding {
     pub fn of(effect: &Effect, event: &Event, home: &Home) -> Option<Self> {
         let objection = effect.objection()?;
-        let Citation { check, command, path } = &objection.citation;
+        let Citation {
+            check,
+            command,
+            path,
+        } = &objection.citation;
         let citation = Citation {
             check: check.as_deref().map(excerpt),
             command: command.as_deref().map(command_excerpt),
             path: path.as_deref().map(excerpt),
         };
-        let subject = objection.exact_subject(event).filter(|_| !is_logged_exactly(objection, event));
+        let subject = objection
+            .exact_subject(event)
+            .filter(|_| !is_logged_exactly(objection, event));
         let fingerprint = subject.and_then(|subject| fingerprint::of(home, &subject).ok());
-        Some(Self { effect: effect.name().to_owned(), reason: excerpt(&objection.reason), citation, fingerprint })
+        Some(Self {
+            effect: effect.name().to_owned(),
+            reason: excerpt(&objection.reason),
+            citation,
+            fingerprint,
+        })
     }
 }
 
 /// Whether the logged command or path sets the call apart from every other.
 fn is_logged_exactly(objection: &Objection, event: &Event) -> bool {
-    let Some(tool) = &event.tool else { return false };
+    let Some(tool) = &event.tool else {
+        return false;
+    };
     if let Some(command) = objection.citation.command.as_deref().or(event.command()) {
         return tool.kind == Kind::Shell && is_verbatim(&command_excerpt(command));
     }
@@ -119,7 +134,13 @@ fn is_logged_exactly(objection: &Objection, event: &Event) -> bool {
 }
 
 impl Entry {
-    pub fn new(id: String, event: &Event, outcome: &str, rules: Vec<RuleRecord>, started: Instant) -> Self {
+    pub fn new(
+        id: String,
+        event: &Event,
+        outcome: &str,
+        rules: Vec<RuleRecord>,
+        started: Instant,
+    ) -> Self {
         let short = |text: &str| text::clip(text, 200).into_owned();
         Self {
             version: disk::FORMAT_VERSION,
@@ -130,9 +151,16 @@ impl Entry {
             session: event.session.as_deref().map(short),
             project: text::clip(&event.root().to_string_lossy(), 4096).into_owned(),
             tool: event.tool.as_ref().map(|tool| short(&tool.name)),
-            summary: event.command().map(command_excerpt).or_else(|| event.subject().as_deref().map(excerpt)),
+            summary: event
+                .command()
+                .map(command_excerpt)
+                .or_else(|| event.subject().as_deref().map(excerpt)),
             kind: event.tool.as_ref().map(|tool| tool.kind.name().to_owned()),
-            path: if let [only] = event.files() { Some(excerpt(&only.path)) } else { None },
+            path: if let [only] = event.files() {
+                Some(excerpt(&only.path))
+            } else {
+                None
+            },
             outcome: outcome.to_owned(),
             micros: started.elapsed().as_micros() as u64,
             rules,
@@ -143,12 +171,18 @@ impl Entry {
 
 /// Masks first and cuts after, so that a cut cannot leave half of a token unrecognised.
 pub fn excerpt(text: &str) -> String {
-    text::clip(&mask::for_log(&text::clip(text, 2 * MAX_EXCERPT)), MAX_EXCERPT).into_owned()
+    text::clip(
+        &mask::for_log(&text::clip(text, 2 * MAX_EXCERPT)),
+        MAX_EXCERPT,
+    )
+    .into_owned()
 }
 
 /// A heredoc's body is a file's contents, which the log does not keep.
 fn command_excerpt(command: &str) -> String {
-    let body = command.find("<<").and_then(|at| Some(at + command[at..].find('\n')?));
+    let body = command
+        .find("<<")
+        .and_then(|at| Some(at + command[at..].find('\n')?));
     body.map_or_else(|| excerpt(command), |end| excerpt(&command[..end]) + " …")
 }
 
@@ -160,17 +194,29 @@ pub fn is_verbatim(excerpt: &str) -> bool {
 /// Eight characters that are easy to read back.
 pub fn new_id() -> String {
     static CALLS: AtomicU32 = AtomicU32::new(0);
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
-    let seed = now ^ u64::from(process::id()) << 40 ^ u64::from(CALLS.fetch_add(1, Ordering::Relaxed)) << 20;
+    let now = SystemTime::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .as_nanos() as u64;
+    let seed = now
+        ^ u64::from(process::id()) << 40
+        ^ u64::from(CALLS.fetch_add(1, Ordering::Relaxed)) << 20;
     let mixed = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 24;
-    (0..8).map(|digit| char::from(b"0123456789abcdefghjkmnpqrstvwxyz"[(mixed >> (5 * digit)) as usize % 32])).collect()
+    (0..8)
+        .map(|digit| {
+            char::from(b"0123456789abcdefghjkmnpqrstvwxyz"[(mixed >> (5 * digit)) as usize % 32])
+        })
+        .collect()
 }
 
 /// The log's files, oldest first.
 pub fn files(home: &Home) -> Vec<PathBuf> {
     disk::children(&home.logs())
         .into_iter()
-        .filter(|path| path.extension().is_some_and(|extension| extension == "jsonl"))
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "jsonl")
+        })
         .collect()
 }
 
@@ -197,11 +243,19 @@ fn try_append(home: &Home, entry: &Entry) -> io::Result<()> {
     let size = io::Seek::stream_position(&mut file)?;
     if size == written {
         // Should the clock have been set back, today's file sorts first and must still stay.
-        tidy::remove(&surplus(home, KEPT_FILES).into_iter().filter(|old| *old != path).collect::<Vec<_>>());
+        tidy::remove(
+            &surplus(home, KEPT_FILES)
+                .into_iter()
+                .filter(|old| *old != path)
+                .collect::<Vec<_>>(),
+        );
     }
     // Exactly one call's line crosses the limit.
     if size >= MAX_FILE_BYTES && size - written < MAX_FILE_BYTES {
-        fs::rename(&path, path.with_extension(format!("{}.jsonl", now.strftime("%H%M%S%3f"))))?;
+        fs::rename(
+            &path,
+            path.with_extension(format!("{}.jsonl", now.strftime("%H%M%S%3f"))),
+        )?;
     }
     Ok(())
 }

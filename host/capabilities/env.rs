@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 
 use super::Refusal;
-use crate::units::stored_as_text;
+use crate::text::units::stored_as_text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -18,7 +18,9 @@ impl FromStr for Grant {
 
     fn from_str(name: &str) -> Result<Self, String> {
         let is_name = !name.is_empty() && !name.contains(['=', '*', '\0', ' ']);
-        is_name.then(|| Self(name.to_owned())).ok_or_else(|| format!("`{name}` is not the name of one variable"))
+        is_name
+            .then(|| Self(name.to_owned()))
+            .ok_or_else(|| format!("`{name}` is not the name of one variable"))
     }
 }
 
@@ -35,11 +37,24 @@ impl Grant {
 }
 
 pub fn require(grants: &[Grant], name: &str) -> Result<(), Refusal> {
-    let refusal = || Refusal::new(format!("use the environment variable `{name}`"), "env", name.into());
-    grants.iter().any(|grant| grant.allows(name)).then_some(()).ok_or_else(refusal)
+    let refusal = || {
+        Refusal::new(
+            format!("use the environment variable `{name}`"),
+            "env",
+            name.into(),
+        )
+    };
+    grants
+        .iter()
+        .any(|grant| grant.allows(name))
+        .then_some(())
+        .ok_or_else(refusal)
 }
 
 /// The granted variables that are set.
 pub fn granted(grants: &[Grant]) -> Vec<(String, String)> {
-    grants.iter().filter_map(|Grant(name)| Some((name.clone(), std::env::var(name).ok()?))).collect()
+    grants
+        .iter()
+        .filter_map(|Grant(name)| Some((name.clone(), std::env::var(name).ok()?)))
+        .collect()
 }

@@ -2,7 +2,9 @@
 
 use std::{
     env, fmt,
-    io::{self, Read, Write},
+    io::{
+        Read, Write, {self},
+    },
     path::Path,
     process::{Command, Stdio},
     sync::mpsc,
@@ -12,8 +14,13 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Grants, Refusal};
-use crate::{disk, home, os, programs, text, units::Size};
+use super::{Refusal, env as env_grant};
+use crate::{
+    home,
+    system::{disk, os, programs},
+    text,
+    text::units::Size,
+};
 
 const MAX_OUTPUT: Size = Size::mib(16);
 /// What a program needs in order to work. The rest, API keys included, stays behind.
@@ -33,7 +40,9 @@ impl TryFrom<Vec<String>> for Grant {
             [program, ..] if program.is_empty() || program.contains('*') => {
                 Err("an exec grant names one program, with no `*`")
             }
-            [early @ .., _] if early.iter().any(|word| word == "**") => Err("`**` can only be the last argument"),
+            [early @ .., _] if early.iter().any(|word| word == "**") => {
+                Err("`**` can only be the last argument")
+            }
             _ => Ok(Self(words)),
         }
     }
@@ -53,7 +62,10 @@ impl Grant {
         };
         self.0[0] == program
             && (args.len() == patterns.len() || (open_ended && args.len() > patterns.len()))
-            && patterns.iter().zip(args).all(|(pattern, arg)| text::wildcard(pattern, arg))
+            && patterns
+                .iter()
+                .zip(args)
+                .all(|(pattern, arg)| text::wildcard(pattern, arg))
     }
 }
 
@@ -71,16 +83,37 @@ pub struct Output {
     pub stderr: Vec<u8>,
 }
 
-pub fn run(grants: &Grants, project: &Path, request: Request, expiry: Instant) -> Result<io::Result<Output>, Refusal> {
-    let Request { program, args, cwd, env, input } = request;
-    if !grants.exec.iter().any(|grant| grant.allows(&program, &args)) {
+/// Runs a program if one of `grants` allows it. It sees only the variables that `env_grants` name.
+pub fn run(
+    grants: &[Grant],
+    env_grants: &[env_grant::Grant],
+    project: &Path,
+    request: Request,
+    expiry: Instant,
+) -> Result<io::Result<Output>, Refusal> {
+    let Request {
+        program,
+        args,
+        cwd,
+        env,
+        input,
+    } = request;
+    if !grants.iter().any(|grant| grant.allows(&program, &args)) {
         let words = [&[program], args.as_slice()].concat();
-        return Err(Refusal::new(format!("run `{}`", words.join(" ")), "exec", words.into()));
+        return Err(Refusal::new(
+            format!("run `{}`", words.join(" ")),
+            "exec",
+            words.into(),
+        ));
     }
-    env.iter().try_for_each(|(name, _)| super::env::require(&grants.env, name))?;
+    env.iter()
+        .try_for_each(|(name, _)| env_grant::require(env_grants, name))?;
     let dir = disk::resolve(&project.join(cwd.unwrap_or_default()));
     if !dir.starts_with(disk::resolve(project)) {
-        return Err(Refusal::always(format!("run a program in `{}`, which is outside the project", dir.display())));
+        return Err(Refusal::always(format!(
+            "run a program in `{}`, which is outside the project",
+            dir.display()
+        )));
     }
     // A path is run only because the grant spelled it out.
     let path = if program.contains('/') {
@@ -88,20 +121,43 @@ pub fn run(grants: &Grants, project: &Path, request: Request, expiry: Instant) -
     } else {
         programs::find(&program, Some(project))
     };
-    let Some(path) = path else { return Ok(Err(io::ErrorKind::NotFound.into())) };
-    let inherited = INHERITED.split(' ').filter_map(|name| Some((name, env::var_os(name)?)));
+    let Some(path) = path else {
+        return Ok(Err(io::ErrorKind::NotFound.into()));
+    };
+    let inherited = INHERITED
+        .split(' ')
+        .filter_map(|name| Some((name, env::var_os(name)?)));
     let mut command = Command::new(path);
     // With no locale at all, some programs fail on a path that is not ASCII.
-    command.args(args).current_dir(dir).env_clear().env("LANG", "C.UTF-8").envs(inherited);
-    command.env("PATH", env::join_paths(programs::search_path(Some(project))).unwrap_or_default());
-    Ok(capture(command.envs(super::env::granted(&grants.env)).envs(env), input, expiry))
+    command
+        .args(args)
+        .current_dir(dir)
+        .env_clear()
+        .env("LANG", "C.UTF-8")
+        .envs(inherited);
+    command.env(
+        "PATH",
+        env::join_paths(programs::search_path(Some(project))).unwrap_or_default(),
+    );
+    Ok(capture(
+        command.envs(env_grant::granted(env_grants)).envs(env),
+        input,
+        expiry,
+    ))
 }
 
 /// Runs a program to its end. Whatever it started dies with it, or at `expiry`.
 pub fn capture(command: &mut Command, input: Vec<u8>, expiry: Instant) -> io::Result<Output> {
-    let mut child =
-        os::own_group(command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let (stdin, stdout, stderr) = (child.stdin.take(), drain(child.stdout.take()), drain(child.stderr.take()));
+    let mut child = os::own_group(command)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    let (stdin, stdout, stderr) = (
+        child.stdin.take(),
+        drain(child.stdout.take()),
+        drain(child.stderr.take()),
+    );
     thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)));
     let mut pause = Duration::from_micros(100);
     while !os::has_exited(&mut child)? && Instant::now() < expiry {
@@ -115,9 +171,14 @@ pub fn capture(command: &mut Command, input: Vec<u8>, expiry: Instant) -> io::Re
         return Err(io::ErrorKind::TimedOut.into());
     }
     let collect = |pipe: mpsc::Receiver<io::Result<Vec<u8>>>| {
-        pipe.recv_timeout(expiry.saturating_duration_since(Instant::now())).map_err(|_| io::ErrorKind::TimedOut)?
+        pipe.recv_timeout(expiry.saturating_duration_since(Instant::now()))
+            .map_err(|_| io::ErrorKind::TimedOut)?
     };
-    Ok(Output { code, stdout: collect(stdout)?, stderr: collect(stderr)? })
+    Ok(Output {
+        code,
+        stdout: collect(stdout)?,
+        stderr: collect(stderr)?,
+    })
 }
 
 fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<io::Result<Vec<u8>>> {

@@ -3,7 +3,9 @@
 use std::{
     cell::OnceCell,
     fmt,
-    io::{self, Write},
+    io::{
+        Write, {self},
+    },
     path::{Component, Path, PathBuf},
     process,
     str::FromStr,
@@ -15,10 +17,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Refusal;
 use crate::{
-    disk,
-    home::{self, Home},
-    os,
-    units::{Size, stored_as_text},
+    home::{
+        Home, {self},
+    },
+    system::{disk, os},
+    text::units::{Size, stored_as_text},
 };
 
 const MAX_FILE: Size = Size::mib(32);
@@ -45,7 +48,9 @@ impl FromStr for Grant {
             _ if pattern.split('/').any(|part| part == "..") => {
                 "`..` is not allowed; use `~/` or an absolute path".to_owned()
             }
-            _ if pattern.split('/').any(|part| part.starts_with('!')) => "a grant cannot be negated".to_owned(),
+            _ if pattern.split('/').any(|part| part.starts_with('!')) => {
+                "a grant cannot be negated".to_owned()
+            }
             _ => return Ok(Self(pattern.to_owned())),
         };
         Err(format!("`{pattern}` is not a file pattern: {flaw}"))
@@ -73,7 +78,10 @@ impl Area {
             Some("") => matches!(self.pattern.as_str(), "" | "*" | "**"),
             Some(rest) => {
                 !self.pattern.is_empty()
-                    && fast_glob::glob_match(&self.pattern, rest.replace(std::path::MAIN_SEPARATOR, "/"))
+                    && fast_glob::glob_match(
+                        &self.pattern,
+                        rest.replace(std::path::MAIN_SEPARATOR, "/"),
+                    )
             }
             None => false,
         }
@@ -81,7 +89,7 @@ impl Area {
 }
 
 /// What relative paths and patterns refer to.
-pub struct Site<'a> {
+pub struct FileAccess<'a> {
     project: &'a Path,
     transcript: Option<&'a str>,
     home: &'a Home,
@@ -102,34 +110,53 @@ impl Grant {
         !self.0.starts_with('$') && !home::expand(self.0.as_ref()).has_root()
     }
 
-    pub fn area(&self, site: &Site) -> Option<Area> {
+    pub fn area(&self, site: &FileAccess) -> Option<Area> {
         let is_transcript = self.0 == TRANSCRIPT;
-        let whole = if is_transcript { site.transcript? } else { &self.0 };
+        let whole = if is_transcript {
+            site.transcript?
+        } else {
+            &self.0
+        };
         let wild = whole.find(['*', '?', '[', '{']).filter(|_| !is_transcript);
-        let (written, pattern) =
-            whole.split_at(wild.map_or(whole.len(), |at| whole[..at].rfind('/').map_or(0, |slash| slash + 1)));
+        let (written, pattern) = whole.split_at(wild.map_or(whole.len(), |at| {
+            whole[..at].rfind('/').map_or(0, |slash| slash + 1)
+        }));
         let named = site.expand(written);
         // Links in a path that the user named are the user's own. A project's may have come with a clone.
-        let folder =
-            if named.has_root() { disk::resolve(&named) } else { disk::normalize(&site.real_project().join(named)) };
+        let folder = if named.has_root() {
+            disk::resolve(&named)
+        } else {
+            disk::normalize(&site.real_project().join(named))
+        };
         let is_folder = pattern.is_empty() && written.ends_with('/');
-        Some(Area { folder, pattern: if is_folder { "**" } else { pattern }.to_owned(), written: written.to_owned() })
+        Some(Area {
+            folder,
+            pattern: if is_folder { "**" } else { pattern }.to_owned(),
+            written: written.to_owned(),
+        })
     }
 }
 
-impl<'a> Site<'a> {
+impl<'a> FileAccess<'a> {
     pub fn new(project: &'a Path, transcript: Option<&'a str>, home: &'a Home) -> Self {
-        Self { project, transcript, home, real_project: OnceCell::new() }
+        Self {
+            project,
+            transcript,
+            home,
+            real_project: OnceCell::new(),
+        }
     }
 
     fn real_project(&self) -> &Path {
-        self.real_project.get_or_init(|| disk::resolve(self.project))
+        self.real_project
+            .get_or_init(|| disk::resolve(self.project))
     }
 
     fn expand(&self, path: &str) -> PathBuf {
-        Path::new(path)
-            .strip_prefix(REPORTS)
-            .map_or_else(|_| home::expand(path.as_ref()), |rest| self.home.reports().join(rest))
+        Path::new(path).strip_prefix(REPORTS).map_or_else(
+            |_| home::expand(path.as_ref()),
+            |rest| self.home.reports().join(rest),
+        )
     }
 
     pub fn absolute(&self, path: &str) -> PathBuf {
@@ -147,17 +174,31 @@ impl<'a> Site<'a> {
     fn locate(&self, grants: &[Grant], verb: &str, given: &str) -> Result<Target, Refusal> {
         let real = disk::resolve(&self.absolute(given));
         if verb == "write" && self.is_reserved(&real) {
-            return Err(Refusal::always(format!("write `{given}`, which is in wasm-hook's own folder")));
+            return Err(Refusal::always(format!(
+                "write `{given}`, which is in wasm-hook's own folder"
+            )));
         }
-        let Some(area) = grants.iter().filter_map(|grant| grant.area(self)).find(|area| area.allows(&real)) else {
+        let Some(area) = grants
+            .iter()
+            .filter_map(|grant| grant.area(self))
+            .find(|area| area.allows(&real))
+        else {
             let shown = match real.strip_prefix(self.real_project()) {
                 _ if Some(given) == self.transcript => TRANSCRIPT.to_owned(),
                 Ok(inside) if inside.as_os_str().is_empty() => ".".to_owned(),
                 inside => inside.unwrap_or(&real).to_string_lossy().replace('\\', "/"),
             };
-            return Err(Refusal::new(format!("{verb} `{given}`"), verb, shown.into()));
+            return Err(Refusal::new(
+                format!("{verb} `{given}`"),
+                verb,
+                shown.into(),
+            ));
         };
-        let base = if real == area.folder { real.parent().unwrap_or(&real).to_owned() } else { area.folder };
+        let base = if real == area.folder {
+            real.parent().unwrap_or(&real).to_owned()
+        } else {
+            area.folder
+        };
         let inner = Path::new(&Component::CurDir).join(real.strip_prefix(&base).unwrap_or(&real));
         Ok(Target { base, inner })
     }
@@ -191,14 +232,21 @@ impl<'a> Site<'a> {
                 .collect::<io::Result<Vec<_>>>()?;
             names.sort();
             if names.len() > MAX_NAMES {
-                Err(io::Error::other(format!("it has more than {MAX_NAMES} entries")))
+                Err(io::Error::other(format!(
+                    "it has more than {MAX_NAMES} entries"
+                )))
             } else {
                 Ok(names)
             }
         }))
     }
 
-    pub fn write(&self, grants: &[Grant], path: &str, contents: &[u8]) -> Result<io::Result<()>, Refusal> {
+    pub fn write(
+        &self,
+        grants: &[Grant],
+        path: &str,
+        contents: &[u8],
+    ) -> Result<io::Result<()>, Refusal> {
         static DRAFTS: AtomicU32 = AtomicU32::new(0);
         let target = self.locate(grants, "write", path)?;
         let draft = target.inner.with_file_name(format!(
@@ -208,7 +256,9 @@ impl<'a> Site<'a> {
         ));
         let write = || {
             if contents.len() as u64 > MAX_FILE.0 {
-                return Err(io::Error::other(format!("it is larger than the limit of {MAX_FILE}")));
+                return Err(io::Error::other(format!(
+                    "it is larger than the limit of {MAX_FILE}"
+                )));
             }
             if target.base.starts_with(disk::resolve(self.home.path())) {
                 os::create_private_dir(&target.base)?;
@@ -216,10 +266,16 @@ impl<'a> Site<'a> {
             std::fs::create_dir_all(&target.base)?;
             let dir = target.dir()?;
             dir.create_dir_all(draft.parent().unwrap_or(&draft))?;
-            let mut file = dir.open_with(&draft, cap_std::fs::OpenOptions::new().write(true).create_new(true))?;
-            let kept = dir.metadata(&target.inner).map_or(Ok(()), |old| file.set_permissions(old.permissions()));
-            let moved =
-                kept.and_then(|()| file.write_all(contents)).and_then(|()| dir.rename(&draft, &dir, &target.inner));
+            let mut file = dir.open_with(
+                &draft,
+                cap_std::fs::OpenOptions::new().write(true).create_new(true),
+            )?;
+            let kept = dir
+                .metadata(&target.inner)
+                .map_or(Ok(()), |old| file.set_permissions(old.permissions()));
+            let moved = kept
+                .and_then(|()| file.write_all(contents))
+                .and_then(|()| dir.rename(&draft, &dir, &target.inner));
             moved.inspect_err(|_| drop(dir.remove_file(&draft)))
         };
         Ok(write())
@@ -245,7 +301,9 @@ mod tests {
         match (pattern, path) {
             ([], _) => path.is_empty(),
             (["**"], _) => !path.is_empty(),
-            (["**", rest @ ..], _) => (0..=path.len()).any(|skip| by_definition(rest, &path[skip..])),
+            (["**", rest @ ..], _) => {
+                (0..=path.len()).any(|skip| by_definition(rest, &path[skip..]))
+            }
             ([part, rest @ ..], [name, deeper @ ..]) => {
                 crate::text::wildcard(part, name) && by_definition(rest, deeper)
             }
@@ -258,17 +316,28 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(5);
         for _ in 0..20_000 {
             let mut pick = |parts: &[&'static str]| -> Vec<&str> {
-                (0..rng.usize(1..4)).map(|_| parts[rng.usize(..parts.len())]).collect()
+                (0..rng.usize(1..4))
+                    .map(|_| parts[rng.usize(..parts.len())])
+                    .collect()
             };
-            let (pattern, path) = (pick(&["a", "*", "**", "*.rs", "é*"]), pick(&["a", "A", ".env", "b.rs", "é x"]));
-            let area = Area { folder: "/p/in".into(), pattern: pattern.join("/"), written: String::new() };
+            let (pattern, path) = (
+                pick(&["a", "*", "**", "*.rs", "é*"]),
+                pick(&["a", "A", ".env", "b.rs", "é x"]),
+            );
+            let area = Area {
+                folder: "/p/in".into(),
+                pattern: pattern.join("/"),
+                written: String::new(),
+            };
             assert_eq!(
                 area.allows(&Path::new("/p/in").join(path.join("/"))),
                 by_definition(&pattern, &path),
                 "{pattern:?} {path:?}"
             );
             assert!(
-                ["/p", "/p/inner", "/p/IN"].iter().all(|other| !area.allows(&Path::new(other).join(path.join("/"))))
+                ["/p", "/p/inner", "/p/IN"]
+                    .iter()
+                    .all(|other| !area.allows(&Path::new(other).join(path.join("/"))))
             );
         }
     }

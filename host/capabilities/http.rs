@@ -22,9 +22,9 @@ use url::{Host, Url};
 
 use super::Refusal;
 use crate::{
-    disk, text,
-    units::{Size, stored_as_text},
-    watchdog,
+    system::{deadline, disk},
+    text,
+    text::units::{Size, stored_as_text},
 };
 
 const MAX_REPLY: Size = Size::mib(16);
@@ -52,9 +52,14 @@ impl FromStr for Grant {
             .split_once("://")
             .filter(|(scheme, _)| matches!(*scheme, "http" | "https"))
             .ok_or_else(|| flawed("start with `https://`"))?;
-        let (authority, path) = rest.find('/').map_or((rest, "/*"), |slash| rest.split_at(slash));
-        let (authority, any_port) = authority.strip_suffix(":*").map_or((authority, false), |host| (host, true));
-        let url = Url::parse(&format!("{scheme}://{authority}{path}")).map_err(|error| flawed(&error.to_string()))?;
+        let (authority, path) = rest
+            .find('/')
+            .map_or((rest, "/*"), |slash| rest.split_at(slash));
+        let (authority, any_port) = authority
+            .strip_suffix(":*")
+            .map_or((authority, false), |host| (host, true));
+        let url = Url::parse(&format!("{scheme}://{authority}{path}"))
+            .map_err(|error| flawed(&error.to_string()))?;
         let host = url.host_str().unwrap_or_default();
         if host != "*" && host.strip_prefix("*.").unwrap_or(host).contains('*') {
             return Err(flawed("a host can only start with `*.`"));
@@ -86,10 +91,16 @@ impl Grant {
     pub fn allows(&self, url: &Url) -> bool {
         // Some servers decode these before they resolve `..`.
         let path = url.path().to_ascii_lowercase().replace("%2e", ".");
-        let may_climb = ["..%2f", "%2f..", "..%5c", "%5c..", "..;"].iter().any(|trick| path.contains(trick));
+        let may_climb = ["..%2f", "%2f..", "..%5c", "%5c..", "..;"]
+            .iter()
+            .any(|trick| path.contains(trick));
         url.scheme() == self.scheme
-            && url.host_str().is_some_and(|host| text::wildcard(&self.host, host))
-            && self.port.is_none_or(|port| url.port_or_known_default() == Some(port))
+            && url
+                .host_str()
+                .is_some_and(|host| text::wildcard(&self.host, host))
+            && self
+                .port
+                .is_none_or(|port| url.port_or_known_default() == Some(port))
             && text::wildcard(&self.path, url.path())
             && (!may_climb || self.path == "/*")
     }
@@ -101,7 +112,11 @@ pub fn is_public(address: IpAddr) -> bool {
         IpAddr::V4(v4) => {
             let reserved = matches!(
                 v4.octets(),
-                [0, ..] | [100, 64..=127, ..] | [192, 0, 0, _] | [198, 18..=19, ..] | [224..=255, ..]
+                [0, ..]
+                    | [100, 64..=127, ..]
+                    | [192, 0, 0, _]
+                    | [198, 18..=19, ..]
+                    | [224..=255, ..]
             );
             !(reserved || v4.is_loopback() || v4.is_private() || v4.is_link_local())
         }
@@ -137,14 +152,26 @@ pub enum Reach {
     Public,
 }
 
-pub fn send(grants: &[Grant], request: Request, expiry: Instant) -> Result<io::Result<Response>, Refusal> {
-    if request.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("host")) {
+pub fn send(
+    grants: &[Grant],
+    request: Request,
+    expiry: Instant,
+) -> Result<io::Result<Response>, Refusal> {
+    if request
+        .headers
+        .iter()
+        .any(|(name, _)| name.eq_ignore_ascii_case("host"))
+    {
         return Err(Refusal::always("set the `Host` header"));
     }
     fetch(request, expiry, MAX_REPLY, |url| {
         let mut matching = grants.iter().filter(|grant| grant.allows(url)).peekable();
         matching.peek().ok_or_else(|| ungranted(url))?;
-        Ok(if matching.all(|grant| grant.host.starts_with('*')) { Reach::Public } else { Reach::Any })
+        Ok(if matching.all(|grant| grant.host.starts_with('*')) {
+            Reach::Public
+        } else {
+            Reach::Any
+        })
     })
 }
 
@@ -164,13 +191,23 @@ pub fn fetch(
     for _ in 0..=MAX_REDIRECTS {
         let url = match next {
             Ok(url) => url,
-            Err(error) => return Ok(Err(io::Error::other(format!("the URL is not valid: {error}")))),
+            Err(error) => {
+                return Ok(Err(io::Error::other(format!(
+                    "the URL is not valid: {error}"
+                ))));
+            }
         };
         let (reach, hop, target) = (admit(&url)?, request.clone(), url.clone());
-        let response = match watchdog::within(expiry, 2 << 20, move || exchange(hop, &target, reach, expiry, limit)) {
+        let response = match deadline::run_until(expiry, 2 << 20, move || {
+            exchange(hop, &target, reach, expiry, limit)
+        }) {
             Some(Ok(response)) => response,
-            Some(Err(ureq::Error::Other(error))) if error.is::<Refusal>() => return Err(ungranted(&url)),
-            None | Some(Err(ureq::Error::Timeout(_))) => return Ok(Err(io::ErrorKind::TimedOut.into())),
+            Some(Err(ureq::Error::Other(error))) if error.is::<Refusal>() => {
+                return Err(ungranted(&url));
+            }
+            None | Some(Err(ureq::Error::Timeout(_))) => {
+                return Ok(Err(io::ErrorKind::TimedOut.into()));
+            }
             Some(Err(error)) => return Ok(Err(io::Error::other(error))),
         };
         let location = response
@@ -178,19 +215,26 @@ pub fn fetch(
             .iter()
             .find(|(name, _)| name == "location")
             .filter(|_| matches!(response.status, 301..=303 | 307 | 308));
-        let Some((_, location)) = location else { return Ok(Ok(response)) };
+        let Some((_, location)) = location else {
+            return Ok(Ok(response));
+        };
         next = url.join(location);
         if response.status <= 303 && request.method != "HEAD" {
             (request.method, request.body) = ("GET".to_owned(), Vec::new());
         }
         // Any header could be a credential, so only these follow to another host.
-        if next.as_ref().is_ok_and(|next| next.origin() != url.origin()) {
-            request
-                .headers
-                .retain(|(name, _)| ["accept", "content-type", "user-agent"].contains(&name.to_lowercase().as_str()));
+        if next
+            .as_ref()
+            .is_ok_and(|next| next.origin() != url.origin())
+        {
+            request.headers.retain(|(name, _)| {
+                ["accept", "content-type", "user-agent"].contains(&name.to_lowercase().as_str())
+            });
         }
     }
-    Ok(Err(io::Error::other(format!("there were more than {MAX_REDIRECTS} redirects"))))
+    Ok(Err(io::Error::other(format!(
+        "there were more than {MAX_REDIRECTS} redirects"
+    ))))
 }
 
 pub fn is_local(url: &Url) -> bool {
@@ -201,11 +245,24 @@ pub fn is_local(url: &Url) -> bool {
     }
 }
 
-fn exchange(request: Request, url: &Url, reach: Reach, expiry: Instant, limit: Size) -> Result<Response, ureq::Error> {
-    #[expect(deprecated, reason = "the other provider is a far larger C library, and few calls use TLS")]
+fn exchange(
+    request: Request,
+    url: &Url,
+    reach: Reach,
+    expiry: Instant,
+    limit: Size,
+) -> Result<Response, ureq::Error> {
+    #[expect(
+        deprecated,
+        reason = "the other provider is a far larger C library, and few calls use TLS"
+    )]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     // A proxy would resolve a wildcard's name out of our sight.
-    let proxy = if reach == Reach::Any && !is_local(url) { super::proxy::for_url(url)? } else { None };
+    let proxy = if reach == Reach::Any && !is_local(url) {
+        super::proxy::for_url(url)?
+    } else {
+        None
+    };
     let config = Config::builder()
         .max_redirects(0)
         .http_status_as_error(false)
@@ -221,17 +278,30 @@ fn exchange(request: Request, url: &Url, reach: Reach, expiry: Instant, limit: S
         )
         .build();
     let agent = ureq::Agent::with_parts(config, DefaultConnector::default(), reach);
-    let head = ureq::http::Request::builder().method(request.method.to_uppercase().as_str()).uri(url.as_str());
-    let head = request.headers.iter().fold(head, |head, (name, value)| head.header(name, value));
-    let response =
-        if request.body.is_empty() { agent.run(head.body(())?) } else { agent.run(head.body(request.body)?) }?;
+    let head = ureq::http::Request::builder()
+        .method(request.method.to_uppercase().as_str())
+        .uri(url.as_str());
+    let head = request
+        .headers
+        .iter()
+        .fold(head, |head, (name, value)| head.header(name, value));
+    let response = if request.body.is_empty() {
+        agent.run(head.body(())?)
+    } else {
+        agent.run(head.body(request.body)?)
+    }?;
     let (head, body) = response.into_parts();
     Ok(Response {
         status: head.status.as_u16(),
         headers: head
             .headers
             .iter()
-            .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned()))
+            .map(|(name, value)| {
+                (
+                    name.to_string(),
+                    String::from_utf8_lossy(value.as_bytes()).into_owned(),
+                )
+            })
             .collect(),
         body: disk::read_bounded(body.into_reader(), limit)?,
     })
@@ -239,10 +309,17 @@ fn exchange(request: Request, url: &Url, reach: Reach, expiry: Instant, limit: S
 
 /// The addresses that are checked are the ones connected to, so a name cannot change in between.
 impl Resolver for Reach {
-    fn resolve(&self, uri: &Uri, config: &Config, timeout: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
+    fn resolve(
+        &self,
+        uri: &Uri,
+        config: &Config,
+        timeout: NextTimeout,
+    ) -> Result<ResolvedSocketAddrs, ureq::Error> {
         let addresses = DefaultResolver::default().resolve(uri, config, timeout)?;
         if *self == Self::Public && !addresses.iter().all(|address| is_public(address.ip())) {
-            return Err(ureq::Error::Other(Refusal::always("reach a private address").into()));
+            return Err(ureq::Error::Other(
+                Refusal::always("reach a private address").into(),
+            ));
         }
         Ok(addresses)
     }
@@ -256,9 +333,13 @@ mod tests {
     fn only_the_open_internet_is_public() {
         let private = "127.0.0.1 127.9.9.9 10.1.2.3 172.16.0.1 192.168.1.1 169.254.169.254 100.64.0.1 0.0.0.0 255.255.255.255 224.0.0.1 \
                        ::1 :: fe80::1 fd00::1 ff02::1 ::ffff:127.0.0.1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 2002:7f00:1::";
-        private.split(' ').for_each(|address| assert!(!is_public(address.parse().unwrap()), "{address}"));
+        private
+            .split(' ')
+            .for_each(|address| assert!(!is_public(address.parse().unwrap()), "{address}"));
         let public = "203.0.114.1 172.32.0.1 100.128.0.1 2001:db9::1 ::ffff:203.0.114.1";
-        public.split(' ').for_each(|address| assert!(is_public(address.parse().unwrap()), "{address}"));
+        public
+            .split(' ')
+            .for_each(|address| assert!(is_public(address.parse().unwrap()), "{address}"));
     }
 
     #[test]
@@ -280,7 +361,15 @@ mod tests {
             (&["", ":443"], &[":80", ":4430"]),
             (
                 &["/v1/", "/v1/a/b?q=/..", "/x/../v1/a"],
-                &["/", "/v1", "/v1/../admin", "/v1/%2e%2e/admin", "/v1/..%2Fadmin", "/v1/..;/admin", "/?/v1/"],
+                &[
+                    "/",
+                    "/v1",
+                    "/v1/../admin",
+                    "/v1/%2e%2e/admin",
+                    "/v1/..%2Fadmin",
+                    "/v1/..;/admin",
+                    "/?/v1/",
+                ],
             ),
         ];
         let mut rng = fastrand::Rng::with_seed(6);
@@ -289,9 +378,15 @@ mod tests {
             let url: String = parts
                 .iter()
                 .zip(good)
-                .map(|((fits, misfits), good)| *rng.choice(if good { *fits } else { *misfits }).unwrap())
+                .map(|((fits, misfits), good)| {
+                    *rng.choice(if good { *fits } else { *misfits }).unwrap()
+                })
                 .collect();
-            assert_eq!(grant.allows(&url.parse().unwrap()), good == [true; 4], "{url}");
+            assert_eq!(
+                grant.allows(&url.parse().unwrap()),
+                good == [true; 4],
+                "{url}"
+            );
         }
     }
 }

@@ -35,13 +35,13 @@ pub struct Grants {
     pub env: Vec<env::Grant>,
     pub http: Vec<http::Grant>,
     pub exec: Vec<exec::Grant>,
-    pub effects: Vec<Power>,
+    pub effects: Vec<EffectGrant>,
 }
 
 /// An effect that needs a grant.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Power {
+pub enum EffectGrant {
     Allow,
     Rewrite,
     ReplaceOutput,
@@ -66,25 +66,48 @@ impl Grants {
     /// Each grant, in words that complete "It may".
     pub fn describe(&self) -> Vec<String> {
         let powers = self.effects.iter().map(|power| match power {
-            Power::Allow => "approve tool calls without asking you",
-            Power::Rewrite => "change a tool's input before it runs",
-            Power::ReplaceOutput => "change what the model sees of a tool's output",
+            EffectGrant::Allow => "approve tool calls without asking you",
+            EffectGrant::Rewrite => "change a tool's input before it runs",
+            EffectGrant::ReplaceOutput => "change what the model sees of a tool's output",
         });
-        let lines = (self.read.iter().map(|grant| format!("read {}", grant.describe())))
-            .chain(self.write.iter().map(|grant| format!("write {}", grant.describe())))
-            .chain(self.links.then(|| "see where symbolic links lead".to_owned()))
-            .chain(
-                self.repository
-                    .then(|| "see the branches of git repositories, and which of their files have changed".to_owned()),
-            )
-            .chain(self.env.iter().map(|grant| format!("read and set the environment variable `{grant}`")))
-            .chain(self.http.iter().map(|grant| format!("send anything that it sees to `{grant}`")))
-            .chain(self.exec.iter().map(|grant| format!("run `{grant}`, with your full authority")))
-            .chain(powers.map(str::to_owned));
-        lines.map(|line| text::one_line(&line, usize::MAX)).collect()
+        let lines = (self
+            .read
+            .iter()
+            .map(|grant| format!("read {}", grant.describe())))
+        .chain(
+            self.write
+                .iter()
+                .map(|grant| format!("write {}", grant.describe())),
+        )
+        .chain(
+            self.links
+                .then(|| "see where symbolic links lead".to_owned()),
+        )
+        .chain(self.repository.then(|| {
+            "see the branches of git repositories, and which of their files have changed".to_owned()
+        }))
+        .chain(
+            self.env
+                .iter()
+                .map(|grant| format!("read and set the environment variable `{grant}`")),
+        )
+        .chain(
+            self.http
+                .iter()
+                .map(|grant| format!("send anything that it sees to `{grant}`")),
+        )
+        .chain(
+            self.exec
+                .iter()
+                .map(|grant| format!("run `{grant}`, with your full authority")),
+        )
+        .chain(powers.map(str::to_owned));
+        lines
+            .map(|line| text::one_line(&line, usize::MAX))
+            .collect()
     }
 
-    pub fn require(&self, power: Power) -> Result<(), Refusal> {
+    pub fn require(&self, power: EffectGrant) -> Result<(), Refusal> {
         let name = json!(power);
         self.effects
             .contains(&power)
@@ -105,13 +128,19 @@ pub struct Refusal {
 impl Refusal {
     pub fn new(attempt: String, key: &str, entry: serde_json::Value) -> Self {
         Self {
-            line: Some(format!("{key} = [{}]", text::clip(&entry.to_string().replace("\",\"", "\", \""), 1000))),
+            line: Some(format!(
+                "{key} = [{}]",
+                text::clip(&entry.to_string().replace("\",\"", "\", \""), 1000)
+            )),
             ..Self::always(attempt)
         }
     }
 
     pub fn always(attempt: impl AsRef<str>) -> Self {
-        Self { attempt: text::one_line(attempt.as_ref(), 500), line: None }
+        Self {
+            attempt: text::one_line(attempt.as_ref(), 500),
+            line: None,
+        }
     }
 }
 

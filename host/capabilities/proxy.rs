@@ -13,10 +13,14 @@ pub fn for_url(url: &Url) -> Result<Option<Proxy>, ureq::Error> {
         "https" => ["https_proxy", "all_proxy", "http_proxy"],
         _ => ["http_proxy", "all_proxy", "https_proxy"],
     };
-    let Some(address) = names.into_iter().find_map(variable) else { return Ok(None) };
+    let Some(address) = names.into_iter().find_map(variable) else {
+        return Ok(None);
+    };
     let parsed = Proxy::new(&address)?;
     // Only the builder takes exceptions.
-    let mut proxy = Proxy::builder(parsed.protocol()).host(parsed.host()).port(parsed.port());
+    let mut proxy = Proxy::builder(parsed.protocol())
+        .host(parsed.host())
+        .port(parsed.port());
     if let Some(name) = parsed.username() {
         proxy = proxy.username(name);
     }

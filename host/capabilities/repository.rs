@@ -14,10 +14,17 @@ use crate::repository::Repository;
 const MAX_TIME: Duration = Duration::from_secs(10);
 
 /// Opens the repository around `dir` for one question; `None` if there is none.
-pub fn open(is_granted: bool, dir: &Path, deadline: Instant) -> Result<Result<Option<Repository>>, Refusal> {
+pub fn open(
+    is_granted: bool,
+    dir: &Path,
+    deadline: Instant,
+) -> Result<Result<Option<Repository>>, Refusal> {
     if !is_granted {
         let line = Some("repository = true".to_owned());
-        return Err(Refusal { line, ..Refusal::always("read a git repository") });
+        return Err(Refusal {
+            line,
+            ..Refusal::always("read a git repository")
+        });
     }
     // The rule keeps time to act on the lack of an answer.
     let now = Instant::now();

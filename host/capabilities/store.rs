@@ -11,9 +11,14 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    disk::{self, Sync},
-    text, tidy,
-    units::Size,
+    system::{
+        disk::{
+            Sync, {self},
+        },
+        tidy,
+    },
+    text,
+    text::units::Size,
 };
 
 /// For each scope.
@@ -43,7 +48,9 @@ fn weight(key: &str, value: &str) -> usize {
 
 fn file(folder: &Path, conversation: Option<&str>) -> PathBuf {
     match conversation {
-        Some(id) => folder.join("conversations").join(format!("{:.32}.json", text::sha256(id))),
+        Some(id) => folder
+            .join("conversations")
+            .join(format!("{:.32}.json", text::sha256(id))),
         None => folder.join("lasting.json"),
     }
 }
@@ -52,17 +59,30 @@ impl Transaction {
     /// Waits until no other call of the rule has its store open.
     pub fn begin(folder: PathBuf, deadline: Instant) -> Result<Self> {
         let lock = disk::lock(&folder.join("store"), deadline)?;
-        Ok(Self { folder: Some((folder, lock)), ..Self::default() })
+        Ok(Self {
+            folder: Some((folder, lock)),
+            ..Self::default()
+        })
     }
 
     fn table(&mut self, conversation: Option<&str>) -> Result<&mut Table> {
         let key = conversation.map(str::to_owned);
         if !self.tables.contains_key(&key) {
-            let stored = self.folder.as_ref().map(|(folder, _)| disk::load_json::<Table>(&file(folder, conversation)));
+            let stored = self
+                .folder
+                .as_ref()
+                .map(|(folder, _)| disk::load_json::<Table>(&file(folder, conversation)));
             let table = stored.transpose()?.flatten().unwrap_or_default();
             self.tables.insert(
                 key.clone(),
-                Table { size: table.entries.iter().map(|(key, value)| weight(key, value)).sum(), ..table },
+                Table {
+                    size: table
+                        .entries
+                        .iter()
+                        .map(|(key, value)| weight(key, value))
+                        .sum(),
+                    ..table
+                },
             );
         }
         Ok(self.tables.entry(key).or_default())
@@ -72,10 +92,18 @@ impl Transaction {
         Ok(self.table(conversation)?.entries.get(key).cloned())
     }
 
-    pub fn set(&mut self, conversation: Option<&str>, key: String, value: Option<String>) -> Result<()> {
+    pub fn set(
+        &mut self,
+        conversation: Option<&str>,
+        key: String,
+        value: Option<String>,
+    ) -> Result<()> {
         let table = self.table(conversation)?;
         table.changed = true;
-        table.size -= table.entries.remove(&key).map_or(0, |old| weight(&key, &old));
+        table.size -= table
+            .entries
+            .remove(&key)
+            .map_or(0, |old| weight(&key, &old));
         if let Some(value) = value {
             table.size += weight(&key, &value);
             ensure!(
@@ -88,13 +116,23 @@ impl Transaction {
     }
 
     pub fn commit(self) -> Result<()> {
-        let Some((folder, _lock)) = &self.folder else { return Ok(()) };
+        let Some((folder, _lock)) = &self.folder else {
+            return Ok(());
+        };
         for (conversation, table) in self.tables.iter().filter(|(_, table)| table.changed) {
             let path = file(folder, conversation.as_deref());
             if conversation.is_some() && !path.exists() {
                 tidy::keep_newest(&folder.join("conversations"), KEPT_CONVERSATIONS);
             }
-            disk::save_json(&path, table, if conversation.is_some() { Sync::Skip } else { Sync::Wait })?;
+            disk::save_json(
+                &path,
+                table,
+                if conversation.is_some() {
+                    Sync::Skip
+                } else {
+                    Sync::Wait
+                },
+            )?;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Context, Result};
 
 use super::terminal::out;
-use crate::{audit, disk, home::Home, runtime::cache, text};
+use crate::{audit, home::Home, runtime::cache, system::disk, text};
 
 /// Compiled rules that have not been loaded for this long are probably no longer anyone's.
 const UNUSED_DAYS: u64 = 30;
@@ -22,11 +22,15 @@ pub struct Args {
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
     let is_unused = |path: &std::path::Path| {
-        let age = fs::metadata(path).and_then(|metadata| metadata.accessed()).ok().and_then(|time| time.elapsed().ok());
+        let age = fs::metadata(path)
+            .and_then(|metadata| metadata.accessed())
+            .ok()
+            .and_then(|time| time.elapsed().ok());
         age.is_some_and(|age| age.as_secs() > UNUSED_DAYS * 86_400)
     };
-    let stale =
-        disk::children(&cache::folder(home)).into_iter().filter(|path| cache::is_stale(path) || is_unused(path));
+    let stale = disk::children(&cache::folder(home))
+        .into_iter()
+        .filter(|path| cache::is_stale(path) || is_unused(path));
     let mut files = audit::surplus(home, args.max_files);
     files.extend(stale);
     files.extend(disk::children(&home.approvals()));
@@ -40,7 +44,11 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     }
     out!(
         "{} {} file(s), {:.1} MB.",
-        if args.dry_run { "Would remove" } else { "Removed" },
+        if args.dry_run {
+            "Would remove"
+        } else {
+            "Removed"
+        },
         files.len(),
         bytes as f64 / 1e6
     );

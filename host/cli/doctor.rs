@@ -9,15 +9,27 @@ use anyhow::Result;
 
 use super::terminal::{bold, indented, out, status};
 use crate::{
-    agents::{self, Agent, Registered, Sample, registration},
-    audit, disk,
+    agents::{
+        Agent, Registered, Sample, registration, {self},
+    },
+    audit,
     event::PRE_TOOL_USE,
-    home::{self, Home},
-    os::{self, Stamp},
-    rules::{Catalog, Rule, Trust, builtin},
-    runtime::{Mode, Runtime, Surroundings, cache},
-    setup::{self, Scope, Target, policy, probe, timeout::Flaw},
-    variables,
+    home::{
+        Home, variables, {self},
+    },
+    manage::{
+        Scope, Target, policy, probe,
+        timeout::Flaw,
+        {self},
+    },
+    rules::{Rule, RuleSet, Trust, builtin},
+    runtime::{CallContext, Mode, Runtime, cache},
+    system::{
+        disk,
+        os::{
+            Stamp, {self},
+        },
+    },
 };
 
 #[derive(clap::Args)]
@@ -35,22 +47,30 @@ struct Doctor<'a> {
 
 pub fn run(home: &Home, args: &Args) -> Result<bool> {
     let project = super::current_project()?;
-    let mut doctor = Doctor { home, project: &project, faults: 0 };
+    let mut doctor = Doctor {
+        home,
+        project: &project,
+        faults: 0,
+    };
     out!("{}", bold("Rules"));
     let mut guards_off = Vec::new();
-    let catalog = match super::every_rule(home, &[]) {
-        Ok(catalog) => {
-            guards_off = doctor.guards(&catalog);
-            catalog
+    let rule_set = match super::every_rule(home, &[]) {
+        Ok(rule_set) => {
+            guards_off = doctor.guards(&rule_set);
+            rule_set
         }
         Err(error) => {
             doctor.fault(&format!("every tool call is denied: {error:#}"), None);
-            Catalog::default()
+            RuleSet::default()
         }
     };
-    doctor.rules(&catalog)?;
+    doctor.rules(&rule_set)?;
     let has_trace = |agent: &&'static Agent| {
-        setup::is_present(agent) || doctor.targets(agent).iter().any(|target| target.path.exists())
+        manage::is_present(agent)
+            || doctor
+                .targets(agent)
+                .iter()
+                .any(|target| target.path.exists())
     };
     let found = if args.platform.is_empty() {
         agents::ALL.into_iter().rev().filter(has_trace).collect()
@@ -59,9 +79,14 @@ pub fn run(home: &Home, args: &Args) -> Result<bool> {
     };
     if found.is_empty() {
         out!("\n{}", bold("Agents"));
-        doctor.fault("no coding agent was found", Some("name yours, as in `wasm-hook install --platform claude_code`"));
+        doctor.fault(
+            "no coding agent was found",
+            Some("name yours, as in `wasm-hook install --platform claude_code`"),
+        );
     }
-    found.into_iter().for_each(|agent| doctor.agent(agent, &catalog));
+    found
+        .into_iter()
+        .for_each(|agent| doctor.agent(agent, &rule_set));
     if doctor.faults > 0 {
         out!("\n{} fault(s).", doctor.faults);
     } else if guards_off.is_empty() {
@@ -79,21 +104,44 @@ fn report(level: &str, text: &str) {
 impl Doctor<'_> {
     fn fault(&mut self, text: &str, fix: Option<&str>) {
         self.faults += 1;
-        report("fault", &fix.map_or_else(|| text.to_owned(), |fix| format!("{text}\nhint: {fix}")));
+        report(
+            "fault",
+            &fix.map_or_else(|| text.to_owned(), |fix| format!("{text}\nhint: {fix}")),
+        );
     }
 
     /// Returns the default guards that are off. Some may be the user's choice, but with none there is no guard.
-    fn guards(&mut self, catalog: &Catalog) -> Vec<String> {
+    fn guards(&mut self, rule_set: &RuleSet) -> Vec<String> {
         let mut off = Vec::new();
-        for guard in builtin::ALL.iter().filter(|builtin| builtin.guest == builtin::Guest::Guards) {
+        for guard in builtin::ALL
+            .iter()
+            .filter(|builtin| builtin.bundle == builtin::Bundle::Guards)
+        {
             let name = format!("{}{}", builtin::PREFIX, guard.name);
-            if !catalog.rules.iter().any(|rule| rule.name == name && rule.enabled) {
-                report("note", &format!("`{name}` is off\nhint: run `wasm-hook enable {}`", guard.name));
+            if !rule_set
+                .rules
+                .iter()
+                .any(|rule| rule.name == name && rule.enabled)
+            {
+                report(
+                    "note",
+                    &format!(
+                        "`{name}` is off\nhint: run `wasm-hook enable {}`",
+                        guard.name
+                    ),
+                );
                 off.push(format!("`{name}`"));
             }
         }
-        if !catalog.rules.iter().any(|rule| rule.is_guard() && rule.enabled) {
-            let fix = format!("enable at least one, and check that `{}` is not set", variables::RULES.name);
+        if !rule_set
+            .rules
+            .iter()
+            .any(|rule| rule.is_guard() && rule.enabled)
+        {
+            let fix = format!(
+                "enable at least one, and check that `{}` is not set",
+                variables::RULES.name
+            );
             self.fault("every default guard is off", Some(&fix));
         }
         off
@@ -104,17 +152,25 @@ impl Doctor<'_> {
         let folder = cache::folder(self.home);
         let elsewhere = format!("set `{}` to a folder on another disk", variables::HOME.name);
         let folders = [self.home.cache(), folder.clone()];
-        if folders
-            .iter()
-            .any(|folder| os::create_private_dir(folder).is_err() || tempfile::tempfile_in(folder).is_err())
-        {
-            let text = format!("`{}` cannot be written, so every call is slow", self.home.cache().display());
+        if folders.iter().any(|folder| {
+            os::create_private_dir(folder).is_err() || tempfile::tempfile_in(folder).is_err()
+        }) {
+            let text = format!(
+                "`{}` cannot be written, so every call is slow",
+                self.home.cache().display()
+            );
             return self.fault(&text, Some(&format!("make it writable, or {elsewhere}")));
         }
         let Some(rule) = compiled else { return };
         // A compiled file that cannot be loaded is written again, whatever the cause.
-        let is_compiled = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "cwasm");
-        let files: Vec<PathBuf> = disk::children(&folder).into_iter().filter(is_compiled).collect();
+        let is_compiled = |file: &PathBuf| {
+            file.extension()
+                .is_some_and(|extension| extension == "cwasm")
+        };
+        let files: Vec<PathBuf> = disk::children(&folder)
+            .into_iter()
+            .filter(is_compiled)
+            .collect();
         let stamps = || files.iter().map(|file| Stamp::of(file)).collect::<Vec<_>>();
         let before = stamps();
         let is_loaded = Runtime::new(self.home).prepare(rule).is_ok();
@@ -127,25 +183,41 @@ impl Doctor<'_> {
         }
     }
 
-    fn rules(&mut self, catalog: &Catalog) -> Result<()> {
-        let (runtime, call) = (Runtime::new(self.home), Sample::command("true").call(agents::DEFAULT, self.project)?);
+    fn rules(&mut self, rule_set: &RuleSet) -> Result<()> {
+        let (runtime, call) = (
+            Runtime::new(self.home),
+            Sample::command("true").call(agents::DEFAULT, self.project)?,
+        );
         let mut sound = Vec::new();
-        for rule in catalog.rules.iter().filter(|rule| rule.enabled) {
+        for rule in rule_set.rules.iter().filter(|rule| rule.enabled) {
             let mut failure = runtime.verify(rule).err().map(|error| format!("{error:#}"));
             if failure.is_none() && rule.wakes(&call.event) {
                 let deadline = Instant::now() + Duration::from_secs(600);
-                let surroundings = Surroundings::new(self.home, Mode::Replay, deadline);
-                let failed = runtime.session(surroundings.into()).run(rule, &call.event).effects.err();
-                failure = failed.filter(|failed| !failed.needs_side_effect).map(|failed| failed.message);
+                let context = CallContext::new(self.home, Mode::Replay, deadline);
+                let failed = runtime
+                    .session(context.into())
+                    .run(rule, &call.event)
+                    .effects
+                    .err();
+                failure = failed
+                    .filter(|failed| !failed.needs_side_effect)
+                    .map(|failed| failed.message);
             }
             match (failure, rule.trust) {
-                (Some(why), Trust::Repository) => {
-                    self.fault(&format!("the repository's rule `{}` is skipped: {why}", rule.name), None)
+                (Some(why), Trust::Repository) => self.fault(
+                    &format!("the repository's rule `{}` is skipped: {why}", rule.name),
+                    None,
+                ),
+                (Some(why), _) => {
+                    self.fault(&format!("rule `{}` is broken: {why}", rule.name), None)
                 }
-                (Some(why), _) => self.fault(&format!("rule `{}` is broken: {why}", rule.name), None),
                 (None, Trust::Repository | Trust::Changed) => report(
                     "note",
-                    &format!("`{}` has no more than a stranger's rights until `{}`", rule.name, rule.trust_command()),
+                    &format!(
+                        "`{}` has no more than a stranger's rights until `{}`",
+                        rule.name,
+                        rule.trust_command()
+                    ),
                 ),
                 (None, _) => sound.push(rule.as_ref()),
             }
@@ -154,7 +226,10 @@ impl Doctor<'_> {
             let names: Vec<&str> = sound.iter().map(|rule| rule.name.as_str()).collect();
             report("ok", &crate::text::clip(&names.join(", "), 600));
         }
-        catalog.warnings.iter().for_each(|warning| report("note", warning));
+        rule_set
+            .warnings
+            .iter()
+            .for_each(|warning| report("note", warning));
         self.cache(sound.first().copied());
         if self.project.join(".ai-hook").exists() {
             report(
@@ -175,7 +250,7 @@ impl Doctor<'_> {
             .collect()
     }
 
-    fn agent(&mut self, agent: &'static Agent, catalog: &Catalog) {
+    fn agent(&mut self, agent: &'static Agent, rule_set: &RuleSet) {
         out!("\n{}", bold(agent.title));
         let targets = self.targets(agent.registrant());
         let install = format!("wasm-hook install --platform {}", agent.registrant().name);
@@ -187,36 +262,65 @@ impl Doctor<'_> {
                 self.timeouts(target, &install);
             }
             if target.is_outdated().is_ok_and(|is_outdated| is_outdated) {
-                let text = format!("`{}` is not this version's plugin, and may not be loaded", target.path.display());
+                let text = format!(
+                    "`{}` is not this version's plugin, and may not be loaded",
+                    target.path.display()
+                );
                 self.fault(&text, Some(&format!("run `{install}`")));
             }
             let handlers = target
                 .handlers()
                 .inspect_err(|error| self.fault(&format!("{error:#}"), Some("repair that file")))
                 .unwrap_or_default();
-            let gate = agent.events.iter().find(|spec| spec.name == PRE_TOOL_USE).map(|spec| spec.raw);
-            for (_, handler) in handlers.iter().filter(|(event, _)| Some(event.as_str()) == gate) {
+            let gate = agent
+                .events
+                .iter()
+                .find(|spec| spec.name == PRE_TOOL_USE)
+                .map(|spec| spec.raw);
+            for (_, handler) in handlers
+                .iter()
+                .filter(|(event, _)| Some(event.as_str()) == gate)
+            {
                 gates.push(format!("`{}`", target.path.display()));
                 self.gate(agent, target, handler, &install);
             }
             events.extend(handlers.into_iter().map(|(event, _)| event));
         }
         match gates.len() {
-            0 => return self.fault("the hook is not registered", Some(&format!("run `{install}`"))),
+            0 => {
+                return self.fault(
+                    "the hook is not registered",
+                    Some(&format!("run `{install}`")),
+                );
+            }
             1 => {}
             _ => self.fault(
-                &format!("the hook is registered twice, so every rule runs twice: {}", gates.join(" and ")),
+                &format!(
+                    "the hook is registered twice, so every rule runs twice: {}",
+                    gates.join(" and ")
+                ),
                 Some("keep one, with `wasm-hook uninstall [--project]` or `wasm-hook install`"),
             ),
         }
-        for spec in agent.events.iter().filter(|spec| !events.iter().any(|event| event == spec.raw)) {
+        for spec in agent
+            .events
+            .iter()
+            .filter(|spec| !events.iter().any(|event| event == spec.raw))
+        {
             let waits = |rule: &&std::sync::Arc<Rule>| {
-                rule.enabled && rule.manifest.when.events.iter().any(|event| event.0 == spec.name)
+                rule.enabled
+                    && rule
+                        .manifest
+                        .when
+                        .events
+                        .iter()
+                        .any(|event| event.0 == spec.name)
             };
-            match (spec.when, catalog.rules.iter().find(waits)) {
-                (Registered::Always, _) => {
-                    self.fault(&format!("the event {} is not registered", spec.raw), Some(&format!("run `{install}`")))
-                }
+            match (spec.when, rule_set.rules.iter().find(waits)) {
+                (Registered::Always, _) => self.fault(
+                    &format!("the event {} is not registered", spec.raw),
+                    Some(&format!("run `{install}`")),
+                ),
                 (Registered::OnRequest, Some(rule)) => {
                     report(
                         "note",
@@ -230,19 +334,40 @@ impl Doctor<'_> {
             }
         }
         self.borrowed_hooks(agent);
-        let last =
-            audit::read::find(self.home, &format!("\"agent\":\"{}\"", agent.name), |entry| !probe::is_probe(entry));
+        let last = audit::read::find(
+            self.home,
+            &format!("\"agent\":\"{}\"", agent.name),
+            |entry| !probe::is_probe(entry),
+        );
         report(
             "note",
-            &last.map_or("the log has no call from it yet".to_owned(), |(entry, _)| {
-                format!("it last called the hook at {}", super::log::local_time(&entry))
-            }),
+            &last.map_or(
+                "the log has no call from it yet".to_owned(),
+                |(entry, _)| {
+                    format!(
+                        "it last called the hook at {}",
+                        super::log::local_time(&entry)
+                    )
+                },
+            ),
         );
-        agent.blind_spots.iter().for_each(|spot| report("limit", spot));
+        agent
+            .blind_spots
+            .iter()
+            .for_each(|spot| report("limit", spot));
     }
 
-    fn gate(&mut self, agent: &'static Agent, target: &Target, handler: &serde_json::Value, install: &str) {
-        let (path, is_project) = (target.path.display(), matches!(target.scope, Scope::Project(_)));
+    fn gate(
+        &mut self,
+        agent: &'static Agent,
+        target: &Target,
+        handler: &serde_json::Value,
+        install: &str,
+    ) {
+        let (path, is_project) = (
+            target.path.display(),
+            matches!(target.scope, Scope::Project(_)),
+        );
         match probe::run(agent, handler, self.project) {
             Ok(()) => report("ok", &format!("the hook in `{path}` denied a probe")),
             Err(error) => {
@@ -252,25 +377,47 @@ impl Doctor<'_> {
                 } else if is_project {
                     "put `wasm-hook` on `PATH`".to_owned()
                 } else if probe::drops_args(agent) {
-                    format!("keep the program at a path with no space or quote in it, and run `{install}`")
+                    format!(
+                        "keep the program at a path with no space or quote in it, and run `{install}`"
+                    )
                 } else {
                     format!("if the program has moved or is missing, run `{install}`")
                 };
-                self.fault(&format!("the hook in `{path}` does not work: {error:#}"), Some(&fix));
+                self.fault(
+                    &format!("the hook in `{path}` does not work: {error:#}"),
+                    Some(&fix),
+                );
             }
         }
         if let Some(step) = (target.registration.distrust)(&target.path, self.project) {
             self.fault(
-                &format!("{} will not run the hook, which is untrusted or disabled", target.agent.title),
+                &format!(
+                    "{} will not run the hook, which is untrusted or disabled",
+                    target.agent.title
+                ),
                 Some(&step),
             );
         }
     }
 
     fn policies(&mut self, agent: &Agent) {
-        for policy::Block { file, setting, value } in policy::blocks(agent) {
-            let text = format!("your hooks are switched off by `{setting}` in `{}`", file.display());
-            self.fault(&text, Some(&format!("set it to `{}`, or ask whoever manages that file to", !value)));
+        for policy::Block {
+            file,
+            setting,
+            value,
+        } in policy::blocks(agent)
+        {
+            let text = format!(
+                "your hooks are switched off by `{setting}` in `{}`",
+                file.display()
+            );
+            self.fault(
+                &text,
+                Some(&format!(
+                    "set it to `{}`, or ask whoever manages that file to",
+                    !value
+                )),
+            );
         }
     }
 
@@ -284,7 +431,9 @@ impl Doctor<'_> {
                     )
                 }
                 Flaw::AboveLimit { timeout, limit } => {
-                    format!("a timeout in `{path}` is {timeout}, and the agent skips a hook with one above {limit}")
+                    format!(
+                        "a timeout in `{path}` is {timeout}, and the agent skips a hook with one above {limit}"
+                    )
                 }
             };
             let scope = match target.scope {
@@ -292,14 +441,22 @@ impl Doctor<'_> {
                 Scope::Project(_) => " --project",
                 Scope::Plugin => " --plugin",
             };
-            self.fault(&text, Some(&format!("run `{install}{scope}`, which makes the two agree")));
+            self.fault(
+                &text,
+                Some(&format!(
+                    "run `{install}{scope}`, which makes the two agree"
+                )),
+            );
         }
     }
 
     fn switches(&mut self, target: &Target) {
         for (file, pointer, off) in target.registration.off_switches {
             let path = disk::normalize(&target.path.with_file_name(file));
-            if registration::read_settings(&path).pointer(pointer).is_some_and(|value| value == off) {
+            if registration::read_settings(&path)
+                .pointer(pointer)
+                .is_some_and(|value| value == off)
+            {
                 let setting = pointer[1..].replace('/', ".");
                 self.fault(
                     &format!("hooks are disabled by `{setting}` in `{}`", path.display()),
@@ -310,13 +467,33 @@ impl Doctor<'_> {
     }
 
     fn borrowed_hooks(&self, agent: &Agent) {
-        let Some((in_home, in_project)) = agent.registration.as_ref().map(|registration| registration.also_runs) else {
+        let Some((in_home, in_project)) = agent
+            .registration
+            .as_ref()
+            .map(|registration| registration.also_runs)
+        else {
             return;
         };
-        let files = [home::user_dir().zip(in_home), in_project.map(|file| (self.project.to_owned(), file))];
-        for path in files.into_iter().flatten().map(|(folder, file)| folder.join(file)) {
-            if registration::read_settings(&path)["hooks"].to_string().contains(registration::PROGRAM) {
-                report("note", &format!("it also runs the hook in `{}`, so rules run twice", path.display()));
+        let files = [
+            home::user_dir().zip(in_home),
+            in_project.map(|file| (self.project.to_owned(), file)),
+        ];
+        for path in files
+            .into_iter()
+            .flatten()
+            .map(|(folder, file)| folder.join(file))
+        {
+            if registration::read_settings(&path)["hooks"]
+                .to_string()
+                .contains(registration::PROGRAM)
+            {
+                report(
+                    "note",
+                    &format!(
+                        "it also runs the hook in `{}`, so rules run twice",
+                        path.display()
+                    ),
+                );
             }
         }
     }

@@ -2,8 +2,12 @@
 
 use std::{
     ffi::OsString,
-    io::{self, BufRead, Read, Write},
-    panic::{self, AssertUnwindSafe},
+    io::{
+        BufRead, Read, Write, {self},
+    },
+    panic::{
+        AssertUnwindSafe, {self},
+    },
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
@@ -13,18 +17,23 @@ use anyhow::{Result, anyhow, bail};
 use serde_json::json;
 
 use crate::{
-    agents::{self, Agent, Call, Hint, MAX_PAYLOAD, registration},
+    agents::{
+        Agent, Call, Hint, MAX_PAYLOAD, registration, {self},
+    },
     approval,
     event::Phase,
-    home::Home,
-    os,
+    home::{Home, variables},
     pipeline::live::{Hook, Options, Response},
-    reply::Reply,
-    rules::{Memo, Rule, Selection},
+    rules::{CachedRules, Rule, Selection},
     runtime::Runtime,
-    units::Time,
-    variables,
-    watchdog::{self, LastWords},
+    system::{
+        deadline, os,
+        reply::Reply,
+        watchdog::{
+            FallbackReplies, {self},
+        },
+    },
+    text::units::Time,
 };
 
 #[derive(Default, clap::Args)]
@@ -77,7 +86,9 @@ impl Behaviour {
             approval: approval::Options {
                 no_gui: self.no_gui || variables::GUI.switch() == Some(false),
                 force_gui: self.force_gui || variables::FORCE_GUI.is_on(),
-                timeout: self.timeout.or_else(|| variables::GUI_TIMEOUT.text()?.parse().ok()),
+                timeout: self
+                    .timeout
+                    .or_else(|| variables::GUI_TIMEOUT.text()?.parse().ok()),
             },
             allow_on_error: self.allow_on_error || variables::ALLOW_ON_ERROR.is_on(),
             debug: self.debug || variables::DEBUG.is_on(),
@@ -92,7 +103,9 @@ impl Args {
         let (mut args, mut words) = (Self::default(), words.iter());
         while let Some(word) = words.next() {
             match word.to_str()? {
-                path if !path.starts_with('-') && path.contains(['/', '.', ':']) => args.rules.push(path.into()),
+                path if !path.starts_with('-') && path.contains(['/', '.', ':']) => {
+                    args.rules.push(path.into())
+                }
                 flag => args.set(flag, words.next()?.to_str()?)?,
             }
         }
@@ -101,9 +114,15 @@ impl Args {
 
     /// What can still be used of a line that does not parse.
     pub fn salvage(words: &[OsString]) -> Self {
-        let words: Vec<&str> = words.iter().filter_map(|word| word.to_str()).flat_map(|word| word.split('=')).collect();
+        let words: Vec<&str> = words
+            .iter()
+            .filter_map(|word| word.to_str())
+            .flat_map(|word| word.split('='))
+            .collect();
         let mut args = Self::default();
-        words.windows(2).for_each(|pair| _ = args.set(pair[0], pair[1]));
+        words
+            .windows(2)
+            .for_each(|pair| _ = args.set(pair[0], pair[1]));
         args
     }
 
@@ -119,10 +138,12 @@ impl Args {
 
     /// Prepares the replies for a process that runs out of time or crashes, and returns its deadline.
     fn arm(&self, call: &Call, rules: &[&Arc<Rule>], started: Instant, lateness: &str) -> Instant {
-        let limit = self.deadline.unwrap_or_else(|| registration::short_of(call.agent.patience));
+        let limit = self
+            .deadline
+            .unwrap_or_else(|| registration::short_of(call.agent.default_timeout));
         let reply = |cause: &str| Response::of_failure(call, rules, cause).reply;
         let deadline = started + limit.duration();
-        watchdog::prepare(LastWords {
+        watchdog::prepare(FallbackReplies {
             deadline,
             late: reply(&format!("the deadline of {limit} passed {lateness}")),
             crashed: reply(CRASHED),
@@ -131,51 +152,71 @@ impl Args {
     }
 }
 
-const CRASHED: &str =
-    "the hook crashed or was killed\nhint: check that there is free memory, and run `wasm-hook doctor`";
-const STALLED: &str =
-    "before the agent had sent its payload\nhint: the agent must write one JSON object and close standard input";
-const SLOW: &str = "before the rules had finished\nhint: `wasm-hook log --stats` shows which are slow";
+const CRASHED: &str = "the hook crashed or was killed\nhint: check that there is free memory, and run `wasm-hook doctor`";
+const STALLED: &str = "before the agent had sent its payload\nhint: the agent must write one JSON object and close standard input";
+const SLOW: &str =
+    "before the rules had finished\nhint: `wasm-hook log --stats` shows which are slow";
 
 /// Whether standard input ends at once, or stays silent for longer than any agent would.
 pub fn input_is_empty() -> bool {
     let peek = || io::stdin().lock().fill_buf().map_or(true, <[u8]>::is_empty);
-    watchdog::within(Instant::now() + Duration::from_secs(3), 256 << 10, peek).unwrap_or(true)
+    deadline::run_until(Instant::now() + Duration::from_secs(3), 256 << 10, peek).unwrap_or(true)
 }
 
 /// Returns the exit code. `flaw` is what is wrong with the command line.
 pub fn run(args: Args, flaw: Option<String>, started: Instant) -> u8 {
     // An agent would show a panic's own message, or take it for a reason.
     panic::set_hook(Box::new(|_| {}));
-    let hint = Hint { agent: args.platform, event: args.event.clone(), ..Hint::default() };
+    let hint = Hint {
+        agent: args.platform,
+        event: args.event.clone(),
+        ..Hint::default()
+    };
     let mut call = Call::guess(json!({}), &hint);
     args.arm(&call, &[], started, STALLED);
     let judge = AssertUnwindSafe(|| judge(&args, flaw, &hint, &mut call, started));
     let result = os::with_signal_stack(|| panic::catch_unwind(judge));
-    result.unwrap_or_else(|_| Err(anyhow!(CRASHED))).unwrap_or_else(|error| {
-        let response = Response::of_failure(&call, &[], &format!("{error:#}"));
-        let code = deliver(&response.reply);
-        Home::find()
-            .ok()
-            .filter(|_| !args.dry_run)
-            .inspect(|home| response.record_failure(home, &call, started, args.behaviour.debug));
-        code
-    })
+    result
+        .unwrap_or_else(|_| Err(anyhow!(CRASHED)))
+        .unwrap_or_else(|error| {
+            let response = Response::of_failure(&call, &[], &format!("{error:#}"));
+            let code = deliver(&response.reply);
+            Home::find().ok().filter(|_| !args.dry_run).inspect(|home| {
+                response.record_failure(home, &call, started, args.behaviour.debug)
+            });
+            code
+        })
 }
 
 /// Keeps `call` as close to the truth as is known, for the reply to a failure.
-fn judge(args: &Args, flaw: Option<String>, hint: &Hint, call: &mut Call, started: Instant) -> Result<u8> {
+fn judge(
+    args: &Args,
+    flaw: Option<String>,
+    hint: &Hint,
+    call: &mut Call,
+    started: Instant,
+) -> Result<u8> {
     let mut payload = Vec::with_capacity(8 << 10);
-    let read = io::stdin().lock().take(MAX_PAYLOAD.0 + 1).read_to_end(&mut payload);
+    let read = io::stdin()
+        .lock()
+        .take(MAX_PAYLOAD.0 + 1)
+        .read_to_end(&mut payload);
     if payload.len() as u64 > MAX_PAYLOAD.0 {
         // An agent that cannot finish writing may take that for a broken hook, and go ahead.
-        let _ = io::copy(&mut io::stdin().lock().take(8 * MAX_PAYLOAD.0), &mut io::sink());
+        let _ = io::copy(
+            &mut io::stdin().lock().take(8 * MAX_PAYLOAD.0),
+            &mut io::sink(),
+        );
     }
     let unreadable;
-    (*call, unreadable) =
-        Call::decode(payload, hint).map_or_else(|(guess, error)| (guess, Some(error)), |call| (call, None));
+    (*call, unreadable) = Call::decode(payload, hint)
+        .map_or_else(|(guess, error)| (guess, Some(error)), |call| (call, None));
     if let Some(flaw) = flaw {
-        let flaw = flaw.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        let flaw = flaw
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("error: ");
         bail!(
             "its command line is wrong: {flaw}\nhint: correct the hook in the agent's settings; `wasm-hook --help` lists the flags"
         );
@@ -185,25 +226,50 @@ fn judge(args: &Args, flaw: Option<String>, hint: &Hint, call: &mut Call, starte
     let deadline = args.arm(call, &[], started, SLOW);
 
     let (home, project) = (Home::find()?, call.event.project.as_deref());
-    let memo =
-        Memo::load(&home, Selection::new(&[args.rules.as_slice(), &args.more_rules].concat(), project, project))?;
+    let cached = CachedRules::load(
+        &home,
+        Selection::new(
+            &[args.rules.as_slice(), &args.more_rules].concat(),
+            project,
+            project,
+        ),
+    )?;
     if matches!(call.event.phase(), Phase::Output | Phase::Prompt) {
         // Here, whether a failure blocks depends on the rules.
         args.arm(
             call,
-            &memo.catalog.rules.iter().filter(|rule| rule.wakes(&call.event)).collect::<Vec<_>>(),
+            &cached
+                .rule_set
+                .rules
+                .iter()
+                .filter(|rule| rule.wakes(&call.event))
+                .collect::<Vec<_>>(),
             started,
             SLOW,
         );
     }
-    let (runtime, options) = (Runtime::new(&home), Options { dry_run: args.dry_run, ..args.behaviour.options() });
-    let hook = Hook { home: &home, runtime: &runtime, options: &options, started, deadline };
-    let response = hook.respond(call, &memo.catalog);
+    let (runtime, options) = (
+        Runtime::new(&home),
+        Options {
+            dry_run: args.dry_run,
+            ..args.behaviour.options()
+        },
+    );
+    let hook = Hook {
+        home: &home,
+        runtime: &runtime,
+        options: &options,
+        started,
+        deadline,
+    };
+    let response = hook.respond(call, &cached.rule_set);
     let code = deliver(&response.reply);
     // The reply has gone out, and must not be followed by another.
-    let _ = panic::catch_unwind(AssertUnwindSafe(|| hook.follow_up(call, &memo, &response)));
+    let _ = panic::catch_unwind(AssertUnwindSafe(|| {
+        hook.follow_up(call, &cached, &response)
+    }));
     // Freeing these takes time that a process about to exit need not spend.
-    std::mem::forget((runtime, memo, response));
+    std::mem::forget((runtime, cached, response));
     Ok(code)
 }
 
@@ -211,7 +277,10 @@ fn judge(args: &Args, flaw: Option<String>, hint: &Hint, call: &mut Call, starte
 fn deliver(reply: &Reply) -> u8 {
     watchdog::fall_silent(2);
     let delivered = reply.stdout.is_empty()
-        || io::stdout().write_all(reply.stdout.as_bytes()).and_then(|()| io::stdout().flush()).is_ok();
+        || io::stdout()
+            .write_all(reply.stdout.as_bytes())
+            .and_then(|()| io::stdout().flush())
+            .is_ok();
     let _ = io::stderr().write_all(reply.stderr.as_bytes());
     if !delivered && reply.code == 0 {
         let _ = io::stderr().write_all(b"wasm-hook: its reply could not be written\n");

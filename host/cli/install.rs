@@ -4,12 +4,18 @@ use anyhow::{Context, Result, ensure};
 
 use super::terminal::{bold, indented, out, status};
 use crate::{
-    agents::{self, Agent},
+    agents::{
+        Agent, {self},
+    },
     home::Home,
+    manage::{
+        Change, InstallOptions, Scope, Target,
+        timeout::Flaw,
+        {self},
+    },
     rules::Trust,
     runtime::Runtime,
     serve::http::Endpoint,
-    setup::{self, Change, Scope, Target, Wishes, timeout::Flaw},
     text,
 };
 
@@ -67,7 +73,9 @@ impl Args {
         let scope = self.scope()?;
         if self.platform.is_empty() {
             let is_needed = |registrant: &Agent| {
-                agents::ALL.into_iter().any(|agent| agent.registrant().name == registrant.name && is_wanted(agent))
+                agents::ALL
+                    .into_iter()
+                    .any(|agent| agent.registrant().name == registrant.name && is_wanted(agent))
             };
             return Ok(agents::ALL
                 .into_iter()
@@ -88,17 +96,26 @@ impl Args {
         if self.dry_run {
             return;
         }
-        setup::remove_own_drafts(home);
+        manage::remove_own_drafts(home);
         for target in targets {
             target.remove_drafts();
         }
     }
 
     /// Makes or shows the changes for one agent. A failure is reported, and does not keep the others from their turn.
-    fn carry_out(&self, home: &Home, target: &Target, changes: Result<Vec<Change>>, done: &str) -> bool {
+    fn carry_out(
+        &self,
+        home: &Home,
+        target: &Target,
+        changes: Result<Vec<Change>>,
+        done: &str,
+    ) -> bool {
         let title = bold(target.agent.title);
         let apply = || -> Result<()> {
-            let changes: Vec<Change> = changes?.into_iter().filter(|change| change.before != change.after).collect();
+            let changes: Vec<Change> = changes?
+                .into_iter()
+                .filter(|change| change.before != change.after)
+                .collect();
             if changes.is_empty() {
                 out!("{title}: nothing to change in `{}`", target.path.display());
             }
@@ -107,63 +124,96 @@ impl Args {
                 if self.dry_run {
                     out!("{title}:\n{}", text::printable(&change.diff()));
                 } else {
-                    let backup =
-                        change.apply(home)?.map(|copy| format!(" (the old file is saved as `{}`)", copy.display()));
-                    out!("{title}: {done} `{}`{}", path.display(), backup.unwrap_or_default());
+                    let backup = change
+                        .apply(home)?
+                        .map(|copy| format!(" (the old file is saved as `{}`)", copy.display()));
+                    out!(
+                        "{title}: {done} `{}`{}",
+                        path.display(),
+                        backup.unwrap_or_default()
+                    );
                 }
             }
             Ok(())
         };
         apply()
-            .inspect_err(|error| eprintln!("error: {}: {}", target.agent.title, text::printable(&format!("{error:#}"))))
+            .inspect_err(|error| {
+                eprintln!(
+                    "error: {}: {}",
+                    target.agent.title,
+                    text::printable(&format!("{error:#}"))
+                )
+            })
             .is_ok()
     }
 }
 
 pub fn install(home: &Home, args: &InstallArgs) -> Result<bool> {
-    let (common, targets) = (&args.common, args.common.targets(setup::is_present)?);
+    let (common, targets) = (&args.common, args.common.targets(manage::is_present)?);
     ensure!(
         !targets.is_empty(),
         "no coding agent was found\nhint: name yours, as in `wasm-hook install --platform claude_code`"
     );
     for event in &args.event {
         ensure!(
-            targets.iter().any(|target| target.agent.spec(event).is_some()),
+            targets
+                .iter()
+                .any(|target| target.agent.spec(event).is_some()),
             "none of these agents has an event `{event}`"
         );
     }
-    let endpoint = (args.via == Transport::Http).then(|| Endpoint::load(home, None)).transpose()?;
-    endpoint.iter().filter(|_| !common.dry_run).try_for_each(|endpoint| endpoint.save(home))?;
-    let wishes = Wishes { events: args.event.clone(), http: endpoint.map(|endpoint| (endpoint.url(), endpoint.token)) };
+    let endpoint = (args.via == Transport::Http)
+        .then(|| Endpoint::load(home, None))
+        .transpose()?;
+    endpoint
+        .iter()
+        .filter(|_| !common.dry_run)
+        .try_for_each(|endpoint| endpoint.save(home))?;
+    let options = InstallOptions {
+        events: args.event.clone(),
+        http: endpoint.map(|endpoint| (endpoint.url(), endpoint.token)),
+    };
     // The rules are ready before any agent can call on them.
     let rules_are_sound = common.dry_run || precompile(home)?;
     common.remove_drafts(home, &targets);
     let mut succeeded = true;
     for target in &targets {
         let flaws = target.timeout_flaws();
-        succeeded &= common.carry_out(home, target, target.install(&wishes), "registered in");
+        succeeded &= common.carry_out(home, target, target.install(&options), "registered in");
         for flaw in flaws {
             if let Flaw::AboveLimit { timeout, limit } = flaw {
-                out!("  your timeout of {timeout} is not kept, since it skips a hook whose timeout is above {limit}");
+                out!(
+                    "  your timeout of {timeout} is not kept, since it skips a hook whose timeout is above {limit}"
+                );
             }
         }
-        let posts = wishes.http.as_ref().map(|_| target.registration.http_entry.is_some());
+        let posts = options
+            .http
+            .as_ref()
+            .map(|_| target.registration.http_entry.is_some());
         if posts == Some(false) {
             out!("  it cannot fail closed over HTTP, so it runs the command");
         }
-        let serving = "keep `wasm-hook serve` running; while it is down, every tool call is blocked";
-        let steps = target.registration.left_to_user.into_iter().chain((posts == Some(true)).then_some(serving));
+        let serving =
+            "keep `wasm-hook serve` running; while it is down, every tool call is blocked";
+        let steps = target
+            .registration
+            .left_to_user
+            .into_iter()
+            .chain((posts == Some(true)).then_some(serving));
         steps.for_each(|step| out!("  left for you: {step}"));
     }
     if succeeded && !common.dry_run {
-        out!("\nRestart any agent that is running. `wasm-hook doctor` proves that the guard is live.");
+        out!(
+            "\nRestart any agent that is running. `wasm-hook doctor` proves that the guard is live."
+        );
     }
     Ok(succeeded && rules_are_sound)
 }
 
 fn precompile(home: &Home) -> Result<bool> {
-    let (catalog, runtime) = (super::every_rule(home, &[])?, Runtime::new(home));
-    let rules = catalog.rules.iter().filter(|rule| rule.enabled);
+    let (rule_set, runtime) = (super::every_rule(home, &[])?, Runtime::new(home));
+    let rules = rule_set.rules.iter().filter(|rule| rule.enabled);
     let broken: Vec<_> = rules
         .filter_map(|rule| Some((rule, runtime.prepare(rule).err()?)))
         .filter(|(rule, _)| rule.trust != Trust::Repository)
@@ -190,8 +240,18 @@ pub fn uninstall(home: &Home, args: &Args) -> Result<bool> {
     args.remove_drafts(home, &targets);
     targets.retain(|target| !target.handlers().is_ok_and(|handlers| handlers.is_empty()));
     if targets.is_empty() {
-        out!("wasm-hook is not registered {}.", if args.project { "in this project" } else { "for this user" });
+        out!(
+            "wasm-hook is not registered {}.",
+            if args.project {
+                "in this project"
+            } else {
+                "for this user"
+            }
+        );
     }
-    Ok(targets.iter().filter(|target| !args.carry_out(home, target, target.uninstall(home), "removed from")).count()
+    Ok(targets
+        .iter()
+        .filter(|target| !args.carry_out(home, target, target.uninstall(home), "removed from"))
+        .count()
         == 0)
 }

@@ -23,9 +23,9 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
-    let catalog = super::every_rule(home, &args.rules)?;
+    let rule_set = super::every_rule(home, &args.rules)?;
     if args.json {
-        for rule in &catalog.rules {
+        for rule in &rule_set.rules {
             let (manifest, error) = (&rule.manifest, rule.code.as_ref().err());
             let path = rule.path.as_ref().map(|path| path.to_string_lossy());
             out!(
@@ -35,15 +35,22 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         }
         return Ok(());
     }
-    let (on, off): (Vec<_>, Vec<_>) = catalog.rules.iter().partition(|rule| rule.enabled);
+    let (on, off): (Vec<_>, Vec<_>) = rule_set.rules.iter().partition(|rule| rule.enabled);
     on.iter().for_each(|rule| out!("{}\n", describe(rule)));
     if !off.is_empty() {
         out!("{}", bold("Switched off (`wasm-hook enable NAME`):"));
         off.iter().for_each(|rule| {
-            out!("  {:24} {}", text::one_line(&rule.name, 80), text::one_line(&rule.manifest.description, 200))
+            out!(
+                "  {:24} {}",
+                text::one_line(&rule.name, 80),
+                text::one_line(&rule.manifest.description, 200)
+            )
         });
     }
-    catalog.warnings.iter().for_each(|warning| out!("\nwarning: {}", text::printable(warning)));
+    rule_set
+        .warnings
+        .iter()
+        .for_each(|warning| out!("\nwarning: {}", text::printable(warning)));
     Ok(())
 }
 
@@ -61,7 +68,11 @@ fn describe(rule: &Rule) -> String {
         Trust::Unpinned => "not trusted, so it has no grants",
         Trust::Repository => "not trusted, so it can only deny or ask before a tool",
     };
-    let broken = rule.code.as_ref().err().map(|why| format!("\n{}", indented(&format!("broken: {why}"), 2)));
+    let broken = rule
+        .code
+        .as_ref()
+        .err()
+        .map(|why| format!("\n{}", indented(&format!("broken: {why}"), 2)));
     format!(
         "{} ({origin}; {trust})\n{}{}",
         bold(text::one_line(&rule.name, 80)),
@@ -78,11 +89,19 @@ pub fn particulars(rule: &Rule) -> String {
         .filter(|description| !description.is_empty())
         .map(|description| format!("about:  {description}"))
         .into_iter())
-    .chain(rule.path.as_ref().map(|path| format!("file:   {}", text::one_line(&path.to_string_lossy(), 4096))))
+    .chain(
+        rule.path
+            .as_ref()
+            .map(|path| format!("file:   {}", text::one_line(&path.to_string_lossy(), 4096))),
+    )
     .chain([format!(
         "wakes:  {}{}",
         text::one_line(&manifest.when.to_string(), 600),
-        if manifest.background { ", in the background" } else { "" }
+        if manifest.background {
+            ", in the background"
+        } else {
+            ""
+        }
     )])
     .chain(grants.is_empty().then(|| "grants: none".to_owned()))
     .chain(grants.iter().map(|grant| format!("may:    {grant}")))

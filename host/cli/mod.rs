@@ -23,7 +23,9 @@ mod update;
 use std::{
     env,
     ffi::OsString,
-    io::{self, IsTerminal},
+    io::{
+        IsTerminal, {self},
+    },
     path::PathBuf,
     time::Instant,
 };
@@ -34,12 +36,12 @@ use clap::{CommandFactory, Parser, Subcommand};
 use self::terminal::out;
 use crate::{
     event::project,
-    home::Home,
-    language::{self, Language},
+    home::{Home, variables},
     pipeline::background,
-    rules::{Catalog, Memo, Selection},
+    rules::{CachedRules, RuleSet, Selection},
     runtime::cache,
     text,
+    text::language::Language,
 };
 
 /// Runs sandboxed rules around a coding agent's tool calls.
@@ -145,36 +147,54 @@ pub fn main() -> u8 {
         && (!has_payload() || hook::input_is_empty())
     {
         let commands = definition();
-        let names =
-            commands.get_subcommands().filter(|command| !command.is_hide_set()).map(|command| command.get_name());
+        let names = commands
+            .get_subcommands()
+            .filter(|command| !command.is_hide_set())
+            .map(|command| command.get_name());
         let hint = match text::nearest(word, names) {
             Some(name) => format!("did you mean `{name}`?"),
             None => "`wasm-hook --help` lists the commands".to_owned(),
         };
-        eprintln!("error: there is no command `{}`\nhint: {hint}", text::one_line(word, 80));
+        eprintln!(
+            "error: there is no command `{}`\nhint: {hint}",
+            text::one_line(word, 80)
+        );
         return 2;
     }
     if let Some(args) = hook::Args::of_registered_line(after_name).filter(|_| has_payload()) {
+        choose_language(None);
         return hook::run(args, None, started);
     }
     let cli = match Cli::try_parse_from(&words) {
         Ok(cli) => cli,
         Err(error) => {
-            let is_command = after_name.first().is_some_and(|word| definition().find_subcommand(word).is_some());
+            let is_command = after_name
+                .first()
+                .is_some_and(|word| definition().find_subcommand(word).is_some());
             if error.use_stderr() && !is_command && has_payload() {
-                return hook::run(hook::Args::salvage(after_name), Some(error.to_string()), started);
+                choose_language(None);
+                return hook::run(
+                    hook::Args::salvage(after_name),
+                    Some(error.to_string()),
+                    started,
+                );
             }
             let _ = error.print();
             return error.exit_code() as u8;
         }
     };
-    cli.lang.inspect(|language| language.choose());
+    choose_language(match cli.command {
+        Some(Command::Tutorial { lang }) => lang,
+        _ => cli.lang,
+    });
     let result = match cli.command {
         None if has_payload() => return hook::run(cli.hook, None, started),
-        None if after_name.is_empty() => definition().print_help().map(|()| true).map_err(Into::into),
-        None => {
-            Err(anyhow!("the hook reads an agent's payload, not a terminal\nhint: try a rule with `wasm-hook test`"))
+        None if after_name.is_empty() => {
+            definition().print_help().map(|()| true).map_err(Into::into)
         }
+        None => Err(anyhow!(
+            "the hook reads an agent's payload, not a terminal\nhint: try a rule with `wasm-hook test`"
+        )),
         Some(command) => run(command),
     };
     match result {
@@ -183,6 +203,18 @@ pub fn main() -> u8 {
             eprintln!("error: {}", text::printable(&format!("{error:#}")));
             1
         }
+    }
+}
+
+/// The flag wins over `WASM_HOOK_LANG`. With neither, the system's locale decides.
+fn choose_language(flag: Option<Language>) {
+    let from_variable = || {
+        variables::LANG
+            .text()
+            .map(|locale| Language::of_locale(&locale))
+    };
+    if let Some(language) = flag.or_else(from_variable) {
+        language.choose();
     }
 }
 
@@ -219,10 +251,10 @@ fn run(command: Command) -> Result<bool> {
         Command::Mcp(args) => resident::mcp(home()?, args)?,
         Command::Clean(args) => clean::run(&home()?, &args)?,
         Command::Update(args) => update::run(&args)?,
-        Command::Tutorial { lang } => {
-            lang.inspect(|language| language.choose());
-            out!("{}", language::pick(include_str!("tutorial.en.md"), include_str!("tutorial.zh.md")).trim_end());
-        }
+        Command::Tutorial { .. } => match Language::current() {
+            Language::En => out!("{}", include_str!("tutorial.en.md").trim_end()),
+            Language::Zh => out!("{}", include_str!("tutorial.zh.md").trim_end()),
+        },
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut definition(), "wasm-hook", &mut script);
@@ -230,7 +262,7 @@ fn run(command: Command) -> Result<bool> {
         }
         Command::Version => out!("wasm-hook {}", env!("CARGO_PKG_VERSION")),
         Command::Compile { file } => cache::fill(&file)?,
-        Command::Background => background::work(&home()?)?,
+        Command::Background => background::run(&home()?)?,
     }
     Ok(true)
 }
@@ -241,8 +273,8 @@ fn current_project() -> Result<PathBuf> {
 }
 
 /// The rules that a hook would find here, with those that are switched off.
-fn every_rule(home: &Home, named: &[PathBuf]) -> Result<Catalog> {
+fn every_rule(home: &Home, named: &[PathBuf]) -> Result<RuleSet> {
     let mut selection = Selection::new(named, Some(&current_project()?), None);
     selection.complete = true;
-    Ok(Memo::load(home, selection)?.catalog)
+    Ok(CachedRules::load(home, selection)?.rule_set)
 }

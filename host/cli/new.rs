@@ -28,13 +28,31 @@ enum Toolchain {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (folder, name) = (&args.name, args.name.file_name().and_then(|name| name.to_str()).unwrap_or_default());
+    let (folder, name) = (
+        &args.name,
+        args.name
+            .file_name()
+            .and_then(|name| name.to_str())
+            .unwrap_or_default(),
+    );
     let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    ensure!(is_name, "`{name}` cannot name a rule\nhint: use letters, digits, `-` and `_`, and start with a letter");
-    ensure!(!folder.exists(), "`{}` exists already\nhint: choose another name", folder.display());
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    ensure!(
+        is_name,
+        "`{name}` cannot name a rule\nhint: use letters, digits, `-` and `_`, and start with a letter"
+    );
+    ensure!(
+        !folder.exists(),
+        "`{}` exists already\nhint: choose another name",
+        folder.display()
+    );
     let (own, borrowed): (&[(&str, &str)], &[&str]) = match args.lang {
-        Toolchain::Js => (&[("{name}.js", include_str!("templates/rule.js"))], &["sdk/wasm-hook.d.ts"]),
+        Toolchain::Js => (
+            &[("{name}.js", include_str!("templates/rule.js"))],
+            &["sdk/wasm-hook.d.ts"],
+        ),
         Toolchain::Python => (&[("rule.py", include_str!("templates/rule.py"))], &["wit/"]),
         Toolchain::Rust => (
             &[
@@ -49,12 +67,15 @@ pub fn run(args: &Args) -> Result<()> {
         ("{name}.toml", include_str!("templates/manifest.toml")),
         ("{name}.cases.toml", include_str!("templates/cases.toml")),
     ];
-    let own =
-        own.iter().chain(&common).map(|(path, text)| (path.replace("{name}", name), text.replace("{name}", name)));
+    let own = own
+        .iter()
+        .chain(&common)
+        .map(|(path, text)| (path.replace("{name}", name), text.replace("{name}", name)));
     let sdk: BTreeMap<String, String> = serde_json::from_str(SDK)?;
-    for (path, text) in
-        own.chain(sdk.into_iter().filter(|(path, _)| borrowed.iter().any(|wanted| path.starts_with(wanted))))
-    {
+    for (path, text) in own.chain(
+        sdk.into_iter()
+            .filter(|(path, _)| borrowed.iter().any(|wanted| path.starts_with(wanted))),
+    ) {
         let path = folder.join(path);
         fs::create_dir_all(path.parent().unwrap_or(folder))
             .and_then(|()| fs::write(&path, text))
@@ -69,6 +90,8 @@ pub fn run(args: &Args) -> Result<()> {
         "Wrote a rule that denies `npm publish`. Next:\n\n  cd {}{build}",
         text::shell_quote(&folder.to_string_lossy())
     );
-    out!("  wasm-hook check      # runs {name}.cases.toml\n  wasm-hook add {file}   # makes it live for every agent");
+    out!(
+        "  wasm-hook check      # runs {name}.cases.toml\n  wasm-hook add {file}   # makes it live for every agent"
+    );
     Ok(())
 }

@@ -6,14 +6,18 @@ use anyhow::Result;
 
 use super::{hook::Behaviour, terminal::out};
 use crate::{
-    agents::{self, Agent},
+    agents::{
+        Agent, {self},
+    },
     home::Home,
     serve::{
         Resident,
-        http::{self, Endpoint},
+        http::{
+            Endpoint, {self},
+        },
         mcp,
     },
-    units::Time,
+    text::units::Time,
 };
 
 #[derive(clap::Args)]
@@ -56,7 +60,11 @@ pub fn serve(home: Home, args: ServeArgs) -> Result<()> {
     let mut endpoint = Endpoint::load(&home, args.port)?;
     let listener = endpoint.bind()?;
     endpoint.save(&home)?;
-    out!("Listening on {}/wasm-hook; the token is in `{}`.", endpoint.url(), home.path().join("serve.json").display());
+    out!(
+        "Listening on {}/wasm-hook; the token is in `{}`.",
+        endpoint.url(),
+        home.path().join("serve.json").display()
+    );
     http::run(&args.shared.resident(home), &listener, &endpoint.token);
     Ok(())
 }

@@ -19,12 +19,17 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: &Args, enabled: bool) -> Result<()> {
-    let catalog = super::every_rule(home, &[])?;
-    let find = |name: &str| catalog.rules.iter().find(|rule| rule.name == name);
+    let rule_set = super::every_rule(home, &[])?;
+    let find = |name: &str| rule_set.rules.iter().find(|rule| rule.name == name);
     for name in &args.names {
         let rule = find(name).or_else(|| find(&format!("{}{name}", builtin::PREFIX)));
-        let rule = rule.with_context(|| format!("there is no rule `{name}`\nhint: `wasm-hook list` shows them all"))?;
-        let short = rule.name.strip_prefix(builtin::PREFIX).filter(|short| find(short).is_none());
+        let rule = rule.with_context(|| {
+            format!("there is no rule `{name}`\nhint: `wasm-hook list` shows them all")
+        })?;
+        let short = rule
+            .name
+            .strip_prefix(builtin::PREFIX)
+            .filter(|short| find(short).is_none());
         config::edit(&home.config(), |document| {
             let mut heading_only = Table::new();
             heading_only.set_implicit(true);
@@ -33,20 +38,26 @@ pub fn run(home: &Home, args: &Args, enabled: bool) -> Result<()> {
                 .or_insert(Item::Table(heading_only))
                 .as_table_like_mut()
                 .context("`rules` is not a table")?;
-            let key = short.filter(|_| !rules.contains_key(&rule.name)).unwrap_or(&rule.name);
+            let key = short
+                .filter(|_| !rules.contains_key(&rule.name))
+                .unwrap_or(&rule.name);
             rules.entry(key).or_insert(toml_edit::table())["enabled"] = toml_edit::value(enabled);
             Ok(())
         })?;
         let state = if enabled { "on" } else { "off" };
         let now = super::every_rule(home, &[])?;
         ensure!(
-            now.rules.iter().all(|other| other.name != rule.name || other.enabled == enabled),
+            now.rules
+                .iter()
+                .all(|other| other.name != rule.name || other.enabled == enabled),
             "`{}` is now {state} in your config, but not here, where a project's `.wasm-hook/config.toml` or \
              `WASM_HOOK_RULES` decides\nhint: change that too, or run `wasm-hook trust --revoke --project`",
             rule.name
         );
         if enabled {
-            Runtime::new(home).prepare(rule).with_context(|| format!("`{name}` is on, but cannot run"))?;
+            Runtime::new(home)
+                .prepare(rule)
+                .with_context(|| format!("`{name}` is on, but cannot run"))?;
         }
         out!("`{}` is {state}.", text::printable(&rule.name));
     }

@@ -2,13 +2,15 @@
 
 use std::{
     fmt::Display,
-    io::{self, IsTerminal, Write},
+    io::{
+        IsTerminal, Write, {self},
+    },
     time::Duration,
 };
 
 use anyhow::{Result, ensure};
 
-use crate::{text, variables};
+use crate::{home::variables, text};
 
 /// Prints a line. A reader that has gone, as `head` does, is no reason to panic.
 macro_rules! out {
@@ -21,7 +23,11 @@ pub(super) use out;
 
 fn paint(code: u8, text: impl Display) -> String {
     let has_colour = io::stdout().is_terminal() && variables::NO_COLOR.get().is_none();
-    if has_colour { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_string() }
+    if has_colour {
+        format!("\x1b[{code}m{text}\x1b[0m")
+    } else {
+        text.to_string()
+    }
 }
 
 pub fn bold(text: impl Display) -> String {
@@ -40,7 +46,11 @@ pub fn status(name: &str, width: usize) -> String {
 
 /// Outside text, made printable, with each line indented.
 pub fn indented(text: &str, indent: usize) -> String {
-    text::printable(text).lines().map(|line| format!("{:indent$}{line}", "")).collect::<Vec<_>>().join("\n")
+    text::printable(text)
+        .lines()
+        .map(|line| format!("{:indent$}{line}", ""))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub fn milliseconds(time: Duration) -> String {
@@ -52,11 +62,17 @@ pub fn confirm(question: &str, yes: bool) -> Result<()> {
     if yes {
         return Ok(());
     }
-    ensure!(io::stdin().is_terminal(), "there is no terminal to ask in\nhint: run this in a terminal, or add `--yes`");
+    ensure!(
+        io::stdin().is_terminal(),
+        "there is no terminal to ask in\nhint: run this in a terminal, or add `--yes`"
+    );
     eprint!("{question} [y/N] ");
     io::stderr().flush()?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
-    ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes" | "是"), "nothing was changed");
+    ensure!(
+        text::messages::YES.contains(&answer.trim().to_lowercase().as_str()),
+        "nothing was changed"
+    );
     Ok(())
 }

@@ -9,19 +9,25 @@ use std::{
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::terminal::{self, bold, indented, out, status};
+use super::terminal::{
+    bold, indented, out, status, {self},
+};
 use crate::{
-    agents::{self, Agent, Call, Hint, Sample},
-    approval::{self, Route},
+    agents::{
+        Agent, Call, Hint, Sample, {self},
+    },
+    approval::{
+        Route, {self},
+    },
     event::Phase,
     home::Home,
-    os,
     pipeline::{
-        Run,
+        RuleRun,
         live::{Hook, Options, Response},
     },
-    rules::{Catalog, Memo, Rule, Selection, Trust, builtin, source},
+    rules::{CachedRules, Rule, RuleSet, Selection, Trust, builtin, source},
     runtime::Runtime,
+    system::os,
     text,
 };
 
@@ -71,8 +77,10 @@ impl Args {
     /// Takes the command off the front of the words, unless the options already describe the call.
     fn call(&mut self) -> Result<Call> {
         let is_about_tool = self.event.as_deref().is_none_or(|event| {
-            matches!(Phase::of(agents::common_event_name(event).unwrap_or(event)), Phase::BeforeTool | Phase::Output)
-                && !event.contains("Model")
+            matches!(
+                Phase::of(agents::common_event_name(event).unwrap_or(event)),
+                Phase::BeforeTool | Phase::Output
+            ) && !event.contains("Model")
         });
         let is_described = self.payload.is_some()
             || self.file.is_some()
@@ -83,20 +91,30 @@ impl Args {
             let path = Path::new(word);
             let is_rule_file = source::is_rule(path) || source::is_near_script(path);
             // `node app.js` and `./app.js` are commands.
-            let is_bare_file = is_rule_file && !os::is_executable(path) && (path.exists() || !word.contains(' '));
+            let is_bare_file =
+                is_rule_file && !os::is_executable(path) && (path.exists() || !word.contains(' '));
             word.starts_with(builtin::PREFIX) || is_bare_file || (is_described && path.exists())
         };
         let has_command = self.words.first().is_some_and(|first| !is_rule(first));
-        let command = has_command.then(|| self.words.remove(0)).filter(|command| !is_described || !command.is_empty());
+        let command = has_command
+            .then(|| self.words.remove(0))
+            .filter(|command| !is_described || !command.is_empty());
         if let Some(path) = &self.payload {
             let bytes = if path == Path::new("-") {
                 io::read_to_string(io::stdin()).map(String::into_bytes)
             } else {
                 fs::read(path)
             };
-            let hint = Hint { agent: self.platform, event: self.event.clone(), ..Hint::default() };
-            return Call::decode(bytes.with_context(|| format!("cannot read `{}`", path.display()))?, &hint)
-                .map_err(|(_, error)| error);
+            let hint = Hint {
+                agent: self.platform,
+                event: self.event.clone(),
+                ..Hint::default()
+            };
+            return Call::decode(
+                bytes.with_context(|| format!("cannot read `{}`", path.display()))?,
+                &hint,
+            )
+            .map_err(|(_, error)| error);
         }
         anyhow::ensure!(
             is_described || command.is_some(),
@@ -113,7 +131,10 @@ impl Args {
             output: self.output.take(),
             repeat: false,
         };
-        sample.call(self.platform.unwrap_or(agents::DEFAULT), &env::current_dir()?)
+        sample.call(
+            self.platform.unwrap_or(agents::DEFAULT),
+            &env::current_dir()?,
+        )
     }
 }
 
@@ -121,46 +142,87 @@ pub fn run(home: &Home, mut args: Args) -> Result<()> {
     let call = args.call()?;
     let named: Vec<PathBuf> = args.words.iter().map(PathBuf::from).collect();
     let mut selection = Selection::new(&named, call.event.project.as_deref(), None);
-    let live = Memo::load(home, selection.clone())?.catalog;
+    let live = CachedRules::load(home, selection.clone())?.rule_set;
     selection.trusting = args.trust;
-    let (catalog, runtime) = (Memo::load(home, selection)?.catalog, Runtime::new(home));
+    let (rule_set, runtime) = (
+        CachedRules::load(home, selection)?.rule_set,
+        Runtime::new(home),
+    );
     // Compiling is not part of a rule's time. A rule that cannot be loaded fails again below.
-    catalog.rules.iter().filter(|rule| rule.wakes(&call.event)).for_each(|rule| drop(runtime.prepare(rule)));
-    let (started, options) = (Instant::now(), Options { dry_run: true, ..Options::default() });
-    let response = Hook { home, runtime: &runtime, options: &options, started, deadline: started + PATIENCE }
-        .respond(&call, &catalog);
+    rule_set
+        .rules
+        .iter()
+        .filter(|rule| rule.wakes(&call.event))
+        .for_each(|rule| drop(runtime.prepare(rule)));
+    let (started, options) = (
+        Instant::now(),
+        Options {
+            dry_run: true,
+            ..Options::default()
+        },
+    );
+    let response = Hook {
+        home,
+        runtime: &runtime,
+        options: &options,
+        started,
+        deadline: started + PATIENCE,
+    }
+    .respond(&call, &rule_set);
     let notes = notes(&call, &live, &response);
     if args.json {
-        out!("{}", as_json(&call, &catalog, &response, &notes))
+        out!("{}", as_json(&call, &rule_set, &response, &notes))
     } else {
-        print(&call, &catalog, &response, &notes)
+        print(&call, &rule_set, &response, &notes)
     }
     Ok(())
 }
 
 /// What the live hook would withhold from a rule, if anything.
 pub fn withheld(rule: &Rule, effects: &[&str]) -> Option<String> {
-    let mut lost = if rule.trust.has_grants() { Vec::new() } else { rule.manifest.grant.describe() };
+    let mut lost = if rule.trust.has_grants() {
+        Vec::new()
+    } else {
+        rule.manifest.grant.describe()
+    };
     lost.extend(
         (!rule.trust.has_grants() && rule.manifest.limits.exceed_defaults())
             .then(|| format!("use {}", rule.manifest.limits)),
     );
-    let beyond_repository =
-        effects.iter().filter(|effect| rule.trust == Trust::Repository && !matches!(**effect, "deny" | "ask"));
+    let beyond_repository = effects
+        .iter()
+        .filter(|effect| rule.trust == Trust::Repository && !matches!(**effect, "deny" | "ask"));
     lost.extend(beyond_repository.map(|effect| format!("use the effect `{effect}`")));
     (!lost.is_empty()).then(|| {
-        format!("until `{}`, the live hook will not let `{}` {}", rule.trust_command(), rule.name, lost.join("; "))
+        format!(
+            "until `{}`, the live hook will not let `{}` {}",
+            rule.trust_command(),
+            rule.name,
+            lost.join("; ")
+        )
     })
 }
 
-fn notes(call: &Call, live: &Catalog, response: &Response) -> Vec<String> {
+fn notes(call: &Call, live: &RuleSet, response: &Response) -> Vec<String> {
     let Response { judgement, .. } = response;
     let effects_of = |rule: &Rule| -> Vec<&str> {
-        let runs = judgement.runs.iter().filter(|run| run.rule.name == rule.name);
-        runs.flat_map(|run| run.effects.iter().map(|effect| effect.name()).chain(run.withheld.iter().copied()))
-            .collect()
+        let runs = judgement
+            .runs
+            .iter()
+            .filter(|run| run.rule.name == rule.name);
+        runs.flat_map(|run| {
+            run.effects
+                .iter()
+                .map(|effect| effect.name())
+                .chain(run.withheld.iter().copied())
+        })
+        .collect()
     };
-    let mut notes: Vec<String> = live.rules.iter().filter_map(|rule| withheld(rule, &effects_of(rule))).collect();
+    let mut notes: Vec<String> = live
+        .rules
+        .iter()
+        .filter_map(|rule| withheld(rule, &effects_of(rule)))
+        .collect();
     let agent = call.agent.title;
     match approval::route(call, &judgement.verdict, &approval::Options::default(), PATIENCE) {
         Some(Route::Dialog) => {
@@ -174,14 +236,23 @@ fn notes(call: &Call, live: &Catalog, response: &Response) -> Vec<String> {
     notes
 }
 
-fn idle<'a>(catalog: &'a Catalog, runs: &'a [Run]) -> impl Iterator<Item = &'a str> {
-    let ran: std::collections::BTreeSet<&str> = runs.iter().map(|run| run.rule.name.as_str()).collect();
-    catalog.rules.iter().map(|rule| rule.name.as_str()).filter(move |name| !ran.contains(name))
+fn idle<'a>(rule_set: &'a RuleSet, runs: &'a [RuleRun]) -> impl Iterator<Item = &'a str> {
+    let ran: std::collections::BTreeSet<&str> =
+        runs.iter().map(|run| run.rule.name.as_str()).collect();
+    rule_set
+        .rules
+        .iter()
+        .map(|rule| rule.name.as_str())
+        .filter(move |name| !ran.contains(name))
 }
 
-fn print(call: &Call, catalog: &Catalog, response: &Response, notes: &[String]) {
+fn print(call: &Call, rule_set: &RuleSet, response: &Response, notes: &[String]) {
     let (runs, reply) = (&response.judgement.runs, &response.reply);
-    let width = runs.iter().map(|run| run.rule.name.len()).max().unwrap_or(0);
+    let width = runs
+        .iter()
+        .map(|run| run.rule.name.len())
+        .max()
+        .unwrap_or(0);
     for run in runs {
         out!(
             "{:width$}  {}  {}",
@@ -219,27 +290,45 @@ fn print(call: &Call, catalog: &Catalog, response: &Response, notes: &[String]) 
             .chain(&run.log)
             .for_each(|line| out!("{}", indented(line, 2)));
     }
-    let idle: Vec<&str> = idle(catalog, runs).collect();
+    let idle: Vec<&str> = idle(rule_set, runs).collect();
     if !idle.is_empty() {
         out!("not woken: {}", text::one_line(&idle.join(", "), 400));
     }
-    notes.iter().for_each(|note| out!("note: {}", text::printable(note)));
-    out!("\n{} {}", bold("verdict:"), status(response.judgement.verdict.name(), 0));
-    out!("{}", bold(format!("reply to {}, exit code {}:", call.agent.title, reply.code)));
+    notes
+        .iter()
+        .for_each(|note| out!("note: {}", text::printable(note)));
+    out!(
+        "\n{} {}",
+        bold("verdict:"),
+        status(response.judgement.verdict.name(), 0)
+    );
+    out!(
+        "{}",
+        bold(format!(
+            "reply to {}, exit code {}:",
+            call.agent.title, reply.code
+        ))
+    );
     for (stream, said) in [("stdout", &reply.stdout), ("stderr", &reply.stderr)]
         .into_iter()
         .filter(|(stream, said)| !said.is_empty() || *stream == "stdout")
     {
         out!(
             "  {stream}: {}",
-            if said.is_empty() { "(nothing)".to_owned() } else { indented(said, 10).trim_start().to_owned() }
+            if said.is_empty() {
+                "(nothing)".to_owned()
+            } else {
+                indented(said, 10).trim_start().to_owned()
+            }
         );
     }
 }
 
-fn as_json(call: &Call, catalog: &Catalog, response: &Response, notes: &[String]) -> Value {
-    let Response { judgement, reply, .. } = response;
-    let run = |run: &Run| {
+fn as_json(call: &Call, rule_set: &RuleSet, response: &Response, notes: &[String]) -> Value {
+    let Response {
+        judgement, reply, ..
+    } = response;
+    let run = |run: &RuleRun| {
         let effect = |effect: &crate::verdict::Effect| json!({"effect": effect.name(), "text": effect.text(), "check": effect.objection().and_then(|objection| objection.citation.check.as_ref())});
         json!({
             "rule": run.rule.name,
@@ -255,7 +344,7 @@ fn as_json(call: &Call, catalog: &Catalog, response: &Response, notes: &[String]
         "event": call.event.name,
         "verdict": judgement.verdict.name(),
         "rules": judgement.runs.iter().map(run).collect::<Vec<_>>(),
-        "not_woken": idle(catalog, &judgement.runs).collect::<Vec<_>>(),
+        "not_woken": idle(rule_set, &judgement.runs).collect::<Vec<_>>(),
         "notes": notes,
         "reply": {"stdout": reply.stdout, "stderr": reply.stderr, "exit_code": reply.code},
     })

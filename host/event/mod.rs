@@ -14,7 +14,9 @@ pub use tool::{File, Kind, Tool};
 
 use crate::{
     home,
-    shell::{self, Place, Script},
+    shell::{
+        Place, Script, {self},
+    },
 };
 
 pub const PRE_TOOL_USE: &str = "PreToolUse";
@@ -38,7 +40,9 @@ impl Phase {
             PRE_TOOL_USE | "PermissionRequest" => Self::BeforeTool,
             "PostToolUse" | "PostToolUseFailure" | "AfterModel" => Self::Output,
             "UserPromptSubmit" => Self::Prompt,
-            "BeforeModel" | "BeforeToolSelection" | "PreInvocation" | "PreCompact" => Self::BeforeOther,
+            "BeforeModel" | "BeforeToolSelection" | "PreInvocation" | "PreCompact" => {
+                Self::BeforeOther
+            }
             "Stop" | "SubagentStop" => Self::Stop,
             _ => Self::Other,
         }
@@ -82,7 +86,11 @@ impl Event {
 
     /// The payload's key for what a rewrite changes.
     pub fn input_key(&self) -> &'static str {
-        if self.tool.is_some() { "tool_input" } else { "llm_request" }
+        if self.tool.is_some() {
+            "tool_input"
+        } else {
+            "llm_request"
+        }
     }
 
     pub fn input(&self) -> Option<&Value> {
@@ -99,16 +107,27 @@ impl Event {
 
     /// The shell model of the command, made on first use.
     pub fn script(&self) -> &Script {
-        self.script.get_or_init(|| match self.tool.as_ref().and_then(|tool| tool.command.as_ref()) {
-            Some((line, dialect)) => shell::analyse(line, *dialect, place(Some(self.cwd.clone()))),
-            None => Script::default(),
+        self.script.get_or_init(|| {
+            match self.tool.as_ref().and_then(|tool| tool.command.as_ref()) {
+                Some((line, dialect)) => {
+                    shell::analyse(line, *dialect, place(Some(self.cwd.clone())))
+                }
+                None => Script::default(),
+            }
         })
     }
 
     /// The command, paths or tool that a person would know the call by.
     pub fn subject(&self) -> Option<String> {
         let tool = self.tool.as_ref()?;
-        let paths = || self.files().iter().take(20).map(|file| file.path.as_str()).collect::<Vec<_>>().join(", ");
+        let paths = || {
+            self.files()
+                .iter()
+                .take(20)
+                .map(|file| file.path.as_str())
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
         Some(match self.command() {
             Some(command) => command.to_owned(),
             None if tool.files.is_empty() => {
@@ -121,5 +140,8 @@ impl Event {
 }
 
 pub fn place(dir: Option<String>) -> Place {
-    Place { dir, home: home::user_dir().map(|home| home.to_string_lossy().into_owned()) }
+    Place {
+        dir,
+        home: home::user_dir().map(|home| home.to_string_lossy().into_owned()),
+    }
 }

@@ -6,7 +6,10 @@ pub fn files(patch: &str, cwd: &str) -> Vec<File> {
     let mut files: Vec<File> = Vec::new();
     for line in patch.lines() {
         // The agents' own parsers accept a header with white space around it.
-        let header = line.trim().strip_prefix("*** ").and_then(|header| header.split_once(':'));
+        let header = line
+            .trim()
+            .strip_prefix("*** ")
+            .and_then(|header| header.split_once(':'));
         let (action, path) = match header {
             Some(("Add File", path)) => (Kind::Write, path),
             Some(("Update File", path)) => (Kind::Edit, path),
@@ -18,15 +21,21 @@ pub fn files(patch: &str, cwd: &str) -> Vec<File> {
                 (Kind::Write, path)
             }
             _ => {
-                if let Some((added, content)) =
-                    line.strip_prefix('+').zip(files.last_mut().and_then(|file| file.content.as_mut()))
+                if let Some((added, content)) = line
+                    .strip_prefix('+')
+                    .zip(files.last_mut().and_then(|file| file.content.as_mut()))
                 {
                     content.extend([added, "\n"]);
                 }
                 continue;
             }
         };
-        files.push(File::new(cwd, path.trim(), action, (action != Kind::Delete).then(String::new)));
+        files.push(File::new(
+            cwd,
+            path.trim(),
+            action,
+            (action != Kind::Delete).then(String::new),
+        ));
     }
     files
 }
@@ -44,12 +53,35 @@ mod tests {
                 let name = format!("{}{index}", ["a b", "é/x:", "../up"][rng.usize(..3)]);
                 let line = ["text", "*** Delete File: decoy", "+", ""][rng.usize(..4)];
                 let mut expect = |name: &str, action| {
-                    expected.push(File::new("/p", name, action, (action != Kind::Delete).then(|| format!("{line}\n"))))
+                    expected.push(File::new(
+                        "/p",
+                        name,
+                        action,
+                        (action != Kind::Delete).then(|| format!("{line}\n")),
+                    ))
                 };
                 patch += &match rng.u8(..4) {
-                    0 => (format!("*** Add File: {name}\n+{line}\n"), expect(&name, Kind::Write)).0,
-                    1 => (format!("  *** Update File: {name} \n@@\n-old\n+{line}\n"), expect(&name, Kind::Edit)).0,
-                    2 => (format!("*** Delete File: {name}\n"), expect(&name, Kind::Delete)).0,
+                    0 => {
+                        (
+                            format!("*** Add File: {name}\n+{line}\n"),
+                            expect(&name, Kind::Write),
+                        )
+                            .0
+                    }
+                    1 => {
+                        (
+                            format!("  *** Update File: {name} \n@@\n-old\n+{line}\n"),
+                            expect(&name, Kind::Edit),
+                        )
+                            .0
+                    }
+                    2 => {
+                        (
+                            format!("*** Delete File: {name}\n"),
+                            expect(&name, Kind::Delete),
+                        )
+                            .0
+                    }
                     _ => {
                         expect("old", Kind::Delete);
                         expect(&name, Kind::Write);
@@ -57,7 +89,11 @@ mod tests {
                     }
                 };
             }
-            let patch = if rng.bool() { patch.replace('\n', "\r\n") } else { patch };
+            let patch = if rng.bool() {
+                patch.replace('\n', "\r\n")
+            } else {
+                patch
+            };
             assert_eq!(files(&patch, "/p"), expected, "{patch}");
         }
     }

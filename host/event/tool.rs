@@ -23,7 +23,10 @@ pub enum Kind {
 
 impl Kind {
     pub fn name(self) -> &'static str {
-        ["shell", "read", "write", "edit", "delete", "list", "search", "web", "mcp", "agent", "other"][self as usize]
+        [
+            "shell", "read", "write", "edit", "delete", "list", "search", "web", "mcp", "agent",
+            "other",
+        ][self as usize]
     }
 }
 
@@ -46,7 +49,10 @@ pub struct File {
 
 impl Tool {
     pub fn detail(&self, name: &str) -> Option<&str> {
-        self.details.iter().find(|(key, _)| *key == name).map(|(_, value)| value.as_str())
+        self.details
+            .iter()
+            .find(|(key, _)| *key == name)
+            .map(|(_, value)| value.as_str())
     }
 
     /// A tool is of its own kind, of whatever it does to each file, and a shell if it has a command.
@@ -60,7 +66,9 @@ impl File {
     pub fn new(cwd: &str, given: &str, action: Kind, content: Option<String>) -> Self {
         let path = std::path::Path::new(cwd).join(crate::home::expand(given.as_ref()));
         Self {
-            path: crate::disk::normalize(&path).to_string_lossy().into_owned(),
+            path: crate::system::disk::normalize(&path)
+                .to_string_lossy()
+                .into_owned(),
             given: given.to_owned(),
             action,
             content,

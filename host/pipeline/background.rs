@@ -1,104 +1,138 @@
 //! Rules that only observe, run in a process of their own once the agent has its reply.
+//!
+//! The hook calls [`start`], which starts this program again and hands it the call. That process calls [`run`].
 
 use std::{
     env,
-    io::{self, Write},
+    io::{self, Read, Write},
     path::PathBuf,
     process::{Command, Stdio},
     thread,
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Judge;
+use super::{conversation, judge::Judge, rule_run::RuleRun};
 use crate::{
     agents::{self, Call, Hint, Undelivered},
-    audit, conversation,
+    audit,
+    event::Event,
     home::Home,
-    os,
-    rules::{Memo, Selection},
-    runtime::{Mode, Runtime, Surroundings},
+    rules::{CachedRules, Selection},
+    runtime::{CallContext, Mode, Runtime},
+    system::os,
     verdict::Effect,
 };
 
-/// The hidden subcommand that calls [`work`].
+/// The hidden subcommand that calls [`run`].
 pub const COMMAND: &str = "run-in-background";
 const MAX_TIME: Duration = Duration::from_secs(600);
 
+/// What the new process reads on its standard input.
 #[derive(Serialize, Deserialize)]
-struct Order {
+struct Handover {
     selection: Selection,
     platform: String,
     event: String,
     project: Option<PathBuf>,
     payload: String,
+    /// The call's entry in the audit log, as JSON.
     outcome: String,
 }
 
-/// Nothing that happens here may change the verdict, so failures are dropped.
-pub fn start(call: &Call, selection: &Selection, outcome: &audit::Entry) {
-    let start = || -> Result<()> {
-        let event = &call.event;
-        let order = Order {
-            selection: selection.clone(),
-            platform: call.agent.name.to_owned(),
-            event: event.raw_name.clone().unwrap_or_else(|| event.name.clone()),
-            project: event.project.clone(),
-            payload: event.raw.clone(),
-            outcome: serde_json::to_string(outcome)?,
-        };
-        let mut command = Command::new(env::current_exe()?);
-        let mut child =
-            os::own_group(command.arg(COMMAND).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()))
-                .spawn()?;
-        child.stdin.take().map(|mut stdin| stdin.write_all(&postcard::to_stdvec(&order).unwrap_or_default()));
-        // A resident process must reap its children.
-        thread::Builder::new().stack_size(64 << 10).spawn(move || child.wait())?;
-        Ok(())
-    };
-    let _ = start();
+/// Starts the process, and does not wait for it.
+pub fn start(call: &Call, selection: &Selection, outcome: &audit::Entry) -> Result<()> {
+    let event = &call.event;
+    let handover = postcard::to_stdvec(&Handover {
+        selection: selection.clone(),
+        platform: call.agent.name.to_owned(),
+        event: event.raw_name.clone().unwrap_or_else(|| event.name.clone()),
+        project: event.project.clone(),
+        payload: event.raw.clone(),
+        outcome: serde_json::to_string(outcome)?,
+    })?;
+    let mut command = Command::new(env::current_exe()?);
+    command
+        .arg(COMMAND)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    let mut child = os::own_group(&mut command).spawn()?;
+    if let Some(mut stdin) = child.stdin.take() {
+        // If it has died, it must still be reaped.
+        let _ = stdin.write_all(&handover);
+    }
+    // A resident process would otherwise gather dead children.
+    thread::Builder::new()
+        .stack_size(64 << 10)
+        .spawn(move || child.wait())?;
+    Ok(())
 }
 
-pub fn work(home: &Home) -> Result<()> {
-    let (started, mut bytes) = (Instant::now(), Vec::new());
-    io::Read::read_to_end(&mut io::stdin(), &mut bytes)?;
-    let order: Order = postcard::from_bytes(&bytes)?;
+/// Runs the background rules on the call that standard input holds.
+pub fn run(home: &Home) -> Result<()> {
+    let started = Instant::now();
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes)?;
+    let handover: Handover = postcard::from_bytes(&bytes)?;
     let hint = Hint {
-        agent: agents::named(&order.platform).ok(),
-        event: Some(order.event),
-        project: order.project,
-        detached: false,
+        agent: agents::named(&handover.platform).ok(),
+        event: Some(handover.event),
+        project: handover.project,
+        ..Hint::default()
     };
-    let call = Call::decode(order.payload.into_bytes(), &hint).map_err(|(_, error)| anyhow!(error))?;
-    let catalog = Memo::load(home, order.selection)?.catalog;
-    let surroundings =
-        Surroundings { outcome: Some(order.outcome), ..Surroundings::new(home, Mode::Live, started + MAX_TIME) };
-    let runs =
-        Judge { catalog: &catalog, runtime: &Runtime::new(home), allow_on_error: true }.judge(&call, surroundings).runs;
+    let call = Call::decode(handover.payload.into_bytes(), &hint).map_err(|(_, error)| error)?;
 
-    let mut notices = Vec::new();
-    for run in &runs {
-        notices.extend(run.effects.iter().filter(|effect| matches!(effect, Effect::Notice(_))).map(Effect::text));
-        let failure = run.failure.as_ref().filter(|_| conversation::is_first(home, &call.event, &run.rule.name));
-        notices.extend(
-            failure
-                .map(|failure| format!("wasm-hook: background rule `{}` failed: {}", run.rule.name, failure.message)),
-        );
-    }
-    conversation::hold(home, &call.event, &Undelivered { notices, injections: Vec::new() });
-    if catalog.logs && runs.iter().any(|run| run.failure.is_some() || !run.log.is_empty() || !run.effects.is_empty()) {
+    let rule_set = CachedRules::load(home, handover.selection)?.rule_set;
+    let mut context = CallContext::new(home, Mode::Live, started + MAX_TIME);
+    context.outcome = Some(handover.outcome);
+    let judge = Judge {
+        rule_set: &rule_set,
+        runtime: &Runtime::new(home),
+        allow_on_error: true,
+    };
+    let runs = judge.judge(&call, context).runs;
+
+    let notices = notices(home, &call.event, &runs);
+    conversation::hold(
+        home,
+        &call.event,
+        &Undelivered {
+            notices,
+            injections: Vec::new(),
+        },
+    );
+    let has_news =
+        |run: &RuleRun| run.failure.is_some() || !run.log.is_empty() || !run.effects.is_empty();
+    if rule_set.logs && runs.iter().any(has_news) {
+        let records = runs.iter().map(|run| run.record(home)).collect();
         audit::append(
             home,
-            &audit::Entry::new(
-                audit::new_id(),
-                &call.event,
-                "background",
-                runs.iter().map(|run| run.record(home)).collect(),
-                started,
-            ),
+            &audit::Entry::new(audit::new_id(), &call.event, "background", records, started),
         );
     }
     Ok(())
+}
+
+/// The rules' own notices, and each rule's first failure in the conversation.
+fn notices(home: &Home, event: &Event, runs: &[RuleRun]) -> Vec<String> {
+    let mut notices = Vec::new();
+    for run in runs {
+        for effect in &run.effects {
+            if let Effect::Notice(text) = effect {
+                notices.push(text.clone());
+            }
+        }
+        if let Some(failure) = &run.failure
+            && conversation::mark_seen(home, event, &run.rule.name)
+        {
+            notices.push(format!(
+                "wasm-hook: background rule `{}` failed: {}",
+                run.rule.name, failure.message
+            ));
+        }
+    }
+    notices
 }

@@ -13,7 +13,7 @@ use gix_config::{
 };
 
 use super::location::Location;
-use crate::{disk, home};
+use crate::{home, system::disk};
 
 /// Every file's settings, the later overriding the earlier.
 pub struct Config(File);
@@ -21,7 +21,10 @@ pub struct Config(File);
 /// The hash function that names the repository's objects.
 pub fn object_format(location: &Location) -> Result<gix_hash::Kind> {
     let own = [(location.common_dir.join("config"), Source::Local)];
-    match Config::read(&own, init::Options::default())?.text("extensions.objectFormat").as_deref() {
+    match Config::read(&own, init::Options::default())?
+        .text("extensions.objectFormat")
+        .as_deref()
+    {
         None | Some("sha1") => Ok(gix_hash::Kind::Sha1),
         Some("sha256") => Ok(gix_hash::Kind::Sha256),
         Some(other) => bail!("its object format `{other}` is unknown"),
@@ -35,7 +38,9 @@ pub fn user_file(name: &str) -> Option<PathBuf> {
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 /// The library would run `git` to find this file, so it is looked for in its usual place.
@@ -58,7 +63,10 @@ fn user_files() -> Vec<PathBuf> {
         return vec![path];
     }
     let classic = home::user_dir().map(|home| home.join(".gitconfig"));
-    [user_file("config"), classic].into_iter().flatten().collect()
+    [user_file("config"), classic]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 impl Config {
@@ -81,12 +89,22 @@ impl Config {
             branch_name: branch.as_ref().map(|name| name.as_ref()),
         };
         let includes = includes::Options::follow(paths_from(home.as_deref()), conditions);
-        let config = Self::read(&files, init::Options { includes, lossy: true, ignore_io_errors: false })?;
+        let config = Self::read(
+            &files,
+            init::Options {
+                includes,
+                lossy: true,
+                ignore_io_errors: false,
+            },
+        )?;
 
         // A submodule names its own folder here. Any other value sends git to files that we do not look at.
         if let Some(work_tree) = config.text("core.worktree") {
             let named = disk::resolve(&location.git_dir.join(work_tree));
-            ensure!(named == location.work_tree, "`core.worktree` names another folder");
+            ensure!(
+                named == location.work_tree,
+                "`core.worktree` names another folder"
+            );
         }
         Ok(config)
     }
@@ -94,7 +112,8 @@ impl Config {
     fn read(files: &[(PathBuf, Source)], options: init::Options) -> Result<Self> {
         let present = files.iter().filter(|(path, _)| path.is_file());
         let sources = present.map(|(path, source)| Metadata::from(*source).at(path));
-        let file = File::from_paths_metadata(sources, options).context("cannot read its configuration")?;
+        let file =
+            File::from_paths_metadata(sources, options).context("cannot read its configuration")?;
         Ok(Self(file.unwrap_or_default()))
     }
 
@@ -110,16 +129,26 @@ impl Config {
 
     /// A value that names a file, with `~` expanded.
     pub fn path(&self, key: &str) -> Option<PathBuf> {
-        self.0.path(key)?.interpolate(paths_from(home::user_dir().as_deref())).ok()
+        self.0
+            .path(key)?
+            .interpolate(paths_from(home::user_dir().as_deref()))
+            .ok()
     }
 
     /// How patterns treat letter case.
     pub fn case(&self) -> gix_ignore::glob::pattern::Case {
         use gix_ignore::glob::pattern::Case;
-        if self.boolean("core.ignoreCase") == Some(true) { Case::Fold } else { Case::Sensitive }
+        if self.boolean("core.ignoreCase") == Some(true) {
+            Case::Fold
+        } else {
+            Case::Sensitive
+        }
     }
 }
 
 fn paths_from(home: Option<&Path>) -> interpolate::Context<'_> {
-    interpolate::Context { home_dir: home, ..Default::default() }
+    interpolate::Context {
+        home_dir: home,
+        ..Default::default()
+    }
 }

@@ -18,7 +18,7 @@ use gix_object::{
 };
 
 use super::{Repository, config, read_if_present, read_pattern_file};
-use crate::{disk, units::Size};
+use crate::{system::disk, text::units::Size};
 
 /// The largest file whose line ends are converted in memory.
 const MAX_TEXT: Size = Size::mib(64);
@@ -39,14 +39,21 @@ impl Conversion {
     pub fn of(repository: &Repository, path: &BStr) -> Result<Self> {
         let attributes = attributes_of(repository, path)?;
         let state = |name: &str| {
-            let found = attributes.iter().find(|found| found.assignment.name.as_str() == name);
+            let found = attributes
+                .iter()
+                .find(|found| found.assignment.name.as_str() == name);
             found.map_or(StateRef::Unspecified, |found| found.assignment.state)
         };
         if let Some(filter) = state("filter").as_bstr() {
             if filter == "lfs" {
                 return Ok(Self::LargeFile);
             }
-            let is_defined = |key: &str| repository.config.text(&format!("filter.{filter}.{key}")).is_some();
+            let is_defined = |key: &str| {
+                repository
+                    .config
+                    .text(&format!("filter.{filter}.{key}"))
+                    .is_some()
+            };
             if is_defined("clean") || is_defined("process") {
                 return Ok(Self::Opaque);
             }
@@ -55,10 +62,14 @@ impl Conversion {
             return Ok(Self::Opaque);
         }
         let config = &repository.config;
-        let converts_all =
-            config.boolean("core.autocrlf") == Some(true) || config.text("core.autocrlf").as_deref() == Some("input");
+        let converts_all = config.boolean("core.autocrlf") == Some(true)
+            || config.text("core.autocrlf").as_deref() == Some("input");
         let is_text = state("text").is_set() || state("eol").is_set() || converts_all;
-        Ok(if is_text && !state("text").is_unset() { Self::LineEnds } else { Self::None })
+        Ok(if is_text && !state("text").is_unset() {
+            Self::LineEnds
+        } else {
+            Self::None
+        })
     }
 }
 
@@ -68,21 +79,40 @@ fn attributes_of(repository: &Repository, path: &BStr) -> Result<Outcome> {
     let mut search = Search::new_globals([] as [PathBuf; 0], &mut Vec::new(), &mut names)?;
 
     // From the weakest file to the strongest. Only those that apply to the whole tree may define macros.
-    if let Some(file) = repository.config.path("core.attributesFile").or_else(|| config::user_file("attributes")) {
+    if let Some(file) = repository
+        .config
+        .path("core.attributesFile")
+        .or_else(|| config::user_file("attributes"))
+    {
         search.add_patterns_buffer(&read_if_present(&file)?, file, None, &mut names, true)?;
     }
     let file = repository.on_disk(path)?;
-    let folders: Vec<&Path> = file.ancestors().skip(1).take_while(|folder| folder.starts_with(root)).collect();
+    let folders: Vec<&Path> = file
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| folder.starts_with(root))
+        .collect();
     for folder in folders.into_iter().rev() {
         let file = folder.join(".gitattributes");
-        search.add_patterns_buffer(&read_pattern_file(&file)?, file, Some(root), &mut names, folder == root)?;
+        search.add_patterns_buffer(
+            &read_pattern_file(&file)?,
+            file,
+            Some(root),
+            &mut names,
+            folder == root,
+        )?;
     }
     let file = repository.location.common_dir.join("info/attributes");
     search.add_patterns_buffer(&read_if_present(&file)?, file, None, &mut names, true)?;
 
     let mut outcome = Outcome::default();
     outcome.initialize(&names);
-    search.pattern_matching_relative_path(path, repository.config.case(), Some(false), &mut outcome);
+    search.pattern_matching_relative_path(
+        path,
+        repository.config.case(),
+        Some(false),
+        &mut outcome,
+    );
     Ok(outcome)
 }
 
@@ -108,10 +138,17 @@ pub fn is_large_file(repository: &Repository, file: &Path, blob: ObjectId) -> Re
     let digest = hash_file(repository, gix_hash::Kind::Sha256, &[], file)?;
     let mut buffer = Vec::new();
     let pointer = repository.objects()?.find_blob(&blob, &mut buffer)?;
-    Ok(pointer.data.contains_str(format!("\noid sha256:{digest}\n")))
+    Ok(pointer
+        .data
+        .contains_str(format!("\noid sha256:{digest}\n")))
 }
 
-fn hash_file(repository: &Repository, kind: gix_hash::Kind, header: &[u8], file: &Path) -> Result<ObjectId> {
+fn hash_file(
+    repository: &Repository,
+    kind: gix_hash::Kind,
+    header: &[u8],
+    file: &Path,
+) -> Result<ObjectId> {
     // Opening a named pipe would wait for a writer.
     ensure!(file.is_file(), "`{}` is not a regular file", file.display());
     let mut source = File::open(file)?;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::disk;
+use crate::system::disk;
 
 /// Where a repository's parts are. All paths have their links resolved.
 pub struct Location {
@@ -30,7 +30,11 @@ impl Location {
             let dot_git = folder.join(".git");
             if dot_git.exists() {
                 let git_dir = follow_git_file(&dot_git)?;
-                ensure!(git_dir.join("HEAD").is_file(), "`{}` has no `HEAD`", git_dir.display());
+                ensure!(
+                    git_dir.join("HEAD").is_file(),
+                    "`{}` has no `HEAD`",
+                    git_dir.display()
+                );
                 return Ok(Some(Self {
                     work_tree: folder.to_owned(),
                     prefix: dir.strip_prefix(folder)?.to_owned(),
@@ -40,7 +44,11 @@ impl Location {
             }
             // A clone can bring such a folder, whose configuration could name any work tree.
             let is_bare = folder.join("HEAD").is_file() && folder.join("refs").is_dir();
-            ensure!(!is_bare, "`{}` is a repository with no work tree", folder.display());
+            ensure!(
+                !is_bare,
+                "`{}` is a repository with no work tree",
+                folder.display()
+            );
         }
         Ok(None)
     }
@@ -52,9 +60,12 @@ fn follow_git_file(dot_git: &Path) -> Result<PathBuf> {
         return Ok(disk::resolve(dot_git));
     }
     let text = disk::read_text(dot_git)?.unwrap_or_default();
-    let target =
-        text.strip_prefix("gitdir:").with_context(|| format!("`{}` names no repository", dot_git.display()))?;
-    Ok(disk::resolve(&dot_git.with_file_name("").join(target.trim())))
+    let target = text
+        .strip_prefix("gitdir:")
+        .with_context(|| format!("`{}` names no repository", dot_git.display()))?;
+    Ok(disk::resolve(
+        &dot_git.with_file_name("").join(target.trim()),
+    ))
 }
 
 fn common_dir(git_dir: &Path) -> Result<PathBuf> {

@@ -33,7 +33,12 @@ use self::{config::Config, location::Location, pathspec::Pathspec, refs::Refs};
 pub use self::{location::root, untracked::Untracked};
 
 /// Variables that make git use other files than those found from its directory.
-const REDIRECTING_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
+const REDIRECTING_VARIABLES: [&str; 4] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+];
 /// The most that one object or index may claim to need.
 const MAX_ALLOCATION: usize = 1 << 30;
 /// How many folders deep a tree is followed.
@@ -94,10 +99,17 @@ impl Repository {
                 bail!("`{name}` is set");
             }
         }
-        let Some(location) = Location::find(dir)? else { return Ok(None) };
+        let Some(location) = Location::find(dir)? else {
+            return Ok(None);
+        };
         let refs = Refs::open(&location, config::object_format(&location)?)?;
         let config = Config::load(&location, refs.symbolic_target("HEAD")?.as_deref())?;
-        Ok(Some(Self { location, config, refs, deadline }))
+        Ok(Some(Self {
+            location,
+            config,
+            refs,
+            deadline,
+        }))
     }
 
     /// The full name that a symbolic ref such as `HEAD` points at.
@@ -150,10 +162,17 @@ impl Repository {
     fn index(&self) -> Result<gix_index::File> {
         let path = self.location.git_dir.join("index");
         // Opening a named pipe would wait for a writer.
-        ensure!(path.is_file() || !path.exists(), "its index is not a regular file");
-        let options = gix_index::decode::Options { alloc_limit_bytes: Some(MAX_ALLOCATION), ..Default::default() };
+        ensure!(
+            path.is_file() || !path.exists(),
+            "its index is not a regular file"
+        );
+        let options = gix_index::decode::Options {
+            alloc_limit_bytes: Some(MAX_ALLOCATION),
+            ..Default::default()
+        };
         // Git does not verify the checksum on reading either.
-        gix_index::File::at_or_default(path, self.refs.hash(), true, options).context("cannot read its index")
+        gix_index::File::at_or_default(path, self.refs.hash(), true, options)
+            .context("cannot read its index")
     }
 
     fn objects(&self) -> Result<gix_odb::Handle> {
@@ -179,7 +198,10 @@ impl Repository {
 
 /// The bytes of `.gitignore` or `.gitattributes`. Git does not follow a link in their place.
 fn read_pattern_file(path: &Path) -> Result<Vec<u8>> {
-    if !path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+    if !path
+        .symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_file())
+    {
         return Ok(Vec::new());
     }
     read_if_present(path)
@@ -191,5 +213,5 @@ fn read_if_present(path: &Path) -> Result<Vec<u8>> {
     if !path.is_file() {
         return Ok(Vec::new());
     }
-    Ok(crate::disk::read(path, crate::units::Size::mib(100))?.unwrap_or_default())
+    Ok(crate::system::disk::read(path, crate::text::units::Size::mib(100))?.unwrap_or_default())
 }

@@ -10,7 +10,7 @@ use gix_object::bstr::{BStr, BString, ByteSlice};
 use gix_pathspec::{MagicSignature, SearchMode};
 
 use super::location::Location;
-use crate::disk;
+use crate::system::disk;
 
 /// A set of pathspecs. With none, it includes the whole work tree.
 pub struct Pathspec {
@@ -30,10 +30,17 @@ struct Pattern {
 impl Pathspec {
     /// Relative pathspecs start at the location's own directory.
     pub fn new(pathspecs: &[String], location: &Location, case: Case) -> Result<Self> {
-        let mut all = Self { included: Vec::new(), excluded: Vec::new() };
+        let mut all = Self {
+            included: Vec::new(),
+            excluded: Vec::new(),
+        };
         for text in pathspecs {
-            let mut parsed = gix_pathspec::parse(with_real_folder(text).as_bytes(), Default::default())?;
-            ensure!(parsed.attributes.is_empty(), "the pathspec `{text}` is not understood");
+            let mut parsed =
+                gix_pathspec::parse(with_real_folder(text).as_bytes(), Default::default())?;
+            ensure!(
+                parsed.attributes.is_empty(),
+                "the pathspec `{text}` is not understood"
+            );
             parsed.normalize(&location.prefix, &location.work_tree)?;
             if parsed.is_excluded() {
                 all.excluded.push(Pattern::new(&parsed, Case::Sensitive));
@@ -48,7 +55,10 @@ impl Pathspec {
     pub fn includes(&self, path: &BStr) -> bool {
         // A shell may have expanded a wildcard to a folder, and then all that is in the folder counts.
         let is_included = |pattern: &Pattern| {
-            pattern.matches(path) || path.find_iter("/").any(|slash| pattern.matches_as_glob(path[..slash].as_bstr()))
+            pattern.matches(path)
+                || path
+                    .find_iter("/")
+                    .any(|slash| pattern.matches_as_glob(path[..slash].as_bstr()))
         };
         (self.included.is_empty() || self.included.iter().any(is_included))
             && !self.excluded.iter().any(|pattern| pattern.matches(path))
@@ -66,23 +76,42 @@ impl Pathspec {
 
 impl Pattern {
     fn new(parsed: &gix_pathspec::Pattern, case: Case) -> Self {
-        let text = if parsed.always_matches() { BString::default() } else { parsed.path().to_owned() };
-        let first_wildcard = text.find_byteset(b"*?[\\").filter(|_| parsed.search_mode != SearchMode::Literal);
+        let text = if parsed.always_matches() {
+            BString::default()
+        } else {
+            parsed.path().to_owned()
+        };
+        let first_wildcard = text
+            .find_byteset(b"*?[\\")
+            .filter(|_| parsed.search_mode != SearchMode::Literal);
         let mut mode = wildmatch::Mode::empty();
-        mode.set(wildmatch::Mode::NO_MATCH_SLASH_LITERAL, parsed.search_mode == SearchMode::PathAwareGlob);
-        mode.set(wildmatch::Mode::IGNORE_CASE, case == Case::Fold || parsed.signature.contains(MagicSignature::ICASE));
-        Self { literal_length: first_wildcard.unwrap_or(text.len()), text, mode }
+        mode.set(
+            wildmatch::Mode::NO_MATCH_SLASH_LITERAL,
+            parsed.search_mode == SearchMode::PathAwareGlob,
+        );
+        mode.set(
+            wildmatch::Mode::IGNORE_CASE,
+            case == Case::Fold || parsed.signature.contains(MagicSignature::ICASE),
+        );
+        Self {
+            literal_length: first_wildcard.unwrap_or(text.len()),
+            text,
+            mode,
+        }
     }
 
     fn is_same(&self, one: &[u8], other: &[u8]) -> bool {
-        one == other || (self.mode.contains(wildmatch::Mode::IGNORE_CASE) && one.eq_ignore_ascii_case(other))
+        one == other
+            || (self.mode.contains(wildmatch::Mode::IGNORE_CASE) && one.eq_ignore_ascii_case(other))
     }
 
     /// Whether it is the path, a folder that holds the path, or a glob that fits it.
     fn matches(&self, path: &BStr) -> bool {
         let is_at_or_above = path
             .split_at_checked(self.text.len())
-            .is_some_and(|(start, rest)| self.is_same(start, &self.text) && matches!(rest.first(), None | Some(b'/')));
+            .is_some_and(|(start, rest)| {
+                self.is_same(start, &self.text) && matches!(rest.first(), None | Some(b'/'))
+            });
         self.text.is_empty() || is_at_or_above || self.matches_as_glob(path)
     }
 
@@ -97,7 +126,10 @@ fn with_real_folder(pathspec: &str) -> String {
     match path.parent().zip(path.file_name()) {
         Some((folder, name)) if path.is_absolute() => {
             let real = disk::resolve(folder).join(name);
-            real.as_os_str().as_encoded_bytes().to_str_lossy().into_owned()
+            real.as_os_str()
+                .as_encoded_bytes()
+                .to_str_lossy()
+                .into_owned()
         }
         _ => pathspec.to_owned(),
     }

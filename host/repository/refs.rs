@@ -5,7 +5,9 @@ use gix_hash::ObjectId;
 
 use super::{
     location::Location,
-    reftable::{self, Table, Target},
+    reftable::{
+        Table, Target, {self},
+    },
 };
 
 /// Git follows no more symbolic refs than this.
@@ -25,7 +27,11 @@ enum Storage {
 
 impl Refs {
     pub fn open(location: &Location, hash: gix_hash::Kind) -> Result<Self> {
-        let Location { git_dir, common_dir, .. } = location;
+        let Location {
+            git_dir,
+            common_dir,
+            ..
+        } = location;
         let is_linked = git_dir != common_dir;
         let storage = if common_dir.join("reftable").is_dir() {
             let mut table = reftable::read_stack(&common_dir.join("reftable"))?;
@@ -36,7 +42,11 @@ impl Refs {
             }
             Storage::Reftable(table)
         } else if is_linked {
-            Storage::Files(gix_ref::file::Store::for_linked_worktree(git_dir.clone(), common_dir.clone(), hash))
+            Storage::Files(gix_ref::file::Store::for_linked_worktree(
+                git_dir.clone(),
+                common_dir.clone(),
+                hash,
+            ))
         } else {
             Storage::Files(gix_ref::file::Store::at(git_dir.clone(), hash))
         };
@@ -56,7 +66,9 @@ impl Refs {
             return Ok(None);
         }
         // The library also tries longer names, as git does for a short one.
-        let found = store.try_find(name)?.filter(|found| found.name.as_bstr() == name);
+        let found = store
+            .try_find(name)?
+            .filter(|found| found.name.as_bstr() == name);
         Ok(found.map(|found| match found.target {
             gix_ref::Target::Object(id) => Target::Object(id),
             gix_ref::Target::Symbolic(name) => Target::Symbolic(name.to_string()),
@@ -94,7 +106,12 @@ impl Refs {
     pub fn names(&self, prefix: &str) -> Result<Vec<String>> {
         let mut names = Vec::new();
         match &self.storage {
-            Storage::Reftable(table) => names.extend(table.keys().filter(|name| name.starts_with("refs/")).cloned()),
+            Storage::Reftable(table) => names.extend(
+                table
+                    .keys()
+                    .filter(|name| name.starts_with("refs/"))
+                    .cloned(),
+            ),
             Storage::Files(store) => {
                 for found in store.iter()?.all()? {
                     names.push(found?.name.to_string());

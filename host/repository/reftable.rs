@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, path::Path};
 use anyhow::{Context, Result, bail, ensure};
 use gix_hash::ObjectId;
 
-use crate::{disk, units::Size};
+use crate::{system::disk, text::units::Size};
 
 const MAX_TABLE: Size = Size::mib(256);
 const MAX_NAME: usize = 4096;
@@ -28,8 +28,12 @@ pub type Table = BTreeMap<String, Target>;
 /// The refs of all the tables in a folder. Each table overrides those before it.
 pub fn read_stack(folder: &Path) -> Result<Table> {
     let mut refs = Table::new();
-    for name in disk::read_text(&folder.join("tables.list"))?.unwrap_or_default().lines() {
-        let bytes = disk::read(&folder.join(name), MAX_TABLE)?.context("one of its reftables is missing")?;
+    for name in disk::read_text(&folder.join("tables.list"))?
+        .unwrap_or_default()
+        .lines()
+    {
+        let bytes = disk::read(&folder.join(name), MAX_TABLE)?
+            .context("one of its reftables is missing")?;
         apply_table(&bytes, &mut refs).context("one of its reftables is damaged")?;
     }
     Ok(refs)
@@ -44,7 +48,11 @@ fn apply_table(bytes: &[u8], refs: &mut Table) -> Result<()> {
         reader.take(1)?;
         let block_end = block_start + reader.number(3)?;
         let position = bytes.len() - reader.0.len();
-        let block = reader.take(block_end.checked_sub(position).context("a block is too short")?)?;
+        let block = reader.take(
+            block_end
+                .checked_sub(position)
+                .context("a block is too short")?,
+        )?;
         apply_block(block, hash, refs)?;
         let padding = reader.0.iter().take_while(|byte| **byte == 0).count();
         reader.take(padding)?;
@@ -70,7 +78,12 @@ fn apply_block(block: &[u8], hash: gix_hash::Kind, refs: &mut Table) -> Result<(
     // A block ends with three bytes for each point that a search can start from, and their count.
     let (rest, count) = block.split_last_chunk().context("a block is too short")?;
     let search_bytes = 3 * usize::from(u16::from_be_bytes(*count));
-    let mut records = Reader(&rest[..rest.len().checked_sub(search_bytes).context("a block is too short")?]);
+    let mut records = Reader(
+        &rest[..rest
+            .len()
+            .checked_sub(search_bytes)
+            .context("a block is too short")?],
+    );
     let mut name = Vec::new();
     while !records.0.is_empty() {
         // Each name shares a start with the one before it.
@@ -89,17 +102,25 @@ fn apply_block(block: &[u8], hash: gix_hash::Kind, refs: &mut Table) -> Result<(
 }
 
 /// `None` for a ref that was deleted.
-fn read_value(records: &mut Reader, value_type: usize, hash: gix_hash::Kind) -> Result<Option<Target>> {
+fn read_value(
+    records: &mut Reader,
+    value_type: usize,
+    hash: gix_hash::Kind,
+) -> Result<Option<Target>> {
     match value_type {
         0 => Ok(None),
         // The second type is a tag, followed by what it points at.
         1 | 2 => {
             let ids = records.take(value_type * hash.len_in_bytes())?;
-            Ok(Some(Target::Object(ObjectId::try_from(&ids[..hash.len_in_bytes()])?)))
+            Ok(Some(Target::Object(ObjectId::try_from(
+                &ids[..hash.len_in_bytes()],
+            )?)))
         }
         3 => {
             let length = records.varint()?;
-            Ok(Some(Target::Symbolic(String::from_utf8_lossy(records.take(length)?).into_owned())))
+            Ok(Some(Target::Symbolic(
+                String::from_utf8_lossy(records.take(length)?).into_owned(),
+            )))
         }
         _ => bail!("a ref is of an unknown type"),
     }
@@ -115,7 +136,10 @@ impl<'a> Reader<'a> {
 
     /// A big-endian number of so many bytes.
     fn number(&mut self, bytes: usize) -> Result<usize> {
-        Ok(self.take(bytes)?.iter().fold(0, |number, byte| number << 8 | usize::from(*byte)))
+        Ok(self
+            .take(bytes)?
+            .iter()
+            .fold(0, |number, byte| number << 8 | usize::from(*byte)))
     }
 
     /// Seven bits to a byte. Each further byte also adds one, so that no number has two spellings.
@@ -124,7 +148,9 @@ impl<'a> Reader<'a> {
         let mut value = byte & 0x7f;
         while byte & 0x80 != 0 {
             byte = self.number(1)?;
-            let shifted = value.checked_add(1).and_then(|value| value.checked_mul(128));
+            let shifted = value
+                .checked_add(1)
+                .and_then(|value| value.checked_mul(128));
             value = shifted.context("a number is too large")? | (byte & 0x7f);
         }
         Ok(value)
@@ -139,7 +165,15 @@ mod tests {
     fn table() -> Vec<u8> {
         let record = [&[0, 4 << 3 | 3][..], b"HEAD", &[0, 15], b"refs/heads/main"].concat();
         let length = 24 + 4 + record.len() as u8 + 5;
-        [&b"REFT\x01"[..], &[0; 19], &[REF_BLOCK, 0, 0, length], &record, &[0, 0, 28, 0, 1], b"REFT"].concat()
+        [
+            &b"REFT\x01"[..],
+            &[0; 19],
+            &[REF_BLOCK, 0, 0, length],
+            &record,
+            &[0, 0, 28, 0, 1],
+            b"REFT",
+        ]
+        .concat()
     }
 
     #[test]

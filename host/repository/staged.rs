@@ -16,13 +16,27 @@ use super::{Change, Changes, MAX_DEPTH, Repository, conversion, pathspec::Pathsp
 type Committed = BTreeMap<BString, (Mode, ObjectId)>;
 
 /// The files that are staged, or whose removal is.
-pub fn compare(repository: &Repository, index: &gix_index::State, pathspec: &Pathspec) -> Result<Changes> {
+pub fn compare(
+    repository: &Repository,
+    index: &gix_index::State,
+    pathspec: &Pathspec,
+) -> Result<Changes> {
     let objects = repository.objects()?;
     let root = match repository.refs.resolve("HEAD")? {
-        Some(commit) => Some(objects.find_commit_iter(&commit, &mut Vec::new())?.tree_id()?),
+        Some(commit) => Some(
+            objects
+                .find_commit_iter(&commit, &mut Vec::new())?
+                .tree_id()?,
+        ),
         None => None,
     };
-    let mut comparison = Comparison { repository, index, objects, pathspec, changes: Changes::new() };
+    let mut comparison = Comparison {
+        repository,
+        index,
+        objects,
+        pathspec,
+        changes: Changes::new(),
+    };
     comparison.compare_folder(BStr::new(""), root, index.entries(), index.tree())?;
     Ok(comparison.changes)
 }
@@ -48,11 +62,17 @@ impl Comparison<'_> {
         if cached.is_some_and(|cached| cached.num_entries.is_some() && Some(cached.id) == tree) {
             return Ok(());
         }
-        if folder.strip_suffix(b"/").is_some_and(|path| !self.pathspec.may_reach_into(path.as_bstr())) {
+        if folder
+            .strip_suffix(b"/")
+            .is_some_and(|path| !self.pathspec.may_reach_into(path.as_bstr()))
+        {
             return Ok(());
         }
         self.repository.check_time()?;
-        ensure!(folder.find_iter("/").count() < MAX_DEPTH, "its folders are nested too deeply");
+        ensure!(
+            folder.find_iter("/").count() < MAX_DEPTH,
+            "its folders are nested too deeply"
+        );
 
         let mut committed = self.read_tree(tree)?;
         while let Some(entry) = entries.first() {
@@ -70,8 +90,12 @@ impl Comparison<'_> {
             let count = entries.partition_point(|entry| entry.path(self.index).starts_with(inner));
             ensure!(count > 0, "its index is not sorted");
             let inner_tree = committed.remove(rest[..=slash].as_bstr()).map(|(_, id)| id);
-            let inner_cached =
-                cached.and_then(|cached| cached.children.iter().find(|child| *child.name == *rest[..slash]));
+            let inner_cached = cached.and_then(|cached| {
+                cached
+                    .children
+                    .iter()
+                    .find(|child| *child.name == *rest[..slash])
+            });
             self.compare_folder(inner, inner_tree, &entries[..count], inner_cached)?;
             entries = &entries[count..];
         }
@@ -89,14 +113,23 @@ impl Comparison<'_> {
             // After `git rm --cached` the file is still there, and a reset would overwrite it.
             let file = self.repository.on_disk(path.as_bstr())?;
             let is_edited = file.is_file() && !conversion::is_blob(self.repository, &file, id)?;
-            self.report(path.as_bstr(), if is_edited { Change::Modified } else { Change::Deleted });
+            self.report(
+                path.as_bstr(),
+                if is_edited {
+                    Change::Modified
+                } else {
+                    Change::Deleted
+                },
+            );
         }
         Ok(())
     }
 
     fn read_tree(&self, tree: Option<ObjectId>) -> Result<Committed> {
         let mut committed = Committed::new();
-        let Some(tree) = tree.filter(|tree| !tree.is_empty_tree()) else { return Ok(committed) };
+        let Some(tree) = tree.filter(|tree| !tree.is_empty_tree()) else {
+            return Ok(committed);
+        };
         for entry in self.objects.find_tree_iter(&tree, &mut Vec::new())? {
             let entry = entry?;
             let mut name = entry.filename.to_owned();

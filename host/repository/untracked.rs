@@ -6,7 +6,9 @@ use anyhow::{Context, Result, ensure};
 use gix_ignore::{Search, glob::pattern::Case};
 use gix_object::bstr::{BStr, BString, ByteSlice, ByteVec};
 
-use super::{MAX_DEPTH, Repository, config, pathspec::Pathspec, read_if_present, read_pattern_file};
+use super::{
+    MAX_DEPTH, Repository, config, pathspec::Pathspec, read_if_present, read_pattern_file,
+};
 
 const MAX_ENTRIES: usize = 200_000;
 
@@ -52,8 +54,14 @@ pub fn list(
     excludes: &[String],
 ) -> Result<Vec<Untracked>> {
     let mut ignores = Search::default();
-    let users = repository.config.path("core.excludesFile").or_else(|| config::user_file("ignore"));
-    for file in users.into_iter().chain([repository.location.common_dir.join("info/exclude")]) {
+    let users = repository
+        .config
+        .path("core.excludesFile")
+        .or_else(|| config::user_file("ignore"));
+    for file in users
+        .into_iter()
+        .chain([repository.location.common_dir.join("info/exclude")])
+    {
         ignores.add_patterns_buffer(&read_if_present(&file)?, file, None, Default::default())?;
     }
     let mut walk = Walk {
@@ -65,7 +73,11 @@ pub fn list(
         case: repository.config.case(),
         found: Vec::new(),
     };
-    let root = Folder { path: BString::default(), kind: UntrackedKind::New, is_untracked: false };
+    let root = Folder {
+        path: BString::default(),
+        kind: UntrackedKind::New,
+        is_untracked: false,
+    };
     walk.visit_folder(&root, &repository.location.work_tree)?;
     walk.found.sort_by(|one, other| one.path.cmp(&other.path));
     Ok(walk.found)
@@ -94,12 +106,21 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn visit_folder(&mut self, folder: &Folder, on_disk: &Path) -> Result<()> {
         self.repository.check_time()?;
-        ensure!(folder.path.find_iter("/").count() < MAX_DEPTH, "its folders are nested too deeply");
-        let entries = fs::read_dir(on_disk).with_context(|| format!("cannot read `{}`", on_disk.display()))?;
+        ensure!(
+            folder.path.find_iter("/").count() < MAX_DEPTH,
+            "its folders are nested too deeply"
+        );
+        let entries = fs::read_dir(on_disk)
+            .with_context(|| format!("cannot read `{}`", on_disk.display()))?;
         let outer_lists = self.ignores.patterns.len();
         let ignore_file = on_disk.join(".gitignore");
         let root = Some(self.repository.location.work_tree.as_path());
-        self.ignores.add_patterns_buffer(&read_pattern_file(&ignore_file)?, ignore_file, root, Default::default())?;
+        self.ignores.add_patterns_buffer(
+            &read_pattern_file(&ignore_file)?,
+            ignore_file,
+            root,
+            Default::default(),
+        )?;
         for entry in entries {
             let entry = entry?;
             let name = entry.file_name();
@@ -112,7 +133,11 @@ impl Walk<'_> {
                 self.visit_subfolder(folder, path, &entry.path())?;
             } else if !self.is_tracked(path.as_bstr()) && self.pathspec.includes(path.as_bstr()) {
                 let kind = self.kind_of(folder, path.as_bstr(), false);
-                self.report(Untracked { path, kind, in_untracked_folder: folder.is_untracked })?;
+                self.report(Untracked {
+                    path,
+                    kind,
+                    in_untracked_folder: folder.is_untracked,
+                })?;
             }
         }
         self.ignores.patterns.truncate(outer_lists);
@@ -120,7 +145,10 @@ impl Walk<'_> {
     }
 
     fn visit_subfolder(&mut self, parent: &Folder, name: BString, on_disk: &Path) -> Result<()> {
-        let is_submodule = self.index.entry_by_path(name.as_bstr()).is_some_and(|entry| entry.mode.is_submodule());
+        let is_submodule = self
+            .index
+            .entry_by_path(name.as_bstr())
+            .is_some_and(|entry| entry.mode.is_submodule());
         let has_repository = || on_disk.join(".git").exists();
         if !self.pathspec.may_reach_into(name.as_bstr()) || (is_submodule && has_repository()) {
             return Ok(());
@@ -132,9 +160,20 @@ impl Walk<'_> {
             kind = UntrackedKind::Repository;
         }
         if is_untracked && kind != UntrackedKind::New && self.pathspec.includes(name.as_bstr()) {
-            return self.report(Untracked { path, kind, in_untracked_folder: true });
+            return self.report(Untracked {
+                path,
+                kind,
+                in_untracked_folder: true,
+            });
         }
-        self.visit_folder(&Folder { path, kind, is_untracked }, on_disk)
+        self.visit_folder(
+            &Folder {
+                path,
+                kind,
+                is_untracked,
+            },
+            on_disk,
+        )
     }
 
     fn is_tracked(&self, path: &BStr) -> bool {
@@ -145,16 +184,28 @@ impl Walk<'_> {
         if parent.kind != UntrackedKind::New {
             return parent.kind;
         }
-        for (search, kind) in [(&self.excludes, UntrackedKind::Excluded), (&self.ignores, UntrackedKind::Ignored)] {
-            if let Some(found) = search.pattern_matching_relative_path(path, Some(is_folder), self.case) {
-                return if found.pattern.is_negative() { UntrackedKind::New } else { kind };
+        for (search, kind) in [
+            (&self.excludes, UntrackedKind::Excluded),
+            (&self.ignores, UntrackedKind::Ignored),
+        ] {
+            if let Some(found) =
+                search.pattern_matching_relative_path(path, Some(is_folder), self.case)
+            {
+                return if found.pattern.is_negative() {
+                    UntrackedKind::New
+                } else {
+                    kind
+                };
             }
         }
         UntrackedKind::New
     }
 
     fn report(&mut self, untracked: Untracked) -> Result<()> {
-        ensure!(self.found.len() < MAX_ENTRIES, "it has more than {MAX_ENTRIES} untracked files");
+        ensure!(
+            self.found.len() < MAX_ENTRIES,
+            "it has more than {MAX_ENTRIES} untracked files"
+        );
         self.found.push(untracked);
         Ok(())
     }

@@ -11,21 +11,35 @@ use gix_object::bstr::BStr;
 
 use super::{
     Change, Changes, Repository,
-    conversion::{self, Conversion},
+    conversion::{
+        Conversion, {self},
+    },
     pathspec::Pathspec,
 };
-use crate::disk;
+use crate::system::disk;
 
 /// Every field counts, to the nanosecond. A needless mismatch only costs reading the file.
-const EXACT: stat::Options = stat::Options { trust_ctime: true, check_stat: true, use_nsec: true, use_stdev: false };
+const EXACT: stat::Options = stat::Options {
+    trust_ctime: true,
+    check_stat: true,
+    use_nsec: true,
+    use_stdev: false,
+};
 
 /// The tracked files that are missing, changed or in conflict.
-pub fn compare(repository: &Repository, index: &gix_index::State, pathspec: &Pathspec) -> Result<Changes> {
+pub fn compare(
+    repository: &Repository,
+    index: &gix_index::State,
+    pathspec: &Pathspec,
+) -> Result<Changes> {
     let comparison = Comparison {
         repository,
         index,
         has_symlinks: repository.config.boolean("core.symlinks").unwrap_or(true),
-        has_executable_bit: repository.config.boolean("core.fileMode").unwrap_or(cfg!(unix)),
+        has_executable_bit: repository
+            .config
+            .boolean("core.fileMode")
+            .unwrap_or(cfg!(unix)),
     };
     let mut changes = Changes::new();
     for entry in index.entries() {
@@ -58,14 +72,23 @@ impl Comparison<'_> {
         let file = self.repository.on_disk(path)?;
         let metadata = match gix_index::fs::Metadata::from_path_no_follow(&file) {
             Ok(metadata) => metadata,
-            Err(error) if disk::is_absence(&error) => return Ok((!is_skipped).then_some(Change::Deleted)),
+            Err(error) if disk::is_absence(&error) => {
+                return Ok((!is_skipped).then_some(Change::Deleted));
+            }
             Err(_) => return Ok(Some(Change::Modified)),
         };
         // A file that cannot be read may hold anything.
-        if self.is_unchanged(entry, path, &file, &metadata).unwrap_or(false) {
+        if self
+            .is_unchanged(entry, path, &file, &metadata)
+            .unwrap_or(false)
+        {
             return Ok(None);
         }
-        Ok(Some(if is_skipped { Change::Skipped } else { Change::Modified }))
+        Ok(Some(if is_skipped {
+            Change::Skipped
+        } else {
+            Change::Modified
+        }))
     }
 
     fn is_unchanged(
@@ -75,7 +98,11 @@ impl Comparison<'_> {
         file: &Path,
         metadata: &gix_index::fs::Metadata,
     ) -> Result<bool> {
-        if entry.mode.change_to_match_fs(metadata, self.has_symlinks, self.has_executable_bit).is_some() {
+        if entry
+            .mode
+            .change_to_match_fs(metadata, self.has_symlinks, self.has_executable_bit)
+            .is_some()
+        {
             return Ok(false);
         }
         let now = Stat::from_fs(metadata)?;

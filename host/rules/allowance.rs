@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{manifest_beside, source};
-use crate::{disk, units::Size};
+use super::{manifest::manifest_beside, source};
+use crate::{system::disk, text::units::Size};
 
 const MAX_RULES: usize = 50;
-/// Scripts are kept in the catalog, which every call reads.
+/// Scripts are kept in the rule set, which every call reads.
 const MAX_SCRIPTS: Size = Size::mib(1);
 const MAX_COMPONENTS: Size = Size::mib(32);
 const MAX_MANIFEST: Size = Size(16 << 10);
@@ -47,6 +47,11 @@ pub fn stays_inside(project: &Path, path: &Path) -> bool {
     disk::resolve(path).starts_with(project)
 }
 
+/// The same, for a rule and its manifest.
+pub fn rule_stays_inside(project: &Path, rule: &Path) -> bool {
+    stays_inside(project, rule) && stays_inside(project, &manifest_beside(rule))
+}
+
 impl Allowance {
     pub fn new(project: &Path) -> Self {
         Self {
@@ -61,14 +66,18 @@ impl Allowance {
     pub fn admit(&mut self, rule: &Path) -> Result<(), Excess> {
         self.rules = self.rules.checked_sub(1).ok_or(Excess::TooMuch)?;
         let manifest = manifest_beside(rule);
-        if !stays_inside(&self.project, rule) || !stays_inside(&self.project, &manifest) {
+        if !rule_stays_inside(&self.project, rule) {
             return Err(Excess::LinkLeadsOut);
         }
         let size = |path: &Path| path.metadata().map_or(0, |metadata| metadata.len());
         if size(&manifest) > MAX_MANIFEST.0 {
             return Err(Excess::TooMuch);
         }
-        let left = if source::is_script(rule) { &mut self.script_bytes } else { &mut self.component_bytes };
+        let left = if source::is_script(rule) {
+            &mut self.script_bytes
+        } else {
+            &mut self.component_bytes
+        };
         *left = left.checked_sub(size(rule)).ok_or(Excess::TooMuch)?;
         Ok(())
     }

@@ -4,14 +4,17 @@ use serde::{Deserialize, Serialize};
 
 pub const PREFIX: &str = "builtin:";
 
+/// A component that is inside the binary.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Guest {
+pub enum Bundle {
     Guards,
     Workflow,
     JavaScript,
 }
 
-impl Guest {
+impl Bundle {
+    pub const ALL: [Self; 3] = [Self::Guards, Self::Workflow, Self::JavaScript];
+
     pub fn bytes(self) -> &'static [u8] {
         match self {
             Self::Guards => include_bytes!("../../plugins/built/guards.wasm"),
@@ -21,17 +24,18 @@ impl Guest {
     }
 }
 
+/// A rule that is inside the binary.
 pub struct Builtin {
     pub name: &'static str,
     /// The guards are on by default, and the workflow rules are not.
-    pub guest: Guest,
+    pub bundle: Bundle,
     pub manifest: &'static str,
 }
 
 macro_rules! builtins {
-    ($($guest:ident: $($name:literal),*;)*) => {
+    ($($bundle:ident: $($name:literal),*;)*) => {
         pub const ALL: &[Builtin] = &[$($(
-            Builtin { name: $name, guest: Guest::$guest, manifest: include_str!(concat!("../../plugins/manifests/", $name, ".toml")) },
+            Builtin { name: $name, bundle: Bundle::$bundle, manifest: include_str!(concat!("../../plugins/manifests/", $name, ".toml")) },
         )*)*];
     };
 }

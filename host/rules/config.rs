@@ -9,7 +9,9 @@ use toml_edit::DocumentMut;
 use super::{exception::Exception, manifest::Settings};
 use crate::{
     capabilities::Grants,
-    disk::{self, Sync},
+    system::disk::{
+        Sync, {self},
+    },
 };
 
 /// From laxest to strictest.
@@ -44,10 +46,11 @@ impl Config {
             version: Option<u32>,
         }
         // A later format is named as such, not by the first key that this one lacks.
-        let config = super::parse_toml::<Self>(text, path);
-        let version = config
-            .as_ref()
-            .map_or_else(|_| super::parse_toml::<Header>(text, path).ok()?.version, |config| config.version);
+        let config = super::toml::parse_toml::<Self>(text, path);
+        let version = config.as_ref().map_or_else(
+            |_| super::toml::parse_toml::<Header>(text, path).ok()?.version,
+            |config| config.version,
+        );
         disk::check_version(version.unwrap_or(disk::FORMAT_VERSION), path)?;
         config
     }
@@ -70,13 +73,16 @@ impl Config {
 /// Whether the file has `log = false`. It is read line by line, so that this holds while the rest is broken.
 pub fn forbids_log(path: &Path) -> bool {
     let text = disk::read_text(path).ok().flatten().unwrap_or_default();
-    text.lines().any(|line| toml_edit::de::from_str::<Config>(line).is_ok_and(|config| config.log == Some(false)))
+    text.lines().any(|line| {
+        toml_edit::de::from_str::<Config>(line).is_ok_and(|config| config.log == Some(false))
+    })
 }
 
 /// Changes a config file, keeping its comments, order and line ends.
 pub fn edit(path: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<()> {
     let _lock = disk::lock_briefly(path)?;
-    let old = disk::read_text(path)?.unwrap_or_else(|| format!("version = {}\n", disk::FORMAT_VERSION));
+    let old =
+        disk::read_text(path)?.unwrap_or_else(|| format!("version = {}\n", disk::FORMAT_VERSION));
     Config::parse(&old, path)?;
     let mut document: DocumentMut = old.parse()?;
     change(&mut document)?;

@@ -1,4 +1,4 @@
-//! Finds the rules for a call, and how far each is trusted.
+//! Reads rules from the disk, and works out how far each is trusted.
 
 use std::{
     collections::BTreeSet,
@@ -9,180 +9,216 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 
 use super::{
-    Catalog, Code, Origin, Rule, Selection, Trust,
     allowance::{self, Allowance, Excess},
-    builtin::{self, Builtin, Guest},
-    config::Config,
-    configure::Owner,
-    manifest::Manifest,
-    manifest_beside,
-    memo::Witnesses,
+    builtin::{self, Builtin, Bundle},
+    manifest::{Manifest, When, manifest_beside},
     pins::{self, Pin, Pins},
+    rule::{Code, Origin, Rule, Trust},
+    selection::Selection,
     source::{self, Source},
+    stamps::FileStamps,
     stray::{self, Stray},
 };
-use crate::{
-    capabilities::Power,
-    disk,
-    home::{self, Home},
-};
+use crate::{capabilities::EffectGrant, home::Home, system::disk};
 
-const CHANGED_IN_PROJECT: &str = "a rule of this project has changed since you trusted it, and can now only refuse; review it with `wasm-hook trust --project`";
-
+const CHANGED_IN_PROJECT: &str = "a rule of this project has changed since you trusted it, and can now only refuse; \
+                                  review it with `wasm-hook trust --project`";
 /// How many stray files of one folder get a warning.
 const MAX_STRAYS: usize = 10;
 
-pub(super) struct Discovery<'a> {
+/// The rules that have been found so far.
+pub struct Discovery<'a> {
     home: &'a Home,
-    pub(super) selection: &'a Selection,
-    pub(super) witnesses: &'a mut Witnesses,
+    pub selection: &'a Selection,
+    pub stamps: &'a mut FileStamps,
     pins: Pins,
+    /// Each rule's path, or a built-in's name, so that none is added twice.
     seen: BTreeSet<PathBuf>,
-    pub(super) rules: Vec<Rule>,
-    pub(super) warnings: Vec<String>,
+    pub rules: Vec<Rule>,
+    pub warnings: Vec<String>,
 }
 
-pub fn catalog(home: &Home, selection: &Selection, witnesses: &mut Witnesses) -> Result<Catalog> {
-    let config = if selection.unconfigured { None } else { disk::read_text(witnesses.watch(&home.config()))? };
-    let config = Config::parse(&config.unwrap_or_default(), &home.config())?;
-    witnesses.watch(&home.pins());
-    let mut found = Discovery {
-        home,
-        selection,
-        witnesses,
-        pins: Pins::load(home)?,
-        seen: BTreeSet::new(),
-        rules: Vec::new(),
-        warnings: Vec::new(),
-    };
-    let project = selection.project.as_ref().map(|root| disk::resolve(root).join(home::FOLDER));
-    let project = project.filter(|folder| disk::resolve(folder) != disk::resolve(home.path()));
+impl<'a> Discovery<'a> {
+    pub fn new(
+        home: &'a Home,
+        selection: &'a Selection,
+        stamps: &'a mut FileStamps,
+    ) -> Result<Self> {
+        stamps.record(&home.pins());
+        let pins = Pins::load(home)?;
+        Ok(Self {
+            home,
+            selection,
+            stamps,
+            pins,
+            seen: BTreeSet::new(),
+            rules: Vec::new(),
+            warnings: Vec::new(),
+        })
+    }
 
-    selection.named.iter().chain(&selection.added).try_for_each(|name| found.named(name))?;
-    let named = found.rules.len();
-    if selection.named.is_empty() {
-        builtin::ALL.iter().try_for_each(|builtin| found.builtin(builtin))?;
-        found.folder(&home.rules(), Origin::User)?;
-        found.warn_of_misplaced(home.path(), Origin::User);
-        if let Some(folder) = project.as_ref().filter(|_| config.project_rules != Some(false)) {
-            for outer in &selection.outer {
-                let rules = disk::resolve(outer).join(home::FOLDER).join("rules");
-                let is_inside = |path: &&PathBuf| path.parent() == Some(&rules);
-                let pinned: Vec<PathBuf> = found.pins.pins.keys().filter(is_inside).cloned().collect();
-                for path in pinned {
-                    if found.witnesses.watch(&path).exists() {
-                        found.file(path, Origin::Project);
-                    }
-                }
+    /// Adds what the user named: a file, a folder or `builtin:NAME`.
+    pub fn add_named(&mut self, name: &Path) -> Result<()> {
+        if let Some(wanted) = name
+            .to_str()
+            .and_then(|name| name.strip_prefix(builtin::PREFIX))
+        {
+            if let Some(builtin) = builtin::named(wanted) {
+                return self.add_builtin(builtin);
             }
-            found.warn_of_misplaced(folder, Origin::Project);
-            // What a repository holds never stops the user's own rules from running.
-            let unread = found.folder(&folder.join("rules"), Origin::Project).err();
-            found.warnings.extend(unread.map(|error| format!("{error:#}")));
-        }
-    }
-    let logs = config.log != Some(false);
-    let mut exceptions = found.configure(config, Owner::User);
-    for root in &selection.outer {
-        found.configure_project(&disk::resolve(root).join(home::FOLDER), true);
-    }
-    exceptions.extend(project.iter().flat_map(|folder| found.configure_project(folder, false)));
-    found.rules[..named].iter_mut().for_each(|rule| rule.enabled = true);
-    if selection.named.is_empty() {
-        found.rules.rotate_left(named);
-    }
-    let rules = found
-        .rules
-        .into_iter()
-        .filter(|rule| rule.enabled || selection.complete)
-        .map(|rule| withhold_grants(rule).into());
-    Ok(Catalog { rules: rules.collect(), exceptions, warnings: found.warnings, logs })
-}
-
-/// Asking is not granting.
-fn withhold_grants(rule: Rule) -> Rule {
-    if rule.trust.has_grants() || !rule.manifest.needs_trust() {
-        return rule;
-    }
-    let standing =
-        if rule.trust == Trust::Changed { "it has changed since it was trusted" } else { "it is not trusted" };
-    let why =
-        format!("it asks for grants or higher limits, and {standing}\nhint: review it with `{}`", rule.trust_command());
-    Rule { code: rule.code.and(Err(why)), ..rule }
-}
-
-impl Discovery<'_> {
-    fn named(&mut self, name: &Path) -> Result<()> {
-        if let Some(wanted) = name.to_str().and_then(|name| name.strip_prefix(builtin::PREFIX)) {
-            let Some(builtin) = builtin::named(wanted) else {
-                let names: Vec<_> = builtin::ALL.iter().map(|builtin| builtin.name).collect();
-                self.broken(name, anyhow!("there is no such built-in\nhint: choose from {}", names.join(", ")));
-                return Ok(());
-            };
-            return self.builtin(builtin);
-        }
-        let files = source::files_at(self.witnesses.watch(name));
-        self.warn_of_strays(&if name.is_dir() { disk::children(name) } else { Vec::new() }, Origin::Named);
-        if files.is_empty() {
-            self.broken(
+            let names: Vec<_> = builtin::ALL.iter().map(|builtin| builtin.name).collect();
+            self.add_broken(
                 name,
-                anyhow!(
-                    "the folder `{}` has no rules\nhint: put a `.wasm` or `.js` file in it, or stop naming it",
-                    name.display()
+                format!(
+                    "there is no such built-in\nhint: choose from {}",
+                    names.join(", ")
                 ),
             );
+            return Ok(());
         }
-        files.iter().for_each(|file| self.file(pins::key(file), Origin::Named));
+        self.stamps.record(name);
+        self.warn_of_strays(&disk::children(name), Origin::Named);
+        let files = source::files_at(name);
+        if files.is_empty() {
+            let hint = "hint: put a `.wasm` or `.js` file in it, or stop naming it";
+            self.add_broken(
+                name,
+                format!("the folder `{}` has no rules\n{hint}", name.display()),
+            );
+        }
+        for file in files {
+            self.add_file(pins::key(&file), Origin::Named);
+        }
         Ok(())
     }
 
-    fn broken(&mut self, name: &Path, why: anyhow::Error) {
-        let (name, code) = (name.to_string_lossy().into_owned(), Err(why.to_string()));
+    pub fn add_builtins(&mut self) -> Result<()> {
+        for builtin in builtin::ALL {
+            self.add_builtin(builtin)?;
+        }
+        Ok(())
+    }
+
+    pub fn add_users_rules(&mut self) -> Result<()> {
+        self.add_folder(&self.home.rules(), Origin::User)?;
+        self.warn_of_misplaced(self.home.path(), Origin::User);
+        Ok(())
+    }
+
+    /// Adds the rules of a project, given its `.wasm-hook` folder.
+    pub fn add_project_rules(&mut self, folder: &Path) {
+        self.warn_of_misplaced(folder, Origin::Project);
+        // What a repository holds never stops the user's own rules from running.
+        if let Err(error) = self.add_folder(&folder.join("rules"), Origin::Project) {
+            self.warn(format!("{error:#}"));
+        }
+    }
+
+    /// Adds only those rules of a project that the user has pinned.
+    pub fn add_pinned_rules(&mut self, folder: &Path) {
+        let rules = folder.join("rules");
+        let pinned: Vec<PathBuf> = self
+            .pins
+            .pins
+            .keys()
+            .filter(|path| path.parent() == Some(&rules))
+            .cloned()
+            .collect();
+        for path in pinned {
+            self.stamps.record(&path);
+            if path.exists() {
+                self.add_file(path, Origin::Project);
+            }
+        }
+    }
+
+    /// The trust that a file has from a pin, given its actual hashes; `None` if it was never pinned.
+    pub fn pinned_trust(&self, path: &Path, actual: Option<&Pin>) -> Option<Trust> {
+        if self.selection.trusting {
+            return Some(Trust::Trusted);
+        }
+        let pin = self.pins.pins.get(path)?;
+        Some(if Some(pin) == actual {
+            Trust::Pinned
+        } else {
+            Trust::Changed
+        })
+    }
+
+    pub fn was_ever_pinned(&self, path: &Path) -> bool {
+        self.pinned_trust(path, None).is_some()
+    }
+
+    /// Adds a warning, once.
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        let warning = warning.into();
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    /// Adds a rule that fails whenever it is run, so that a bad name cannot pass for no objection.
+    fn add_broken(&mut self, name: &Path, why: String) {
         self.rules.push(Rule {
-            name,
+            name: name.to_string_lossy().into_owned(),
             origin: Origin::Named,
             trust: Trust::Unpinned,
             enabled: true,
             path: None,
             manifest: Manifest::default(),
-            code,
+            code: Err(why),
         });
     }
 
-    fn builtin(&mut self, builtin: &Builtin) -> Result<()> {
+    fn add_builtin(&mut self, builtin: &Builtin) -> Result<()> {
         let name = format!("{}{}", builtin::PREFIX, builtin.name);
-        if self.seen.insert(name.clone().into()) {
-            let mut manifest = Manifest::parse(builtin.manifest, name.as_ref())?;
-            if let Some(url) = option_env!("WASM_HOOK_RELEASE_URL").filter(|_| builtin.name == "update-check") {
-                manifest.settings.0.insert("url".to_owned(), url.into());
-                manifest.grant.http.extend(format!("{url}/*").parse());
-            }
-            let (enabled, code) = (builtin.guest == Guest::Guards, Ok(Code::Embedded(builtin.guest)));
-            self.rules.push(Rule {
-                name,
-                origin: Origin::Builtin,
-                trust: Trust::Trusted,
-                enabled,
-                path: None,
-                manifest,
-                code,
-            });
+        if !self.seen.insert(PathBuf::from(&name)) {
+            return Ok(());
         }
+        let mut manifest = Manifest::parse(builtin.manifest, name.as_ref())?;
+        if builtin.name == "update-check"
+            && let Some(url) = option_env!("WASM_HOOK_RELEASE_URL")
+        {
+            manifest.settings.0.insert("url".to_owned(), url.into());
+            if let Ok(grant) = format!("{url}/*").parse() {
+                manifest.grant.http.push(grant);
+            }
+        }
+        self.rules.push(Rule {
+            name,
+            origin: Origin::Builtin,
+            trust: Trust::Trusted,
+            enabled: builtin.bundle == Bundle::Guards,
+            path: None,
+            manifest,
+            code: Ok(Code::Embedded(builtin.bundle)),
+        });
         Ok(())
     }
 
-    fn folder(&mut self, folder: &Path, origin: Origin) -> Result<()> {
-        if self.witnesses.watch(folder).metadata().is_err_and(|error| disk::is_absence(&error)) {
+    fn add_folder(&mut self, folder: &Path, origin: Origin) -> Result<()> {
+        self.stamps.record(folder);
+        if folder
+            .metadata()
+            .is_err_and(|error| disk::is_absence(&error))
+        {
             return Ok(());
         }
         fs::read_dir(folder).with_context(|| format!("cannot read `{}`", folder.display()))?;
-        let entries = disk::children(&if origin == Origin::User { disk::resolve(folder) } else { folder.to_owned() });
+        // The user's own folder may be a link, as into their dotfiles.
+        let folder = if origin == Origin::User {
+            disk::resolve(folder)
+        } else {
+            folder.to_owned()
+        };
+        let entries = disk::children(&folder);
         self.warn_of_strays(&entries, origin);
-        let mut allowance = Allowance::new(folder.ancestors().nth(2).unwrap_or(folder));
+
+        let mut allowance = Allowance::new(project_around(&folder));
         for path in entries.into_iter().filter(|path| source::is_rule(path)) {
-            let is_untrusted = origin == Origin::Project && self.pinned(&path, None).is_none();
+            let is_untrusted = origin == Origin::Project && !self.was_ever_pinned(&path);
             if !is_untrusted || self.admit(&path, &mut allowance) {
-                self.file(path, origin);
+                self.add_file(path, origin);
             }
         }
         Ok(())
@@ -192,13 +228,73 @@ impl Discovery<'_> {
     fn admit(&mut self, path: &Path, allowance: &mut Allowance) -> bool {
         // Beyond the count, only a change to the folder itself could let a rule in.
         let may_fit_later = !allowance.is_spent();
-        let Err(excess) = allowance.admit(path) else { return true };
+        let Err(excess) = allowance.admit(path) else {
+            return true;
+        };
         if may_fit_later {
-            self.witnesses.watch(path);
-            self.witnesses.watch(&manifest_beside(path));
+            self.stamps.record(path);
+            self.stamps.record(&manifest_beside(path));
         }
         self.warn(excess.describe());
         false
+    }
+
+    fn add_file(&mut self, path: PathBuf, origin: Origin) {
+        if !self.seen.insert(path.clone()) {
+            return;
+        }
+        self.stamps.record(&manifest_beside(&path));
+        self.stamps.record(&path);
+        let mut source = Source::read(&path);
+        if source.is_err() {
+            self.stamps.mark_unreliable();
+        }
+        let trust = self.trust_of(&path, origin, source.as_ref().ok().map(Source::pin));
+        if origin == Origin::Project && trust == Trust::Changed {
+            self.warn(CHANGED_IN_PROJECT);
+            // A pull can put a link in the place of a rule that was pinned.
+            if !allowance::rule_stays_inside(project_around(&path.with_file_name("")), &path) {
+                source = Err(anyhow!(Excess::LinkLeadsOut.describe()));
+            }
+        }
+
+        let (mut manifest, code) = match source {
+            Ok(source) => parse(&source),
+            Err(error) => (Manifest::default(), Err(error)),
+        };
+        // A changed manifest must not put a rule that the user relies on to sleep.
+        if trust == Trust::Changed && (manifest.needs_trust() || manifest.background) {
+            manifest.when = When::default();
+        }
+        if matches!(trust, Trust::Changed | Trust::Repository) {
+            manifest.background = false;
+        }
+        let name = match origin {
+            Origin::Project => format!("project:{}", source::name(&path)),
+            _ => source::name(&path).replace(':', "-"),
+        };
+        let code = code.map_err(|error| format!("{error:#}"));
+        self.rules.push(Rule {
+            name,
+            origin,
+            trust,
+            enabled: true,
+            path: Some(path),
+            manifest,
+            code,
+        });
+    }
+
+    fn trust_of(&self, path: &Path, origin: Origin, actual: Option<&Pin>) -> Trust {
+        if let Some(trust) = self.pinned_trust(path, actual) {
+            trust
+        } else if origin == Origin::Project {
+            Trust::Repository
+        } else if path.parent() == Some(&disk::resolve(&self.home.rules())) {
+            Trust::Trusted
+        } else {
+            Trust::Unpinned
+        }
     }
 
     fn warn_of_strays(&mut self, entries: &[PathBuf], origin: Origin) {
@@ -209,70 +305,35 @@ impl Discovery<'_> {
 
     /// Looks for a rule in wasm-hook's folder, or a project's, that belongs in its `rules`.
     fn warn_of_misplaced(&mut self, folder: &Path, origin: Origin) {
-        // Watching the folder itself would not do, as calls write in the user's.
         let path = folder.join(stray::MISPLACED_NAME);
-        if self.witnesses.watch(&path).exists() {
+        self.stamps.record(&path);
+        if path.exists() {
             self.warn_of(&path, Stray::Misplaced, origin);
         }
     }
 
     fn warn_of(&mut self, path: &Path, stray: Stray, origin: Origin) {
-        self.warn(if origin == Origin::Project { stray.describe_in_project(path) } else { stray.describe(path) });
-    }
-
-    pub(super) fn warn(&mut self, warning: String) {
-        if !self.warnings.contains(&warning) {
-            self.warnings.push(warning);
+        match origin {
+            Origin::Project => self.warn(stray.describe_in_project(path)),
+            _ => self.warn(stray.describe(path)),
         }
     }
+}
 
-    fn file(&mut self, path: PathBuf, origin: Origin) {
-        if !self.seen.insert(path.clone()) {
-            return;
-        }
-        self.witnesses.watch(&manifest_beside(&path));
-        let source = Source::read(self.witnesses.watch(&path)).inspect_err(|_| self.witnesses.doubt());
-        let pin = source.as_ref().ok().map(Source::pin);
-        let is_own = origin != Origin::Project && path.parent() == Some(&disk::resolve(&self.home.rules()));
-        let trust = self.pinned(&path, pin.as_ref()).unwrap_or(match origin {
-            _ if is_own => Trust::Trusted,
-            Origin::Project => Trust::Repository,
-            _ => Trust::Unpinned,
-        });
-        // A pull can put a link in the place of a rule that was pinned.
-        let project = path.ancestors().nth(3).unwrap_or(&path);
-        let leads_out = |path: &Path| !allowance::stays_inside(project, path);
-        let is_changed_to_link = origin == Origin::Project
-            && trust == Trust::Changed
-            && (leads_out(&path) || leads_out(&manifest_beside(&path)));
-        let source = if is_changed_to_link { Err(anyhow!(Excess::LinkLeadsOut.describe())) } else { source };
-        let mut manifest = Manifest::default();
-        let code = source.and_then(|source| {
-            // A manifest that cannot be read may be that of a rule that masks, whose failure withholds the output.
-            manifest = source.manifest().inspect_err(|_| manifest.grant.effects.extend([Power::ReplaceOutput]))?;
-            source.code(&pin.unwrap_or_else(|| source.pin()))
-        });
-        // A changed manifest must not put a rule that the user relies on to sleep.
-        if trust == Trust::Changed && (manifest.needs_trust() || manifest.background) {
-            manifest.when = Default::default();
-        }
-        if trust == Trust::Changed && origin == Origin::Project {
-            self.warn(CHANGED_IN_PROJECT.to_owned());
-        }
-        manifest.background &= trust.has_grants() || trust == Trust::Unpinned;
-        let name = if origin == Origin::Project {
-            format!("project:{}", source::name(&path))
-        } else {
-            source::name(&path).replace(':', "-")
-        };
-        let code = code.map_err(|error| format!("{error:#}"));
-        self.rules.push(Rule { name, origin, trust, enabled: true, path: Some(path), manifest, code });
-    }
+/// The root of the project whose `.wasm-hook/rules` this is.
+fn project_around(rules_folder: &Path) -> &Path {
+    rules_folder.ancestors().nth(2).unwrap_or(rules_folder)
+}
 
-    pub(super) fn pinned(&self, path: &Path, actual: Option<&Pin>) -> Option<Trust> {
-        if self.selection.trusting {
-            return Some(Trust::Trusted);
+/// A rule's manifest, and its code or why it cannot run.
+fn parse(source: &Source) -> (Manifest, Result<Code>) {
+    match source.manifest() {
+        Ok(manifest) => (manifest, source.code()),
+        Err(error) => {
+            // It may be the manifest of a rule that masks, whose failure must withhold the output.
+            let mut assumed = Manifest::default();
+            assumed.grant.effects.push(EffectGrant::ReplaceOutput);
+            (assumed, Err(error))
         }
-        self.pins.pins.get(path).map(|pin| if Some(pin) == actual { Trust::Pinned } else { Trust::Changed })
     }
 }

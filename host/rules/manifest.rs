@@ -1,6 +1,9 @@
 //! A rule's manifest: when it wakes, what it asks for, its limits and its settings.
 
-use std::{fmt, path::Path};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -11,9 +14,15 @@ use crate::{
     capabilities::Grants,
     event::{Event, Kind},
     text,
-    units::{Size, Time},
+    text::units::{Size, Time},
 };
 
+/// The manifest of `rule.js` or `rule.wasm` is `rule.toml`.
+pub fn manifest_beside(code: &Path) -> PathBuf {
+    code.with_extension("toml")
+}
+
+/// The contents of a manifest. A rule without one gets the defaults.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Manifest {
@@ -30,11 +39,15 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn parse(text: &str, path: &Path) -> Result<Self> {
-        super::parse_toml(text, path)
+        super::toml::parse_toml(text, path)
     }
 
     pub fn runs_in_background(&self, event: &Event) -> bool {
-        self.background && !self.foreground.iter().any(|EventName(name)| *name == event.name)
+        self.background
+            && !self
+                .foreground
+                .iter()
+                .any(|EventName(name)| *name == event.name)
     }
 
     /// Whether it asks for more than a stranger's rule gets.
@@ -54,13 +67,18 @@ pub struct When {
 
 impl When {
     pub fn names(&self, event: &Event) -> bool {
-        self.events.iter().any(|EventName(name)| *name == event.name)
+        self.events
+            .iter()
+            .any(|EventName(name)| *name == event.name)
     }
 
     pub fn matches(&self, event: &Event) -> bool {
         (self.events.is_empty() || self.names(event))
             && (self.tools.is_empty()
-                || event.tool.as_ref().is_some_and(|tool| self.tools.iter().any(|kind| tool.is(*kind))))
+                || event
+                    .tool
+                    .as_ref()
+                    .is_some_and(|tool| self.tools.iter().any(|kind| tool.is(*kind))))
             && (self.programs.is_empty() || event.script().may_run(&self.programs))
     }
 }
@@ -68,16 +86,29 @@ impl When {
 impl fmt::Display for When {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let lists = [
-            ("events", self.events.iter().map(|name| name.0.as_str()).collect::<Vec<_>>()),
+            (
+                "events",
+                self.events
+                    .iter()
+                    .map(|name| name.0.as_str())
+                    .collect::<Vec<_>>(),
+            ),
             ("tools", self.tools.iter().map(|kind| kind.name()).collect()),
-            ("programs", self.programs.iter().map(String::as_str).collect()),
+            (
+                "programs",
+                self.programs.iter().map(String::as_str).collect(),
+            ),
         ];
         let parts: Vec<_> = lists
             .iter()
             .filter(|(_, list)| !list.is_empty())
             .map(|(key, list)| format!("{key} {}", list.join(", ")))
             .collect();
-        f.write_str(&if parts.is_empty() { "every event".to_owned() } else { parts.join("; ") })
+        f.write_str(&if parts.is_empty() {
+            "every event".to_owned()
+        } else {
+            parts.join("; ")
+        })
     }
 }
 
@@ -89,7 +120,11 @@ impl<'de> Deserialize<'de> for EventName {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let is_manifest = deserializer.is_human_readable();
         let name = String::deserialize(deserializer)?;
-        if is_manifest { Self::new(&name).map_err(serde::de::Error::custom) } else { Ok(Self(name)) }
+        if is_manifest {
+            Self::new(&name).map_err(serde::de::Error::custom)
+        } else {
+            Ok(Self(name))
+        }
     }
 }
 
@@ -99,7 +134,13 @@ impl EventName {
         if let Some(common) = agents::common_event_name(name) {
             return Ok(Self(common.to_owned()));
         }
-        match text::nearest(name, agents::ALL.iter().flat_map(|agent| agent.events).map(|spec| spec.name)) {
+        match text::nearest(
+            name,
+            agents::ALL
+                .iter()
+                .flat_map(|agent| agent.events)
+                .map(|spec| spec.name),
+        ) {
             Some(nearest) => anyhow::bail!("no agent sends `{name}`; did you mean `{nearest}`?"),
             None => Ok(Self(name.to_owned())),
         }
@@ -116,7 +157,11 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { timeout: Time::seconds(5), memory: Size::mib(128), fuel: 50_000_000_000 }
+        Self {
+            timeout: Time::seconds(5),
+            memory: Size::mib(128),
+            fuel: 50_000_000_000,
+        }
     }
 }
 
@@ -129,7 +174,11 @@ impl Limits {
 
 impl fmt::Display for Limits {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} of time, {} of memory and {} fuel", self.timeout, self.memory, self.fuel)
+        write!(
+            f,
+            "{} of time, {} of memory and {} fuel",
+            self.timeout, self.memory, self.fuel
+        )
     }
 }
 
@@ -142,7 +191,9 @@ impl Serialize for Settings {
         if serializer.is_human_readable() {
             return self.0.serialize(serializer);
         }
-        serde_json::to_string(&self.0).map_err(serde::ser::Error::custom)?.serialize(serializer)
+        serde_json::to_string(&self.0)
+            .map_err(serde::ser::Error::custom)?
+            .serialize(serializer)
     }
 }
 
@@ -151,9 +202,13 @@ impl<'de> Deserialize<'de> for Settings {
         if deserializer.is_human_readable() {
             let mut table = Value::Object(Map::deserialize(deserializer)?);
             dates_as_text(&mut table);
-            return Map::deserialize(table).map(Self).map_err(serde::de::Error::custom);
+            return Map::deserialize(table)
+                .map(Self)
+                .map_err(serde::de::Error::custom);
         }
-        serde_json::from_str(<&str>::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
+        serde_json::from_str(<&str>::deserialize(deserializer)?)
+            .map(Self)
+            .map_err(serde::de::Error::custom)
     }
 }
 

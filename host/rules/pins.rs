@@ -9,8 +9,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    disk::{self, Sync},
     home::Home,
+    system::disk::{
+        Sync, {self},
+    },
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -18,6 +20,7 @@ pub struct Pins {
     pub pins: BTreeMap<PathBuf, Pin>,
 }
 
+/// The hashes of a file as the user reviewed it. Trust holds while they match.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pin {
     pub sha256: String,
@@ -25,12 +28,25 @@ pub struct Pin {
     pub manifest_sha256: Option<String>,
 }
 
+impl Pin {
+    /// The pin of a project's `config.toml`.
+    pub fn of_config(text: &str) -> Self {
+        Self {
+            sha256: crate::text::sha256(text),
+            manifest_sha256: None,
+        }
+    }
+}
+
 impl Pins {
     pub fn load(home: &Home) -> Result<Self> {
         Ok(disk::load_json(&home.pins())?.unwrap_or_default())
     }
 
-    pub fn change<T>(home: &Home, change: impl FnOnce(&mut BTreeMap<PathBuf, Pin>) -> T) -> Result<T> {
+    pub fn change<T>(
+        home: &Home,
+        change: impl FnOnce(&mut BTreeMap<PathBuf, Pin>) -> T,
+    ) -> Result<T> {
         let _lock = disk::lock_briefly(&home.pins())?;
         let mut all = Self::load(home)?;
         let result = change(&mut all.pins);
@@ -42,5 +58,8 @@ impl Pins {
 /// The name under which a file is pinned. A link is its own file, since its manifest lies beside the link.
 pub fn key(path: &Path) -> PathBuf {
     let path = disk::normalize(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
-    path.parent().zip(path.file_name()).map_or_else(|| path.clone(), |(folder, name)| disk::resolve(folder).join(name))
+    path.parent().zip(path.file_name()).map_or_else(
+        || path.clone(),
+        |(folder, name)| disk::resolve(folder).join(name),
+    )
 }

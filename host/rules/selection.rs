@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::builtin;
-use crate::{event::project::folders_with, home, variables};
+use crate::{event::project::folders_with, home, home::variables};
 
 /// Everything besides files that decides which rules run.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -34,14 +34,25 @@ impl Selection {
     pub fn new(named: &[PathBuf], project: Option<&Path>, base: Option<&Path>) -> Self {
         let locate = |path: &PathBuf| {
             let path = home::expand(path);
-            if path.has_root() || path.to_str().is_some_and(|name| name.starts_with(builtin::PREFIX)) {
+            if path.has_root()
+                || path
+                    .to_str()
+                    .is_some_and(|name| name.starts_with(builtin::PREFIX))
+            {
                 return path;
             }
-            let in_base = base.map(|base| base.join(&path)).filter(|path| path.exists());
-            in_base.or_else(|| std::path::absolute(&path).ok()).unwrap_or(path)
+            let in_base = base
+                .map(|base| base.join(&path))
+                .filter(|path| path.exists());
+            in_base
+                .or_else(|| std::path::absolute(&path).ok())
+                .unwrap_or(path)
         };
         let project = project.filter(|project| project.join(home::FOLDER).exists());
-        let outer = project.and_then(Path::parent).into_iter().flat_map(|parent| folders_with(home::FOLDER, parent));
+        let outer = project
+            .and_then(Path::parent)
+            .into_iter()
+            .flat_map(|parent| folders_with(home::FOLDER, parent));
         Self {
             named: named.iter().map(locate).collect(),
             added: added_by_environment().iter().map(locate).collect(),
@@ -53,9 +64,16 @@ impl Selection {
 }
 
 fn added_by_environment() -> Vec<PathBuf> {
-    let Some(list) = variables::RULES.text() else { return Vec::new() };
+    let Some(list) = variables::RULES.text() else {
+        return Vec::new();
+    };
     // The colon in `builtin:NAME` is no separator.
     let list = list.replace(builtin::PREFIX, "\0");
-    let paths = list.split(';').flat_map(env::split_paths).filter(|path| !path.as_os_str().is_empty());
-    paths.map(|path| path.to_string_lossy().replace('\0', builtin::PREFIX).into()).collect()
+    let paths = list
+        .split(';')
+        .flat_map(env::split_paths)
+        .filter(|path| !path.as_os_str().is_empty());
+    paths
+        .map(|path| path.to_string_lossy().replace('\0', builtin::PREFIX).into())
+        .collect()
 }

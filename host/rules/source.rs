@@ -4,8 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Code, manifest::Manifest, manifest_beside, pins::Pin};
-use crate::{disk, text, units::Size};
+use super::{
+    manifest::{Manifest, manifest_beside},
+    pins::Pin,
+    rule::Code,
+};
+use crate::{system::disk, text, text::units::Size};
 
 pub const MAX_COMPONENT: Size = Size::mib(128);
 const MAX_SCRIPT: Size = Size::mib(4);
@@ -13,24 +17,33 @@ const MAX_MANIFEST: Size = Size::mib(1);
 /// How many exported functions are checked for a mistyped name. There are fewer events than this.
 const MAX_HANDLERS: usize = 64;
 
+/// A rule's code and manifest, as bytes.
 pub struct Source {
     pub path: PathBuf,
     pub bytes: Vec<u8>,
     pub manifest_bytes: Option<Vec<u8>>,
+    pin: Pin,
 }
 
 pub fn name(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 /// Whether a file is marked as a helper, a test or an editor's leftover.
 pub fn is_set_aside(path: &Path) -> bool {
     let name = name(path);
-    name.starts_with(['_', '.']) || [".tmp", ".test", ".config"].iter().any(|ending| name.ends_with(ending))
+    name.starts_with(['_', '.'])
+        || [".tmp", ".test", ".config"]
+            .iter()
+            .any(|ending| name.ends_with(ending))
 }
 
 /// Whether an entry of a folder is a rule.
@@ -44,46 +57,78 @@ pub fn is_script(path: &Path) -> bool {
 
 /// Whether a file is in a language that people mistake for the one of rules.
 pub fn is_near_script(path: &Path) -> bool {
-    ["ts", "mts", "cts", "tsx", "mjs", "cjs", "jsx", "wat"].iter().any(|extension| has_extension(path, extension))
+    ["ts", "mts", "cts", "tsx", "mjs", "cjs", "jsx", "wat"]
+        .iter()
+        .any(|extension| has_extension(path, extension))
 }
 
 /// A rule's files in a folder, or the path itself if it is no folder.
 pub fn files_at(path: &Path) -> Vec<PathBuf> {
     if path.is_dir() {
-        disk::children(path).into_iter().filter(|path| is_rule(path)).collect()
+        disk::children(path)
+            .into_iter()
+            .filter(|path| is_rule(path))
+            .collect()
     } else {
         vec![path.to_owned()]
     }
 }
 
 impl Source {
-    pub fn read(path: &Path) -> Result<Self> {
-        let limit = if is_script(path) { MAX_SCRIPT } else { MAX_COMPONENT };
-        let missing = || format!("`{}` does not exist\nhint: restore it, or stop naming it", path.display());
-        let bytes = disk::read(path, limit)?.with_context(missing)?;
-        Ok(Self { path: path.to_owned(), bytes, manifest_bytes: disk::read(&manifest_beside(path), MAX_MANIFEST)? })
+    pub fn new(path: PathBuf, bytes: Vec<u8>, manifest_bytes: Option<Vec<u8>>) -> Self {
+        let pin = Pin {
+            sha256: text::sha256(&bytes),
+            manifest_sha256: manifest_bytes.as_ref().map(text::sha256),
+        };
+        Self {
+            path,
+            bytes,
+            manifest_bytes,
+            pin,
+        }
     }
 
-    pub fn pin(&self) -> Pin {
-        Pin { sha256: text::sha256(&self.bytes), manifest_sha256: self.manifest_bytes.as_ref().map(text::sha256) }
+    pub fn read(path: &Path) -> Result<Self> {
+        let limit = if is_script(path) {
+            MAX_SCRIPT
+        } else {
+            MAX_COMPONENT
+        };
+        let missing = || {
+            format!(
+                "`{}` does not exist\nhint: restore it, or stop naming it",
+                path.display()
+            )
+        };
+        let bytes = disk::read(path, limit)?.with_context(missing)?;
+        let manifest_bytes = disk::read(&manifest_beside(path), MAX_MANIFEST)?;
+        Ok(Self::new(path.to_owned(), bytes, manifest_bytes))
+    }
+
+    /// The hashes of both files.
+    pub fn pin(&self) -> &Pin {
+        &self.pin
     }
 
     pub fn manifest(&self) -> Result<Manifest> {
-        let (Some(bytes), path) = (&self.manifest_bytes, manifest_beside(&self.path)) else {
+        let Some(bytes) = &self.manifest_bytes else {
             return Ok(Manifest::default());
         };
-        Manifest::parse(
-            &text::decode(bytes.clone()).with_context(|| format!("cannot read `{}`", path.display()))?,
-            &path,
-        )
+        let path = manifest_beside(&self.path);
+        let text = text::decode(bytes.clone())
+            .with_context(|| format!("cannot read `{}`", path.display()))?;
+        Manifest::parse(&text, &path)
     }
 
-    pub fn code(&self, pin: &Pin) -> Result<Code> {
+    pub fn code(&self) -> Result<Code> {
         let path = self.path.display();
         if is_script(&self.path) {
-            let script = text::decode(self.bytes.clone()).with_context(|| format!("cannot read `{path}`"))?;
+            let script = text::decode(self.bytes.clone())
+                .with_context(|| format!("cannot read `{path}`"))?;
             // A handler with a mistyped name would never be called, and so pass everything.
-            let handlers = script.lines().filter_map(|line| line.trim_start().strip_prefix("export function "));
+            let handlers = script
+                .lines()
+                .filter_map(|line| line.trim_start().strip_prefix("export function "));
             for declared in handlers.take(MAX_HANDLERS) {
                 let name = declared.split('(').next().unwrap_or_default().trim();
                 super::manifest::EventName::new(name)
@@ -101,7 +146,9 @@ impl Source {
                     "`{path}` is a core module, not a component\nhint: build it with `cargo build --target wasm32-wasip2` or `wasm-hook build`"
                 )
             }
-            [0, b'a', b's', b'm', ..] => Ok(Code::Component { sha256: pin.sha256.clone() }),
+            [0, b'a', b's', b'm', ..] => Ok(Code::Component {
+                sha256: self.pin.sha256.clone(),
+            }),
             _ => bail!("`{path}` is not WebAssembly\nhint: build it again with `wasm-hook build`"),
         }
     }

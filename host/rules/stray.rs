@@ -5,12 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{manifest_beside, source};
-use crate::{disk, text};
+use super::{manifest::manifest_beside, source};
+use crate::{system::disk, text};
 
 /// What people keep beside rules without expecting it to run.
-const COMPANION_ENDINGS: [&str; 12] =
-    [".md", ".txt", ".json", ".jsonl", ".yaml", ".yml", ".csv", ".lock", ".d.ts", ".bak", ".orig", "~"];
+const COMPANION_ENDINGS: [&str; 12] = [
+    ".md", ".txt", ".json", ".jsonl", ".yaml", ".yml", ".csv", ".lock", ".d.ts", ".bak", ".orig",
+    "~",
+];
 const COMPANION_NAMES: [&str; 4] = ["LICENSE", "README", "node_modules", "Thumbs.db"];
 /// Where ai-hook keeps a single rule.
 pub const MISPLACED_NAME: &str = "rules.js";
@@ -38,8 +40,12 @@ impl Stray {
                 )
             }
             Self::Empty => format!("`{path}` is empty, so it checks nothing"),
-            Self::InSubfolder => format!("the rules in `{path}` do not run; move them one folder up"),
-            Self::Misplaced => format!("`{path}` does not run; move it into the `rules` folder beside it"),
+            Self::InSubfolder => {
+                format!("the rules in `{path}` do not run; move them one folder up")
+            }
+            Self::Misplaced => {
+                format!("`{path}` does not run; move it into the `rules` folder beside it")
+            }
         }
     }
 
@@ -47,7 +53,8 @@ impl Stray {
     pub fn describe_in_project(self, path: &Path) -> String {
         let shown = match self {
             Self::Misplaced => {
-                return self.describe(&Path::new(".wasm-hook").join(path.file_name().unwrap_or_default()));
+                return self
+                    .describe(&Path::new(".wasm-hook").join(path.file_name().unwrap_or_default()));
             }
             Self::InSubfolder => "*".to_owned(),
             _ => match path.extension().and_then(|extension| extension.to_str()) {
@@ -62,12 +69,21 @@ impl Stray {
 /// The strays among the entries of a rules folder.
 pub fn among(entries: &[PathBuf]) -> Vec<(&Path, Stray)> {
     let is_manifest = |path: &Path| path == manifest_beside(path);
-    let rule_names: BTreeSet<String> =
-        entries.iter().filter(|path| source::is_rule(path)).map(|path| source::name(path)).collect();
-    let code_names: BTreeSet<String> =
-        entries.iter().filter(|path| !is_manifest(path)).map(|path| source::name(path)).collect();
+    let rule_names: BTreeSet<String> = entries
+        .iter()
+        .filter(|path| source::is_rule(path))
+        .map(|path| source::name(path))
+        .collect();
+    let code_names: BTreeSet<String> = entries
+        .iter()
+        .filter(|path| !is_manifest(path))
+        .map(|path| source::name(path))
+        .collect();
     let mut strays = Vec::new();
-    for path in entries.iter().filter(|path| !source::is_set_aside(path) && !is_companion(path)) {
+    for path in entries
+        .iter()
+        .filter(|path| !source::is_set_aside(path) && !is_companion(path))
+    {
         let name = source::name(path);
         let stray = if source::is_rule(path) {
             is_blank_script(path).then_some(Stray::Empty)
@@ -77,7 +93,10 @@ pub fn among(entries: &[PathBuf]) -> Vec<(&Path, Stray)> {
             // The source from which that rule was built.
             None
         } else if path.is_dir() {
-            disk::children(path).iter().any(|inner| source::is_rule(inner)).then_some(Stray::InSubfolder)
+            disk::children(path)
+                .iter()
+                .any(|inner| source::is_rule(inner))
+                .then_some(Stray::InSubfolder)
         } else {
             Some(Stray::OtherLanguage)
         };
@@ -90,12 +109,18 @@ pub fn among(entries: &[PathBuf]) -> Vec<(&Path, Stray)> {
 
 fn is_companion(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    COMPANION_NAMES.contains(&&*name) || COMPANION_ENDINGS.iter().any(|ending| name.ends_with(ending))
+    COMPANION_NAMES.contains(&&*name)
+        || COMPANION_ENDINGS
+            .iter()
+            .any(|ending| name.ends_with(ending))
 }
 
 fn is_blank_script(path: &Path) -> bool {
     let is_small = path.metadata().is_ok_and(|metadata| metadata.len() < 256);
     source::is_script(path)
         && is_small
-        && disk::read_text(path).ok().flatten().is_some_and(|text| text.trim().is_empty())
+        && disk::read_text(path)
+            .ok()
+            .flatten()
+            .is_some_and(|text| text.trim().is_empty())
 }

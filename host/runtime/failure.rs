@@ -6,14 +6,16 @@ use wasmtime::{Trap, component::ResourceTableError};
 
 use crate::{
     capabilities::Refusal,
-    rules::{Origin, Rule},
+    rules::{Origin, Rule, Trust},
     text,
 };
 
+/// The limit that a rule ran into.
 #[derive(Clone, Copy, Debug)]
 pub enum Exhausted {
+    /// Its own timeout.
     Time,
-    /// The whole hook's time, rather than the rule's.
+    /// The whole hook's time.
     Deadline,
     /// The time that a repository's unreviewed rules share.
     UntrustedTime,
@@ -43,76 +45,143 @@ macro_rules! marker_errors {
 
 marker_errors!(Exhausted, SideEffect, Reported);
 
+/// A run that gave no answer.
 #[derive(Clone, Debug)]
 pub struct Failure {
     /// The cause, and a `hint:` line.
     pub message: String,
+    /// Whether it failed only because this is a replay.
     pub needs_side_effect: bool,
     /// Whether the rule had set out to replace the output.
     pub was_masking: bool,
 }
 
 impl Failure {
+    /// `printed` are the lines that the guest wrote before it failed.
     pub fn new(error: &anyhow::Error, rule: &Rule, printed: &[&str]) -> Self {
-        fn cause<T: Error + Send + Sync + 'static>(error: &anyhow::Error) -> Option<&T> {
-            error.downcast_ref().or_else(|| error.chain().find_map(|cause| cause.downcast_ref()))
+        Self {
+            message: describe(error, rule, printed),
+            needs_side_effect: cause::<SideEffect>(error).is_some(),
+            was_masking: false,
         }
-        let limits = rule.manifest.limits;
-        let raise = |key: &str| format!("hint: fix the rule, or raise `{key}` under `[limits]` in its manifest");
-        let fix = match rule.origin {
-            Origin::Named => "hint: fix the rule, or stop naming it".to_owned(),
-            _ => format!(
-                "hint: fix the rule, or switch it off with `wasm-hook disable {}`",
-                text::shell_quote(&rule.name)
-            ),
-        };
-        let message = if let Some(refusal) = cause::<Refusal>(error) {
-            format!("{refusal}\n{}", refusal.line.as_ref().map_or(fix, |line| grant_hint(rule, line)))
-        } else if let Some(exhausted) = cause::<Exhausted>(error) {
-            match exhausted {
-                Exhausted::Time => format!("it ran past its timeout of {}\n{}", limits.timeout, raise("timeout")),
-                Exhausted::Deadline => format!("it was still running at the hook's deadline\n{fix}"),
-                Exhausted::UntrustedTime => format!(
-                    "the second that untrusted rules share ran out\nhint: review it with `{}`",
-                    rule.trust_command()
-                ),
-                Exhausted::Memory => {
-                    format!("it needed more than its {} of memory\n{}", limits.memory, raise("memory"))
-                }
-            }
-        } else if let Some(Reported(message)) = cause(error) {
-            let message = text::clip(message.trim(), 2000);
-            if message.contains("\nhint:") { message.into_owned() } else { format!("{message}\n{fix}") }
-        } else if let Some(trap) = cause::<Trap>(error) {
-            // A panic's message is the last thing that a guest prints.
-            let last_words: Vec<&str> = printed.iter().copied().filter(|line| !line.starts_with("note:")).collect();
-            let last_words = text::one_line(&last_words[last_words.len().saturating_sub(2)..].join(" "), 500);
-            match trap {
-                Trap::OutOfFuel => format!("it used up its {} fuel\n{}", limits.fuel, raise("fuel")),
-                Trap::StackOverflow => format!("it overflowed its stack\n{fix}"),
-                _ if last_words.is_empty() => format!("it crashed ({trap})\n{fix}"),
-                _ => format!("it crashed: {last_words}\n{fix}"),
-            }
-        } else if cause::<SideEffect>(error).is_some() {
-            "it needs to write, run a program or use HTTP".to_owned()
-        } else if matches!(cause(error), Some(ResourceTableError::NotPresent)) {
-            format!("it may not use files outside its grants\n{}", grant_hint(rule, "read = [\"FOLDER/**\"]"))
-        } else {
-            let message = format!("{error:#}");
-            if message.contains("\nhint:") { message } else { format!("{message}\n{fix}") }
-        };
-        Self { message, needs_side_effect: cause::<SideEffect>(error).is_some(), was_masking: false }
     }
+}
+
+fn cause<T: Error + Send + Sync + 'static>(error: &anyhow::Error) -> Option<&T> {
+    error
+        .downcast_ref()
+        .or_else(|| error.chain().find_map(|cause| cause.downcast_ref()))
+}
+
+fn describe(error: &anyhow::Error, rule: &Rule, printed: &[&str]) -> String {
+    if let Some(refusal) = cause::<Refusal>(error) {
+        let hint = match &refusal.line {
+            Some(line) => grant_hint(rule, line),
+            None => fix_hint(rule),
+        };
+        format!("{refusal}\n{hint}")
+    } else if let Some(limit) = cause::<Exhausted>(error) {
+        describe_limit(*limit, rule)
+    } else if let Some(Reported(message)) = cause(error) {
+        with_hint(&text::clip(message.trim(), 2000), rule)
+    } else if let Some(trap) = cause::<Trap>(error) {
+        describe_trap(*trap, rule, printed)
+    } else if cause::<SideEffect>(error).is_some() {
+        "it needs to write, run a program or use HTTP".to_owned()
+    } else if let Some(ResourceTableError::NotPresent) = cause(error) {
+        // WASI was handed the handle that stands for every folder that is not granted.
+        format!(
+            "it may not use files outside its grants\n{}",
+            grant_hint(rule, "read = [\"FOLDER/**\"]")
+        )
+    } else {
+        with_hint(&format!("{error:#}"), rule)
+    }
+}
+
+fn describe_limit(limit: Exhausted, rule: &Rule) -> String {
+    let limits = rule.manifest.limits;
+    match limit {
+        Exhausted::Time => format!(
+            "it ran past its timeout of {}\n{}",
+            limits.timeout,
+            raise_hint("timeout")
+        ),
+        Exhausted::Deadline => format!(
+            "it was still running at the hook's deadline\n{}",
+            fix_hint(rule)
+        ),
+        Exhausted::UntrustedTime => {
+            format!(
+                "the second that untrusted rules share ran out\nhint: review it with `{}`",
+                rule.trust_command()
+            )
+        }
+        Exhausted::Memory => format!(
+            "it needed more than its {} of memory\n{}",
+            limits.memory,
+            raise_hint("memory")
+        ),
+    }
+}
+
+fn describe_trap(trap: Trap, rule: &Rule, printed: &[&str]) -> String {
+    // A panic's message is the last thing that a guest prints.
+    let lines: Vec<&str> = printed
+        .iter()
+        .copied()
+        .filter(|line| !line.starts_with("note:"))
+        .collect();
+    let panic = text::one_line(&lines[lines.len().saturating_sub(2)..].join(" "), 500);
+    match trap {
+        Trap::OutOfFuel => format!(
+            "it used up its {} fuel\n{}",
+            rule.manifest.limits.fuel,
+            raise_hint("fuel")
+        ),
+        Trap::StackOverflow => format!("it overflowed its stack\n{}", fix_hint(rule)),
+        _ if panic.is_empty() => format!("it crashed ({trap})\n{}", fix_hint(rule)),
+        _ => format!("it crashed: {panic}\n{}", fix_hint(rule)),
+    }
+}
+
+/// The message, ending in the general hint unless it has a better one.
+fn with_hint(message: &str, rule: &Rule) -> String {
+    if message.contains("\nhint:") {
+        message.to_owned()
+    } else {
+        format!("{message}\n{}", fix_hint(rule))
+    }
+}
+
+fn fix_hint(rule: &Rule) -> String {
+    if rule.origin == Origin::Named {
+        return "hint: fix the rule, or stop naming it".to_owned();
+    }
+    format!(
+        "hint: fix the rule, or switch it off with `wasm-hook disable {}`",
+        text::shell_quote(&rule.name)
+    )
+}
+
+fn raise_hint(limit: &str) -> String {
+    format!("hint: fix the rule, or raise `{limit}` under `[limits]` in its manifest")
 }
 
 fn grant_hint(rule: &Rule, line: &str) -> String {
     let Some(manifest) = rule.manifest_path() else {
-        return format!("hint: add `{line}` under `[rules.\"{}\".grant]` in `~/.wasm-hook/config.toml`", rule.name);
+        return format!(
+            "hint: add `{line}` under `[rules.\"{}\".grant]` in `~/.wasm-hook/config.toml`",
+            rule.name
+        );
     };
-    let then = if rule.trust == crate::rules::Trust::Trusted {
-        String::new()
+    let hint = format!(
+        "hint: add `{line}` under `[grant]` in `{}`",
+        manifest.display()
+    );
+    if rule.trust == Trust::Trusted {
+        hint
     } else {
-        format!(", then run `{}`", rule.trust_command())
-    };
-    format!("hint: add `{line}` under `[grant]` in `{}`{then}", manifest.display())
+        format!("{hint}, then run `{}`", rule.trust_command())
+    }
 }

@@ -1,107 +1,94 @@
 //! Runs rules, each from a clean state, under fuel, a deadline and a memory cap.
+//!
+//! A rule is a WebAssembly component, called the *guest*, and this program is its *host*. The guest exports one
+//! function, `run`, which takes nothing. It learns of the call, and gives its answer, by calling the host's
+//! functions in `wit/rule.wit`. A JavaScript rule runs in a component that is inside this program.
+//!
+//! From the longest-lived to the shortest:
+//!
+//! | Type | Lasts for | Holds |
+//! |---|---|---|
+//! | [`Runtime`] | The process | The engine, and each component once it is compiled and linked |
+//! | [`Session`] | One call | The instances that its rules run in |
+//! | `HostState` | One instance | What the host's functions work on, and the count of its memory |
+//! | `Invocation` | One run of one rule | The event, the deadline, and the effects so far |
+//!
+//! To run `no-publish.js`, the session has `loader` map the JavaScript engine's machine code from the `cache`, and
+//! `linker` connect its imports to `interfaces`. It makes an instance and calls `run`. The script reads `ctx.command`,
+//! which calls into `interfaces/shell.rs`, and returns a deny, which `interfaces/verdict.rs` adds to the invocation.
+//! If it loops instead, the watchdog's next tick past its deadline traps it, and `failure` says why in words.
 
 pub mod cache;
+mod context;
 mod engine;
 mod failure;
-mod guest;
-mod imports;
-mod link;
-mod repository;
+mod interfaces;
+mod invocation;
+mod linker;
+mod loader;
 mod session;
+mod state;
 mod wasi;
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
-    time::Instant,
+use std::{sync::Arc, time::Instant};
+
+use anyhow::{Result, anyhow};
+
+pub use self::{
+    context::{CallContext, Mode},
+    engine::POOL_SLOTS,
+    failure::Failure,
+    session::{Session, UsedInstances},
 };
+use self::{engine::Allocation, loader::Loader, session::SpareInstance};
+use crate::{capabilities::Grants, home::Home, rules::Rule};
 
-use anyhow::{Context, Result, anyhow, ensure};
-pub use engine::POOL_SLOTS;
-pub use failure::Failure;
-pub use guest::{Mode, Surroundings};
-pub use session::{Session, Spent};
-use wasmtime::{
-    Engine,
-    component::{ComponentExportIndex, InstancePre},
-};
-
-use self::guest::Guest;
-use crate::{
-    disk,
-    home::Home,
-    rules::{Code, Rule, builtin, source::MAX_COMPONENT},
-    text, watchdog,
-};
-
-mod bindings {
-    wasmtime::component::bindgen!({
-        path: "wit",
-        world: "engine",
-        imports: {
-            "wasm-hook:rule/verdict": trappable,
-            "wasm-hook:rule/store": trappable,
-            "wasm-hook:rule/files": trappable,
-            "wasm-hook:rule/repository": trappable,
-            "wasm-hook:rule/http": trappable,
-            "wasm-hook:rule/exec": trappable,
-            "wasm-hook:rule/env": trappable,
-        },
-    });
-}
-
-const MAX_TABLE_ELEMENTS: usize = 200_000;
-const EMBEDDED: [builtin::Guest; 3] = [builtin::Guest::Guards, builtin::Guest::Workflow, builtin::Guest::JavaScript];
-/// A resident process forgets its loaded components when edits have left it with this many.
-const MAX_LOADED: usize = 2000;
-
-/// Sets nothing up until a rule runs.
+/// All that is kept from one call to the next. It sets nothing up until a rule runs.
 pub struct Runtime {
     home: Home,
-    pooled: bool,
-    engine: OnceLock<Result<(Engine, Mutex<link::Links>), String>>,
-    loaded: Mutex<BTreeMap<String, Loaded>>,
-    /// The guards' instance, between one call and the next.
-    spare: Mutex<Option<session::Instance>>,
-}
-
-#[derive(Clone)]
-struct Loaded {
-    linked: InstancePre<Guest>,
-    entry: ComponentExportIndex,
-}
-
-fn embedded_key(guest: builtin::Guest) -> String {
-    format!("embedded-{}-{}", guest as u8, env!("GUESTS_ID"))
+    loader: Loader,
+    spare: SpareInstance,
 }
 
 impl Runtime {
     /// For a process that judges one call.
     pub fn new(home: &Home) -> Self {
-        if *engine::IS_COMPACT {
-            crate::os::share_one_heap();
-        }
-        Self {
-            home: home.clone(),
-            pooled: false,
-            engine: OnceLock::new(),
-            loaded: Mutex::default(),
-            spare: Mutex::default(),
-        }
+        Self::with(home, Allocation::OnDemand)
     }
 
     /// For a process that judges many.
     pub fn resident(home: &Home) -> Self {
-        Self { pooled: true, ..Self::new(home) }
+        Self::with(home, Allocation::Pooled)
+    }
+
+    fn with(home: &Home, allocation: Allocation) -> Self {
+        engine::prepare_process();
+        Self {
+            home: home.clone(),
+            loader: Loader::new(home, allocation),
+            spare: SpareInstance::default(),
+        }
     }
 
     pub fn home(&self) -> &Home {
         &self.home
     }
 
+    /// Starts the running of one call's rules.
+    pub fn session(&self, context: Arc<CallContext>) -> Session<'_> {
+        Session::new(&self.loader, &self.spare, context)
+    }
+
     /// Compiles a rule ahead of its first call, and checks that it fits the world.
     pub fn prepare(&self, rule: &Rule) -> Result<()> {
-        self.load(rule, None, Instant::now() + cache::MAX_COMPILE_TIME).map(drop)
+        self.loader.load(rule, None, compile_deadline())?;
+        Ok(())
+    }
+
+    /// The same, for a rule whose bytes need not be on disk yet.
+    pub fn prepare_from(&self, rule: &Rule, bytes: &[u8]) -> Result<()> {
+        self.loader.load(rule, Some(bytes), compile_deadline())?;
+        Ok(())
     }
 
     /// Prepares a rule, and checks that a component starts or that a script parses.
@@ -109,61 +96,23 @@ impl Runtime {
         self.prepare(rule)?;
         // A script could close the function that it is put in, and so run as it is parsed.
         let mut rule = rule.clone();
-        rule.manifest.grant = Default::default();
-        let surroundings = Surroundings::new(&self.home, Mode::Parse, Instant::now() + cache::MAX_COMPILE_TIME);
-        let (mut session, rule, event) = (self.session(surroundings.into()), Arc::new(rule), Arc::default());
-        if !matches!(rule.code, Ok(Code::Script(_))) {
-            return session.instance(&rule, &event).map(drop);
+        rule.manifest.grant = Grants::default();
+        let rule = Arc::new(rule);
+        let no_event = Arc::default();
+        let mut session =
+            self.session(CallContext::new(&self.home, Mode::Parse, compile_deadline()).into());
+        if rule.is_script() {
+            session
+                .run(&rule, &no_event)
+                .effects
+                .map_err(|failure| anyhow!(failure.message))?;
+        } else {
+            session.instance_for(&rule, &no_event)?;
         }
-        session.run(&rule, &event).effects.map(drop).map_err(|failure| anyhow!(failure.message))
+        Ok(())
     }
+}
 
-    /// The same, for a rule whose bytes need not be on disk yet.
-    pub fn prepare_from(&self, rule: &Rule, bytes: &[u8]) -> Result<()> {
-        self.load(rule, Some(bytes), Instant::now() + cache::MAX_COMPILE_TIME).map(drop)
-    }
-
-    fn load(&self, rule: &Rule, bytes: Option<&[u8]>, deadline: Instant) -> Result<Loaded> {
-        let (key, embedded) = match rule.code.as_ref().map_err(|why| anyhow!("{why}"))? {
-            Code::Component { sha256 } => (sha256.clone(), None),
-            Code::Embedded(guest) => (embedded_key(*guest), Some(*guest)),
-            Code::Script(_) => (embedded_key(builtin::Guest::JavaScript), Some(builtin::Guest::JavaScript)),
-        };
-        let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(loaded) = loaded().get(&key) {
-            return Ok(loaded.clone());
-        }
-        let started = self.engine.get_or_init(|| {
-            let engine = engine::runner(self.pooled)
-                .map_err(|error| format!("cannot start the WebAssembly engine: {error:#}"))?;
-            watchdog::watch(&engine);
-            Ok((engine.clone(), link::Links::new(&engine).into()))
-        });
-        let (engine, links) = started.as_ref().map_err(|why| anyhow!("{why}"))?;
-        let component = cache::load(engine, &cache::file(&self.home, &key), deadline, || {
-            if let Some(bytes) = embedded.map(builtin::Guest::bytes).or(bytes) {
-                return Ok(bytes.to_vec());
-            }
-            let bytes = rule
-                .path
-                .as_deref()
-                .map(|path| disk::read(path, MAX_COMPONENT))
-                .transpose()?
-                .flatten()
-                .unwrap_or_default();
-            ensure!(text::sha256(&bytes) == key, "it changed while it was being loaded\nhint: try again");
-            Ok(bytes)
-        })?;
-        let linked = links.lock().unwrap_or_else(PoisonError::into_inner).link(&component)?;
-        let entry = component.get_export_index(None, "run").context(link::NOT_A_RULE)?;
-        let mut loaded = loaded();
-        if loaded.len() >= MAX_LOADED {
-            loaded.clear();
-        }
-        Ok(loaded.entry(key).or_insert(Loaded { linked, entry }).clone())
-    }
-
-    pub fn session(&self, surroundings: Arc<Surroundings>) -> Session<'_> {
-        Session::new(self, surroundings)
-    }
+fn compile_deadline() -> Instant {
+    Instant::now() + cache::MAX_COMPILE_TIME
 }

@@ -1,7 +1,9 @@
 //! The HTTP server: loopback only, one thread per connection.
 
 use std::{
-    io::{self, BufReader, Read, Write},
+    io::{
+        BufReader, Read, Write, {self},
+    },
     net::{Ipv4Addr, TcpListener, TcpStream},
     thread,
     time::{Duration, Instant},
@@ -12,16 +14,21 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Resident,
-    request::{self, Rejection, Request},
+    request::{
+        Rejection, Request, {self},
+    },
     slots::{Slot, Slots},
 };
 use crate::{
-    disk::{self, Sync},
-    fingerprint,
-    home::Home,
-    os,
-    reply::Reply,
+    home::{Home, fingerprint},
     runtime,
+    system::{
+        disk::{
+            Sync, {self},
+        },
+        os,
+        reply::Reply,
+    },
 };
 
 const DEFAULT_PORT: u16 = 47816;
@@ -46,9 +53,15 @@ impl Endpoint {
     pub fn load(home: &Home, port: Option<u16>) -> Result<Self> {
         let stored = match disk::load_json(&home.path().join("serve.json"))? {
             Some(stored) => stored,
-            None => Self { port: DEFAULT_PORT, token: fingerprint::random_key()? },
+            None => Self {
+                port: DEFAULT_PORT,
+                token: fingerprint::random_key()?,
+            },
         };
-        Ok(Self { port: port.unwrap_or(stored.port), ..stored })
+        Ok(Self {
+            port: port.unwrap_or(stored.port),
+            ..stored
+        })
     }
 
     pub fn save(&self, home: &Home) -> Result<()> {
@@ -61,8 +74,12 @@ impl Endpoint {
 
     pub fn bind(&mut self) -> Result<TcpListener> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port));
-        let listener = listener
-            .with_context(|| format!("cannot listen on port {}; is `wasm-hook serve` running already?", self.port))?;
+        let listener = listener.with_context(|| {
+            format!(
+                "cannot listen on port {}; is `wasm-hook serve` running already?",
+                self.port
+            )
+        })?;
         self.port = listener.local_addr()?.port();
         Ok(listener)
     }
@@ -110,13 +127,18 @@ impl Read for Client<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             // On a busy machine, a request may have waited for us rather than we for it.
-            let is_in_the_way = self.has_been_read && self.strangers.is_some_and(Slots::are_all_taken);
+            let is_in_the_way =
+                self.has_been_read && self.strangers.is_some_and(Slots::are_all_taken);
             if self.since.elapsed() > if is_in_the_way { GRACE } else { PATIENCE } {
                 return Err(io::ErrorKind::TimedOut.into());
             }
             self.has_been_read = true;
             match self.stream.read(buffer) {
-                Err(error) if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) => {}
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut
+                    ) => {}
                 result => return result,
             }
         }
@@ -124,19 +146,39 @@ impl Read for Client<'_> {
 }
 
 fn send(mut stream: &TcpStream, status: &str, headers: &str, body: &str) -> io::Result<()> {
-    stream.write_all(format!("HTTP/1.1 {status}\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())
+    stream.write_all(
+        format!(
+            "HTTP/1.1 {status}\r\n{headers}Content-Length: {}\r\n\r\n{body}",
+            body.len()
+        )
+        .as_bytes(),
+    )
 }
 
 fn reject(stream: &TcpStream, rejection: &Rejection) -> io::Result<()> {
-    send(stream, rejection.status, "Connection: close\r\n", rejection.reason)
+    send(
+        stream,
+        rejection.status,
+        "Connection: close\r\n",
+        rejection.reason,
+    )
 }
 
 fn reject_as_busy(stream: &TcpStream, reason: &'static str) -> io::Result<()> {
-    reject(stream, &Rejection { status: "503 Service Unavailable", reason })
+    reject(
+        stream,
+        &Rejection {
+            status: "503 Service Unavailable",
+            reason,
+        },
+    )
 }
 
 fn send_reply(stream: &TcpStream, reply: &Reply) -> io::Result<()> {
-    let headers = format!("Content-Type: application/json\r\nX-Exit-Code: {}\r\n", reply.code);
+    let headers = format!(
+        "Content-Type: application/json\r\nX-Exit-Code: {}\r\n",
+        reply.code
+    );
     if !reply.stdout.is_empty() {
         send(stream, "200 OK", &headers, &reply.stdout)
     } else if reply.code == 0 {
@@ -154,7 +196,12 @@ impl<'a> Server<'a> {
         stream.set_nodelay(true)?;
         stream.set_read_timeout(Some(GRACE))?;
         stream.set_write_timeout(Some(PATIENCE))?;
-        let client = Client { stream, since: Instant::now(), strangers: Some(&self.strangers), has_been_read: false };
+        let client = Client {
+            stream,
+            since: Instant::now(),
+            strangers: Some(&self.strangers),
+            has_been_read: false,
+        };
         let mut reader = BufReader::new(client);
         while let Some(head) = request::read_head(&mut reader)? {
             let request = match Request::admit(&head, self.token) {
@@ -178,9 +225,10 @@ impl<'a> Server<'a> {
             let Some(_call) = self.calls.take_within(PATIENCE) else {
                 return reject_as_busy(stream, "there are too many calls");
             };
-            self.resident.handle(payload, &request.hint, &self.resident.options, |response| {
-                send_reply(stream, &response.reply)
-            })?;
+            self.resident
+                .handle(payload, &request.hint, &self.resident.options, |response| {
+                    send_reply(stream, &response.reply)
+                })?;
             if request.is_last {
                 break;
             }

@@ -2,7 +2,9 @@
 
 use std::{
     env,
-    io::{self, BufRead, Read, Write},
+    io::{
+        BufRead, Read, Write, {self},
+    },
     thread,
 };
 
@@ -11,9 +13,11 @@ use serde_json::{Value, json};
 
 use super::{Resident, slots::Slots};
 use crate::{
-    agents::{self, Agent, Decision, Hint, MAX_PAYLOAD, Sample},
+    agents::{
+        Agent, Decision, Hint, MAX_PAYLOAD, Sample, {self},
+    },
     pipeline::{Judge, live::Response},
-    runtime::{Mode, Surroundings},
+    runtime::{CallContext, Mode},
     verdict,
 };
 
@@ -46,10 +50,12 @@ pub fn run(resident: &Resident, agent: Option<&'static Agent>) -> Result<()> {
             }
             // A dialog for one call must not hold up a ping or another call.
             let slot = calls.take();
-            thread::Builder::new().stack_size(super::STACK).spawn_scoped(scope, move || {
-                send(answer_one_or_batch(resident, agent, &message));
-                drop(slot);
-            })?;
+            thread::Builder::new()
+                .stack_size(super::STACK)
+                .spawn_scoped(scope, move || {
+                    send(answer_one_or_batch(resident, agent, &message));
+                    drop(slot);
+                })?;
         }
         Ok(())
     })
@@ -59,8 +65,14 @@ fn read_line() -> Result<Option<Vec<u8>>> {
     // A payload may arrive as text inside JSON, where escapes double its size.
     let limit = 2 * MAX_PAYLOAD.0;
     let mut line = Vec::new();
-    let length = io::stdin().lock().take(limit).read_until(b'\n', &mut line)?;
-    ensure!((length as u64) < limit, "a message is larger than the limit");
+    let length = io::stdin()
+        .lock()
+        .take(limit)
+        .read_until(b'\n', &mut line)?;
+    ensure!(
+        (length as u64) < limit,
+        "a message is larger than the limit"
+    );
     Ok((length > 0).then_some(line))
 }
 
@@ -75,11 +87,18 @@ fn failure(id: &Value, code: i32, message: &str) -> Option<Value> {
     Some(json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}))
 }
 
-fn answer_one_or_batch(resident: &Resident, agent: &'static Agent, message: &Value) -> Option<Value> {
+fn answer_one_or_batch(
+    resident: &Resident,
+    agent: &'static Agent,
+    message: &Value,
+) -> Option<Value> {
     let Some(batch) = message.as_array().filter(|batch| !batch.is_empty()) else {
         return answer(resident, agent, message);
     };
-    let replies: Vec<Value> = batch.iter().filter_map(|message| answer(resident, agent, message)).collect();
+    let replies: Vec<Value> = batch
+        .iter()
+        .filter_map(|message| answer(resident, agent, message))
+        .collect();
     (!replies.is_empty()).then(|| replies.into())
 }
 
@@ -89,7 +108,11 @@ fn answer(resident: &Resident, agent: &'static Agent, message: &Value) -> Option
         return None;
     }
     let Some(method) = message["method"].as_str() else {
-        return failure(&message["id"], INVALID_REQUEST, "a request needs a `method`");
+        return failure(
+            &message["id"],
+            INVALID_REQUEST,
+            "a request needs a `method`",
+        );
     };
     let id = message.get("id")?;
     let params = &message["params"];
@@ -155,43 +178,71 @@ fn hook(resident: &Resident, agent: &'static Agent, mut payload: Value) -> Strin
             .filter(Value::is_object)
             .unwrap_or_else(|| member.take());
     }
-    let reply = |response: &Response| match (&response.answer.decision, response.reply.stdout.trim()) {
-        (Decision::Deny(reason), "") => json!({"decision": "block", "reason": reason}).to_string(),
-        (_, "") => "{}".to_owned(),
-        (_, reply) => reply.to_owned(),
-    };
+    let reply =
+        |response: &Response| match (&response.answer.decision, response.reply.stdout.trim()) {
+            (Decision::Deny(reason), "") => {
+                json!({"decision": "block", "reason": reason}).to_string()
+            }
+            (_, "") => "{}".to_owned(),
+            (_, reply) => reply.to_owned(),
+        };
     resident.handle(
         payload.to_string().into_bytes(),
-        &Hint { agent: Some(agent), ..Hint::default() },
+        &Hint {
+            agent: Some(agent),
+            ..Hint::default()
+        },
         &resident.options,
         reply,
     )
 }
 
 fn would_block(resident: &Resident, agent: &'static Agent, mut arguments: Value) -> Result<String> {
-    let cwd = arguments.as_object_mut().and_then(|members| members.remove("cwd"));
+    let cwd = arguments
+        .as_object_mut()
+        .and_then(|members| members.remove("cwd"));
     let cwd = env::current_dir()?.join(cwd.as_ref().and_then(Value::as_str).unwrap_or_default());
-    let call =
-        serde_json::from_value::<Sample>(arguments).context("give a `command` or a `file`")?.call(agent, &cwd)?;
+    let call = serde_json::from_value::<Sample>(arguments)
+        .context("give a `command` or a `file`")?
+        .call(agent, &cwd)?;
     // The model chose these arguments, so no rule may act on them.
-    let surroundings =
-        Surroundings::new(&resident.home, Mode::Replay, std::time::Instant::now() + resident.deadline.duration());
-    let judgement =
-        Judge { catalog: &resident.memo(&call)?.catalog, runtime: &resident.runtime, allow_on_error: false }
-            .judge(&call, surroundings);
-    let unjudged =
-        judgement.runs.iter().filter(|run| run.failure.as_ref().is_some_and(|failure| failure.needs_side_effect));
+    let context = CallContext::new(
+        &resident.home,
+        Mode::Replay,
+        std::time::Instant::now() + resident.deadline.duration(),
+    );
+    let judgement = Judge {
+        rule_set: &resident.cached(&call)?.rule_set,
+        runtime: &resident.runtime,
+        allow_on_error: false,
+    }
+    .judge(&call, context);
+    let unjudged = judgement.runs.iter().filter(|run| {
+        run.failure
+            .as_ref()
+            .is_some_and(|failure| failure.needs_side_effect)
+    });
     let unjudged: Vec<&str> = unjudged.map(|run| run.rule.name.as_str()).collect();
     let verdict = &judgement.verdict;
     Ok(match () {
         _ if verdict.refuses() => {
-            format!("Yes, it would be denied.\n{}{}", verdict::explain(&verdict.denials), verdict.stops.join("\n"))
+            format!(
+                "Yes, it would be denied.\n{}{}",
+                verdict::explain(&verdict.denials),
+                verdict.stops.join("\n")
+            )
         }
         _ if !verdict.asks.is_empty() => {
-            format!("It would need the user's approval.\n{}", verdict::explain(&verdict.asks))
+            format!(
+                "It would need the user's approval.\n{}",
+                verdict::explain(&verdict.asks)
+            )
         }
         _ if !unjudged.is_empty() => {
-            format!("That depends on {}, which can only tell on a real call.", unjudged.join(", "))
+            format!(
+                "That depends on {}, which can only tell on a real call.",
+                unjudged.join(", ")
+            )
         }
         _ => "No, no rule objects.".to_owned(),
     })

@@ -7,7 +7,9 @@ mod slots;
 
 use std::{
     collections::HashMap,
-    panic::{self, AssertUnwindSafe},
+    panic::{
+        AssertUnwindSafe, {self},
+    },
     sync::{Arc, Mutex, PoisonError},
     time::Instant,
 };
@@ -18,9 +20,9 @@ use crate::{
     agents::{Call, Hint},
     home::Home,
     pipeline::live::{Hook, Options, Response},
-    rules::{Memo, Selection},
+    rules::{CachedRules, Selection},
     runtime::Runtime,
-    units::Time,
+    text::units::Time,
 };
 
 const MAX_CATALOGS: usize = 256;
@@ -33,29 +35,41 @@ pub struct Resident {
     pub options: Options,
     pub deadline: Time,
     named: Vec<std::path::PathBuf>,
-    memos: Mutex<HashMap<Selection, Arc<Memo>>>,
+    memos: Mutex<HashMap<Selection, Arc<CachedRules>>>,
 }
 
 impl Resident {
-    pub fn new(home: Home, named: Vec<std::path::PathBuf>, options: Options, deadline: Time) -> Self {
-        Self { runtime: Runtime::resident(&home), home, options, deadline, named, memos: Mutex::default() }
+    pub fn new(
+        home: Home,
+        named: Vec<std::path::PathBuf>,
+        options: Options,
+        deadline: Time,
+    ) -> Self {
+        Self {
+            runtime: Runtime::resident(&home),
+            home,
+            options,
+            deadline,
+            named,
+            memos: Mutex::default(),
+        }
     }
 
     /// The rules for the call's own project, as they are on disk now.
-    pub fn memo(&self, call: &Call) -> Result<Arc<Memo>> {
+    pub fn cached(&self, call: &Call) -> Result<Arc<CachedRules>> {
         let selection = Selection::new(&self.named, call.event.project.as_deref(), None);
         let memos = || self.memos.lock().unwrap_or_else(PoisonError::into_inner);
         let known = memos().get(&selection).cloned();
-        if let Some(memo) = known.filter(|memo| memo.is_current(&selection)) {
-            return Ok(memo);
+        if let Some(cached) = known.filter(|cached| cached.is_current(&selection)) {
+            return Ok(cached);
         }
-        let memo = Arc::new(Memo::load(&self.home, selection.clone())?);
+        let cached = Arc::new(CachedRules::load(&self.home, selection.clone())?);
         let mut memos = memos();
         if memos.len() >= MAX_CATALOGS {
             memos.clear();
         }
-        memos.insert(selection, memo.clone());
-        Ok(memo)
+        memos.insert(selection, cached.clone());
+        Ok(cached)
     }
 
     /// Judges one payload, hands the response to `deliver`, and only then writes the log.
@@ -76,7 +90,10 @@ impl Resident {
         };
         let (call, judged) = match Call::decode(payload, hint) {
             Ok(call) => {
-                let judge = || self.memo(&call).map(|memo| (hook.respond(&call, &memo.catalog), memo));
+                let judge = || {
+                    self.cached(&call)
+                        .map(|cached| (hook.respond(&call, &cached.rule_set), cached))
+                };
                 let judged = panic::catch_unwind(AssertUnwindSafe(judge))
                     .unwrap_or_else(|_| Err(anyhow!("it crashed while judging this call")));
                 (call, judged)
@@ -84,10 +101,20 @@ impl Resident {
             Err((call, error)) => (call, Err(error)),
         };
         match judged {
-            Ok((response, memo)) => (deliver(&response), hook.follow_up(&call, &memo, &response)).0,
+            Ok((response, cached)) => {
+                (
+                    deliver(&response),
+                    hook.follow_up(&call, &cached, &response),
+                )
+                    .0
+            }
             Err(error) => {
                 let response = Response::of_failure(&call, &[], &format!("{error:#}"));
-                (deliver(&response), response.record_failure(&self.home, &call, started, false)).0
+                (
+                    deliver(&response),
+                    response.record_failure(&self.home, &call, started, false),
+                )
+                    .0
             }
         }
     }

@@ -2,13 +2,19 @@
 
 use std::{
     borrow::Cow,
-    io::{self, BufRead, Read},
+    io::{
+        BufRead, Read, {self},
+    },
     path::PathBuf,
 };
 
 use subtle::ConstantTimeEq;
 
-use crate::agents::{self, Hint, MAX_PAYLOAD, registration::PROJECT_HEADER};
+use crate::agents::{
+    Hint, MAX_PAYLOAD,
+    registration::PROJECT_HEADER,
+    {self},
+};
 
 const MAX_HEAD: u64 = 16 << 10;
 
@@ -22,7 +28,10 @@ const fn rejection(status: &'static str, reason: &'static str) -> Rejection {
     Rejection { status, reason }
 }
 
-const TOO_LARGE: Rejection = rejection("413 Content Too Large", "the payload is larger than the limit");
+const TOO_LARGE: Rejection = rejection(
+    "413 Content Too Large",
+    "the payload is larger than the limit",
+);
 const CUT_OFF: Rejection = rejection("400 Bad Request", "the body is cut off or damaged");
 
 /// A request from the holder of the token.
@@ -52,19 +61,30 @@ impl Request {
     pub fn admit(head: &[u8], token: &str) -> Result<Self, Rejection> {
         let mut headers = [httparse::EMPTY_HEADER; 64];
         let mut request = httparse::Request::new(&mut headers);
-        request.parse(head).map_err(|_| rejection("400 Bad Request", "that is not HTTP"))?;
+        request
+            .parse(head)
+            .map_err(|_| rejection("400 Bad Request", "that is not HTTP"))?;
         let header = |name: &str| -> Option<Cow<str>> {
-            let found = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name))?;
+            let found = request
+                .headers
+                .iter()
+                .find(|header| header.name.eq_ignore_ascii_case(name))?;
             Some(String::from_utf8_lossy(found.value))
         };
 
-        let is_local =
-            header("host").is_some_and(|host| matches!(host.split(':').next(), Some("127.0.0.1" | "localhost")));
+        let is_local = header("host")
+            .is_some_and(|host| matches!(host.split(':').next(), Some("127.0.0.1" | "localhost")));
         if header("origin").is_some() || header("sec-fetch-site").is_some() || !is_local {
-            return Err(rejection("403 Forbidden", "browsers may not call this server"));
+            return Err(rejection(
+                "403 Forbidden",
+                "browsers may not call this server",
+            ));
         }
         if !has_token(&header("authorization").unwrap_or_default(), token) {
-            return Err(rejection("401 Unauthorized", "send `Authorization: Bearer` and the token in `serve.json`"));
+            return Err(rejection(
+                "401 Unauthorized",
+                "send `Authorization: Bearer` and the token in `serve.json`",
+            ));
         }
         if request.method != Some("POST") {
             return Err(rejection("405 Method Not Allowed", "post a hook payload"));
@@ -72,20 +92,38 @@ impl Request {
         let agent = match request.path.unwrap_or_default().trim_end_matches('/') {
             "" | "/wasm-hook" => None,
             path => {
-                let agent = path.strip_prefix("/wasm-hook/").and_then(|name| agents::named(name).ok());
+                let agent = path
+                    .strip_prefix("/wasm-hook/")
+                    .and_then(|name| agents::named(name).ok());
                 Some(agent.ok_or(rejection("404 Not Found", "post to `/wasm-hook/PLATFORM`"))?)
             }
         };
-        let length = match (header("transfer-encoding"), header("content-length").and_then(|text| text.parse().ok())) {
+        let length = match (
+            header("transfer-encoding"),
+            header("content-length").and_then(|text| text.parse().ok()),
+        ) {
             (Some(encoding), _) if encoding.eq_ignore_ascii_case("chunked") => None,
             (None, Some(length)) if length <= MAX_PAYLOAD.0 => Some(length),
             (None, Some(_)) => return Err(TOO_LARGE),
-            _ => return Err(rejection("411 Length Required", "send a `Content-Length`, or a chunked body")),
+            _ => {
+                return Err(rejection(
+                    "411 Length Required",
+                    "send a `Content-Length`, or a chunked body",
+                ));
+            }
         };
-        let project = header(PROJECT_HEADER).map(|path| PathBuf::from(&*path)).filter(|path| path.is_absolute());
-        let asks_to_close = header("connection").is_some_and(|value| value.eq_ignore_ascii_case("close"));
+        let project = header(PROJECT_HEADER)
+            .map(|path| PathBuf::from(&*path))
+            .filter(|path| path.is_absolute());
+        let asks_to_close =
+            header("connection").is_some_and(|value| value.eq_ignore_ascii_case("close"));
         Ok(Self {
-            hint: Hint { agent, event: None, detached: true, project },
+            hint: Hint {
+                agent,
+                event: None,
+                detached: true,
+                project,
+            },
             length,
             expects_continue: header("expect").is_some(),
             is_last: request.version == Some(0) || asks_to_close,
@@ -95,11 +133,16 @@ impl Request {
     pub fn read_body(&self, reader: &mut impl BufRead) -> Result<Vec<u8>, Rejection> {
         let mut body = Vec::with_capacity(8 << 10);
         if let Some(length) = self.length {
-            reader.take(length).read_to_end(&mut body).map_err(|_| CUT_OFF)?;
+            reader
+                .take(length)
+                .read_to_end(&mut body)
+                .map_err(|_| CUT_OFF)?;
             return Ok(body);
         }
         loop {
-            let Ok(httparse::Status::Complete((_, size))) = httparse::parse_chunk_size(&read_line(reader)?) else {
+            let Ok(httparse::Status::Complete((_, size))) =
+                httparse::parse_chunk_size(&read_line(reader)?)
+            else {
                 return Err(CUT_OFF);
             };
             if size == 0 {
@@ -108,7 +151,10 @@ impl Request {
             if size > MAX_PAYLOAD.0 - body.len() as u64 {
                 return Err(TOO_LARGE);
             }
-            reader.take(size).read_to_end(&mut body).map_err(|_| CUT_OFF)?;
+            reader
+                .take(size)
+                .read_to_end(&mut body)
+                .map_err(|_| CUT_OFF)?;
             if read_line(reader)? != b"\r\n" {
                 return Err(CUT_OFF);
             }
@@ -120,12 +166,22 @@ impl Request {
 }
 
 fn has_token(authorization: &str, token: &str) -> bool {
-    let Some((scheme, given)) = authorization.split_once(' ') else { return false };
-    scheme.eq_ignore_ascii_case("bearer") && bool::from(given.trim().as_bytes().ct_eq(token.as_bytes()))
+    let Some((scheme, given)) = authorization.split_once(' ') else {
+        return false;
+    };
+    scheme.eq_ignore_ascii_case("bearer")
+        && bool::from(given.trim().as_bytes().ct_eq(token.as_bytes()))
 }
 
 fn read_line(reader: &mut impl BufRead) -> Result<Vec<u8>, Rejection> {
     let mut line = Vec::new();
-    reader.take(MAX_HEAD).read_until(b'\n', &mut line).map_err(|_| CUT_OFF)?;
-    if line.ends_with(b"\n") { Ok(line) } else { Err(CUT_OFF) }
+    reader
+        .take(MAX_HEAD)
+        .read_until(b'\n', &mut line)
+        .map_err(|_| CUT_OFF)?;
+    if line.ends_with(b"\n") {
+        Ok(line)
+    } else {
+        Err(CUT_OFF)
+    }
 }

@@ -16,7 +16,10 @@ pub struct Slot<'a>(&'a Slots);
 
 impl Slots {
     pub fn new(count: usize) -> Self {
-        Self { free: Mutex::new(count), released: Condvar::new() }
+        Self {
+            free: Mutex::new(count),
+            released: Condvar::new(),
+        }
     }
 
     fn free(&self) -> MutexGuard<'_, usize> {
@@ -32,7 +35,9 @@ impl Slots {
 
     /// Waits that long for a slot.
     pub fn take_within(&self, wait: Duration) -> Option<Slot<'_>> {
-        let waited = self.released.wait_timeout_while(self.free(), wait, |free| *free == 0);
+        let waited = self
+            .released
+            .wait_timeout_while(self.free(), wait, |free| *free == 0);
         let (mut free, _) = waited.unwrap_or_else(PoisonError::into_inner);
         *free = free.checked_sub(1)?;
         Some(Slot(self))

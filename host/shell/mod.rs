@@ -24,7 +24,7 @@ use std::{
 
 pub use word::Word;
 
-use crate::{text, units::Size, watchdog};
+use crate::{system::deadline, text, text::units::Size};
 
 const MAX_LENGTH: Size = Size::mib(16);
 const MAX_SUBSTITUTIONS: usize = 100_000;
@@ -84,18 +84,28 @@ pub struct Code {
 
 impl Script {
     fn unclear(why: impl Into<String>) -> Self {
-        Self { unclear: Some(why.into()), ..Self::default() }
+        Self {
+            unclear: Some(why.into()),
+            ..Self::default()
+        }
     }
 
     /// A command's source with what it is fed, since `psql` alone would stand for every statement.
     pub fn with_input(&self, source: String) -> String {
-        let inputs = self.inputs.get_or_init(|| inputs_by_source(&self.commands)).get(&source);
+        let inputs = self
+            .inputs
+            .get_or_init(|| inputs_by_source(&self.commands))
+            .get(&source);
         source + inputs.map_or("", String::as_str)
     }
 
     /// Whether the line runs one of these programs, or might.
     pub fn may_run(&self, programs: &[String]) -> bool {
-        let named = |name: &String| programs.iter().any(|program| program.eq_ignore_ascii_case(name));
+        let named = |name: &String| {
+            programs
+                .iter()
+                .any(|program| program.eq_ignore_ascii_case(name))
+        };
         let in_code = |code: &Code| {
             let unread = !matches!(code.language, "shell" | "powershell" | "cmd");
             unread && programs.iter().any(|program| code.text.contains(program))
@@ -113,31 +123,50 @@ impl Script {
 fn inputs_by_source(commands: &[Command]) -> BTreeMap<String, String> {
     let mut fed = BTreeMap::<&str, Vec<&str>>::new();
     for command in commands {
-        command.stdin.iter().for_each(|input| fed.entry(&command.source).or_default().extend([" <<< ", input.trim()]));
+        command.stdin.iter().for_each(|input| {
+            fed.entry(&command.source)
+                .or_default()
+                .extend([" <<< ", input.trim()])
+        });
     }
     // Each of many like commands is cited with what all of them are fed, so a digest stands for a long list.
     let cited = |parts: Vec<&str>| match parts.concat() {
-        all if parts.len() > 2 && all.len() > MAX_CITED_INPUTS => format!(" <<< {}", text::sha256(all)),
+        all if parts.len() > 2 && all.len() > MAX_CITED_INPUTS => {
+            format!(" <<< {}", text::sha256(all))
+        }
         all => all,
     };
-    fed.into_iter().map(|(source, parts)| (source.to_owned(), cited(parts))).collect()
+    fed.into_iter()
+        .map(|(source, parts)| (source.to_owned(), cited(parts)))
+        .collect()
 }
 
 pub fn analyse(line: &str, dialect: Dialect, place: Place) -> Script {
     if line.len() as u64 > MAX_LENGTH.0 {
         return Script::unclear(format!("it is longer than the limit of {MAX_LENGTH}"));
     }
-    let openers = line.bytes().filter(|byte| matches!(byte, b'(' | b'{' | b'[')).count();
+    let openers = line
+        .bytes()
+        .filter(|byte| matches!(byte, b'(' | b'{' | b'['))
+        .count();
     let script = if line.len() < 2048 && openers < 16 {
         panic::catch_unwind(|| walker::walk(line, dialect, place)).ok()
     } else {
         // The parser recurses and backtracks, so anything big gets its own stack and a time limit.
-        let substitutions = line.matches("$(").count() + line.matches("${").count() + line.matches("$[").count();
+        let substitutions =
+            line.matches("$(").count() + line.matches("${").count() + line.matches("$[").count();
         if substitutions > MAX_SUBSTITUTIONS {
-            return Script::unclear(format!("it has more than {MAX_SUBSTITUTIONS} substitutions"));
+            return Script::unclear(format!(
+                "it has more than {MAX_SUBSTITUTIONS} substitutions"
+            ));
         }
-        let (line, stack) = (line.to_owned(), (32 << 20) + substitutions * (16 << 10) + openers.min(100_000) * 1024);
-        watchdog::within(Instant::now() + MAX_TIME, stack, move || walker::walk(&line, dialect, place))
+        let (line, stack) = (
+            line.to_owned(),
+            (32 << 20) + substitutions * (16 << 10) + openers.min(100_000) * 1024,
+        );
+        deadline::run_until(Instant::now() + MAX_TIME, stack, move || {
+            walker::walk(&line, dialect, place)
+        })
     };
     script.unwrap_or_else(|| Script::unclear("it is too intricate to read"))
 }

@@ -9,8 +9,14 @@ pub fn end_of(text: &str, from: usize, closer: u8) -> Option<usize> {
 
 fn nested_end(text: &str, from: usize, closer: u8, depth: usize) -> Option<usize> {
     let bytes = text.as_bytes();
-    let inner = |from, closer| (depth < MAX_NESTING).then(|| nested_end(text, from, closer, depth + 1)).flatten();
-    let line_end = |from: usize| memchr::memchr(b'\n', &bytes[from..]).map_or(bytes.len(), |length| from + length);
+    let inner = |from, closer| {
+        (depth < MAX_NESTING)
+            .then(|| nested_end(text, from, closer, depth + 1))
+            .flatten()
+    };
+    let line_end = |from: usize| {
+        memchr::memchr(b'\n', &bytes[from..]).map_or(bytes.len(), |length| from + length)
+    };
     let (mut at, mut heredocs) = (from, Vec::new());
     loop {
         let (quoted, is_code) = (closer == b'"', closer == b')');
@@ -53,10 +59,14 @@ fn nested_end(text: &str, from: usize, closer: u8, depth: usize) -> Option<usize
 
 /// The word that ends a heredoc. A number is the right side of an arithmetic shift.
 fn delimiter(after_operator: &str) -> Option<String> {
-    let word = after_operator.trim_start_matches('-').trim_start_matches([' ', '\t']);
+    let word = after_operator
+        .trim_start_matches('-')
+        .trim_start_matches([' ', '\t']);
     let word = match word.chars().next()? {
         quote @ ('\'' | '"') => word[1..].split(quote).next()?,
-        _ => word.split(|c: char| c.is_whitespace() || ";&|<>()".contains(c)).next()?,
+        _ => word
+            .split(|c: char| c.is_whitespace() || ";&|<>()".contains(c))
+            .next()?,
     };
     word.parse::<u64>().is_err().then(|| word.replace('\\', ""))
 }
@@ -67,7 +77,11 @@ pub fn unescape(text: &str) -> String {
     while let Some((before, after)) = rest.split_once('\\') {
         decoded.push_str(before);
         let number = |digits: &str, radix: u32, most: usize| {
-            let length = digits.chars().take(most).take_while(|c| c.is_digit(radix)).count();
+            let length = digits
+                .chars()
+                .take(most)
+                .take_while(|c| c.is_digit(radix))
+                .count();
             let character = char::from_u32(u32::from_str_radix(&digits[..length], radix).ok()?)?;
             Some((character, after.len() - digits.len() + length))
         };

@@ -36,10 +36,18 @@ pub struct Mark {
 
 impl Scope {
     pub fn new(place: Place) -> Self {
-        let mut scope = Self { variables: BTreeMap::new(), trail: Vec::new(), level: 0, machine: 0 };
+        let mut scope = Self {
+            variables: BTreeMap::new(),
+            trail: Vec::new(),
+            level: 0,
+            machine: 0,
+        };
         scope.set_dir(place.dir);
         if let Some(home) = place.home {
-            scope.export("USER", Word::literal(home.rsplit(['/', '\\']).next().unwrap_or_default()));
+            scope.export(
+                "USER",
+                Word::literal(home.rsplit(['/', '\\']).next().unwrap_or_default()),
+            );
             scope.export("HOME", Word::literal(home));
         }
         scope.export("TMPDIR", Word::literal(env::temp_dir().to_string_lossy()));
@@ -52,21 +60,42 @@ impl Scope {
 
     pub fn get(&self, name: &str) -> Option<Rc<[Word]>> {
         let variable = self.variables.get(name)?;
-        let visible = variable.level == self.level || (variable.exported && variable.level >= self.machine);
+        let visible =
+            variable.level == self.level || (variable.exported && variable.level >= self.machine);
         visible.then(|| variable.value.clone())
     }
 
     pub fn word(&self, name: &str) -> Word {
-        self.get(name).map_or_else(|| Word::unknown(name), |value| value.first().cloned().unwrap_or_default())
+        self.get(name).map_or_else(
+            || Word::unknown(name),
+            |value| value.first().cloned().unwrap_or_default(),
+        )
     }
 
     pub fn set(&mut self, name: &str, value: Vec<Word>) {
-        let exported = self.variables.get(name).is_some_and(|variable| variable.exported);
-        self.put(name, Some(Variable { value: value.into(), exported, level: self.level }));
+        let exported = self
+            .variables
+            .get(name)
+            .is_some_and(|variable| variable.exported);
+        self.put(
+            name,
+            Some(Variable {
+                value: value.into(),
+                exported,
+                level: self.level,
+            }),
+        );
     }
 
     pub fn export(&mut self, name: &str, value: Word) {
-        self.put(name, Some(Variable { value: [value].into(), exported: true, level: self.level }));
+        self.put(
+            name,
+            Some(Variable {
+                value: [value].into(),
+                exported: true,
+                level: self.level,
+            }),
+        );
     }
 
     pub fn forget(&mut self, name: &str) {
@@ -102,7 +131,11 @@ impl Scope {
     }
 
     pub fn mark(&self) -> Mark {
-        Mark { trail: self.trail.len(), level: self.level, machine: self.machine }
+        Mark {
+            trail: self.trail.len(),
+            level: self.level,
+            machine: self.machine,
+        }
     }
 
     /// Starts a shell, which sees only exported variables.
@@ -127,8 +160,9 @@ impl Scope {
 
     /// Forgets each variable that had a value at the mark and has been given another, except the directory.
     pub fn doubt_reassignments(&mut self, mark: Mark) {
-        let reassigned =
-            self.trail[mark.trail..].iter().filter(|(name, earlier)| earlier.is_some() && !name.ends_with(DIR));
+        let reassigned = self.trail[mark.trail..]
+            .iter()
+            .filter(|(name, earlier)| earlier.is_some() && !name.ends_with(DIR));
         for name in reassigned.map(|(name, _)| name.clone()).collect::<Vec<_>>() {
             self.forget(&name);
         }
@@ -136,9 +170,15 @@ impl Scope {
 
     /// Undoes all since the mark, and returns the names whose values that changes.
     pub fn revert(&mut self, mark: Mark) -> Vec<String> {
-        let after: BTreeMap<_, _> =
-            self.trail[mark.trail..].iter().map(|(name, _)| (name.clone(), self.get(name))).collect();
+        let after: BTreeMap<_, _> = self.trail[mark.trail..]
+            .iter()
+            .map(|(name, _)| (name.clone(), self.get(name)))
+            .collect();
         self.restore(mark);
-        after.into_iter().filter(|(name, value)| self.get(name) != *value).map(|(name, _)| name).collect()
+        after
+            .into_iter()
+            .filter(|(name, value)| self.get(name) != *value)
+            .map(|(name, _)| name)
+            .collect()
     }
 }

@@ -15,7 +15,11 @@ pub fn parse(text: &str) -> Result<Program, String> {
     if open_substitutions(text) > 4 * MAX_NESTING {
         return Err(too_deep());
     }
-    parse_as_it_is(text).or_else(|why| with_open_patterns(text).and_then(|text| parse_as_it_is(&text).ok()).ok_or(why))
+    parse_as_it_is(text).or_else(|why| {
+        with_open_patterns(text)
+            .and_then(|text| parse_as_it_is(&text).ok())
+            .ok_or(why)
+    })
 }
 
 /// The tokenizer takes the `)` of a `case` pattern for the end of a substitution, unless it has its optional `(`.
@@ -30,10 +34,17 @@ fn with_open_patterns(text: &str) -> Option<String> {
             format!(
                 "{}{}{pattern}",
                 &arm[..arm.len() - pattern.len()],
-                if pattern.is_empty() || pattern.starts_with('(') { "" } else { "(" }
+                if pattern.is_empty() || pattern.starts_with('(') {
+                    ""
+                } else {
+                    "("
+                }
             )
         };
-        balanced.extend([head.to_owned(), arms.split(";;").map(open).collect::<Vec<_>>().join(";;")]);
+        balanced.extend([
+            head.to_owned(),
+            arms.split(";;").map(open).collect::<Vec<_>>().join(";;"),
+        ]);
         rest = after;
     }
     Some(balanced + rest).filter(|balanced| balanced != text)
@@ -41,12 +52,14 @@ fn with_open_patterns(text: &str) -> Option<String> {
 
 fn parse_as_it_is(text: &str) -> Result<Program, String> {
     let options = ParserOptions::default();
-    let tokens = brush_parser::uncached_tokenize_str(&format!("{text}\n"), &options.tokenizer_options());
+    let tokens =
+        brush_parser::uncached_tokenize_str(&format!("{text}\n"), &options.tokenizer_options());
     let mut tokens = tokens.map_err(|error| format!("it is not valid bash: {error}"))?;
     check_nesting(&tokens)?;
     // The parser lacks `select`, which runs its body just as `for` does.
     for at in 0..tokens.len().saturating_sub(2) {
-        let starts_loop = tokens[at + 2].to_str() == "in" && (at == 0 || matches!(tokens[at - 1], Token::Operator(..)));
+        let starts_loop = tokens[at + 2].to_str() == "in"
+            && (at == 0 || matches!(tokens[at - 1], Token::Operator(..)));
         if let Token::Word(word, _) = &mut tokens[at]
             && starts_loop
             && word == "select"
@@ -72,11 +85,21 @@ fn parse_as_it_is(text: &str) -> Result<Program, String> {
 fn with_empty_conditions(tokens: Vec<Token>) -> Vec<Token> {
     let (mut split, mut in_header) = (Vec::with_capacity(tokens.len()), false);
     for token in tokens {
-        in_header |= token.to_str() == "(" && split.iter().rev().take(2).map(Token::to_str).eq(["(", "for"]);
+        in_header |= token.to_str() == "("
+            && split
+                .iter()
+                .rev()
+                .take(2)
+                .map(Token::to_str)
+                .eq(["(", "for"]);
         match token {
             Token::Operator(operator, place) if in_header && operator.starts_with(';') => {
                 in_header = false;
-                split.extend(operator.chars().map(|part| Token::Operator(part.into(), place.clone())));
+                split.extend(
+                    operator
+                        .chars()
+                        .map(|part| Token::Operator(part.into(), place.clone())),
+                );
             }
             other => split.push(other),
         }
@@ -119,19 +142,32 @@ fn check_nesting(tokens: &[Token]) -> Result<(), String> {
             open.pop();
         }
         open.extend(closer);
-        test_terms = if open.contains(&"]]") { test_terms + 1 } else { 0 };
+        test_terms = if open.contains(&"]]") {
+            test_terms + 1
+        } else {
+            0
+        };
         if open.len() > MAX_NESTING || test_terms > MAX_TEST_TERMS {
             return Err(too_deep());
         }
         if closer.is_some()
-            && open.iter().filter(|closer| matches!(**closer, "esac" | ")" | "\n")).count() > MAX_BACKTRACKING
+            && open
+                .iter()
+                .filter(|closer| matches!(**closer, "esac" | ")" | "\n"))
+                .count()
+                > MAX_BACKTRACKING
         {
-            return Err(format!("it nests `case` blocks or parentheses more than {MAX_BACKTRACKING} levels deep"));
+            return Err(format!(
+                "it nests `case` blocks or parentheses more than {MAX_BACKTRACKING} levels deep"
+            ));
         }
         at_command = is_operator
             || (is_keyword
                 && (closer.is_some()
-                    || matches!(text, "then" | "else" | "elif" | "!" | "time" | "fi" | "done" | "esac" | "}")));
+                    || matches!(
+                        text,
+                        "then" | "else" | "elif" | "!" | "time" | "fi" | "done" | "esac" | "}"
+                    )));
     }
     Ok(())
 }

@@ -19,13 +19,22 @@ pub struct Stream {
 
 impl Stream {
     pub fn of(word: Word) -> Self {
-        Self { text: Some(word.into()), from: None }
+        Self {
+            text: Some(word.into()),
+            from: None,
+        }
     }
 
     /// One word for each line.
     pub fn items(&self) -> Option<Vec<Word>> {
         let word = self.text.as_ref()?;
-        Some(word.text.split(['\n', '\0']).filter(|line| !line.is_empty()).map(|line| word.with_text(line)).collect())
+        Some(
+            word.text
+                .split(['\n', '\0'])
+                .filter(|line| !line.is_empty())
+                .map(|line| word.with_text(line))
+                .collect(),
+        )
     }
 }
 
@@ -60,7 +69,11 @@ pub fn walk(line: &str, dialect: Dialect, place: Place) -> Script {
         budget: MAX_EXPANSION + 16 * line.len(),
     };
     walker.whole_shell(line, dialect, &Stream::default());
-    Script { commands: walker.commands, unclear: walker.unclear, ..Script::default() }
+    Script {
+        commands: walker.commands,
+        unclear: walker.unclear,
+        ..Script::default()
+    }
 }
 
 impl Walker {
@@ -81,7 +94,10 @@ impl Walker {
     fn with_traps<T: Default>(&mut self, visit: impl FnOnce(&mut Self) -> T) -> T {
         let earlier = self.traps.len();
         let result = self.nested(visit);
-        while let Some(trap) = (self.traps.len() > earlier).then(|| self.traps.pop()).flatten() {
+        while let Some(trap) = (self.traps.len() > earlier)
+            .then(|| self.traps.pop())
+            .flatten()
+        {
             self.bash(&trap, &Stream::default());
         }
         result
@@ -125,7 +141,11 @@ impl Walker {
     }
 
     /// Visits branches of which any one, or none, may run. What they change is unknown afterwards.
-    pub fn branches<B>(&mut self, branches: impl IntoIterator<Item = B>, mut visit: impl FnMut(&mut Self, B)) {
+    pub fn branches<B>(
+        &mut self,
+        branches: impl IntoIterator<Item = B>,
+        mut visit: impl FnMut(&mut Self, B),
+    ) {
         let mut changed = Vec::new();
         for branch in branches {
             let mark = self.scope.mark();
@@ -139,6 +159,11 @@ impl Walker {
         if self.written.is_empty() || self.scope.is_remote() {
             return None;
         }
-        self.written.get(&super::word::resolve(self.scope.dir().as_deref(), &path.text)?).cloned()
+        self.written
+            .get(&super::word::resolve(
+                self.scope.dir().as_deref(),
+                &path.text,
+            )?)
+            .cloned()
     }
 }

@@ -48,20 +48,30 @@ pub fn line_of(program: &str, args: &[Word], piped: Option<Rc<Word>>) -> Option<
     }
     let mut at = 0;
     let line = loop {
-        let Some(word) = args.get(at).filter(|word| word.text != "-") else { break piped?.text.clone() };
+        let Some(word) = args.get(at).filter(|word| word.text != "-") else {
+            break piped?.text.clone();
+        };
         let names = |full: &str| word.is_option() && full.starts_with(&option(at));
         if names("-file") {
             return None;
         } else if names("-encodedcommand") || option(at) == "-ec" {
             let bytes = BASE64_STANDARD.decode(&args.get(at + 1)?.text).ok()?;
             break String::from_utf16_lossy(
-                &bytes.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect::<Vec<_>>(),
+                &bytes
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|pair| u16::from_le_bytes(*pair))
+                    .collect::<Vec<_>>(),
             );
         } else if !word.is_option() {
             break rejoin(&args[at..]);
         }
         at += 1 + usize::from(
-            names("-executionpolicy") || names("-windowstyle") || names("-workingdirectory") || option(at) == "-ep",
+            names("-executionpolicy")
+                || names("-windowstyle")
+                || names("-workingdirectory")
+                || option(at) == "-ep",
         );
     };
     Some((Dialect::PowerShell, line))
@@ -69,7 +79,11 @@ pub fn line_of(program: &str, args: &[Word], piped: Option<Rc<Word>>) -> Option<
 
 fn rejoin(words: &[Word]) -> String {
     let quoted = |word: &Word| {
-        if words.len() > 1 && word.text.contains(' ') { format!("\"{}\"", word.text) } else { word.text.clone() }
+        if words.len() > 1 && word.text.contains(' ') {
+            format!("\"{}\"", word.text)
+        } else {
+            word.text.clone()
+        }
     };
     words.iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
@@ -93,11 +107,17 @@ impl Reader<'_> {
 
     fn end_word(&mut self) {
         // Cmdlets and cmd's own commands match wildcards whether or not they are quoted.
-        let Some(word) = self.current.take().map(|word| Word { glob: has_wildcard(&word.text), ..word }) else {
+        let Some(word) = self.current.take().map(|word| Word {
+            glob: has_wildcard(&word.text),
+            ..word
+        }) else {
             return;
         };
         match self.operator.take() {
-            Some(operator) => self.redirects.push(Redirect { operator, target: word }),
+            Some(operator) => self.redirects.push(Redirect {
+                operator,
+                target: word,
+            }),
             None => self.words.push(word),
         }
     }
@@ -114,7 +134,13 @@ impl Reader<'_> {
 impl Walker {
     pub fn windows(&mut self, line: &str, dialect: Dialect) {
         if self.spend(line.len()) {
-            self.statements(&mut line.chars().peekable(), dialect, None, Vec::new(), Stream::default());
+            self.statements(
+                &mut line.chars().peekable(),
+                dialect,
+                None,
+                Vec::new(),
+                Stream::default(),
+            );
         }
     }
 
@@ -154,15 +180,25 @@ impl Walker {
                     }
                     reader.push(&text);
                 }
-                '@' if powershell && matches!(reader.chars.peek(), Some('\'' | '"')) => here_string(&mut reader),
+                '@' if powershell && matches!(reader.chars.peek(), Some('\'' | '"')) => {
+                    here_string(&mut reader)
+                }
                 '@' if reader.current.is_none() => {}
-                '#' if powershell && reader.current.is_none() => drop(reader.take_while(|c| c != '\n')),
-                '~' if powershell && reader.current.is_none() => reader.push(&self.scope.word("HOME").text),
-                '=' if powershell && reader.words.len() + usize::from(reader.current.is_some()) == 1 => {
+                '#' if powershell && reader.current.is_none() => {
+                    drop(reader.take_while(|c| c != '\n'))
+                }
+                '~' if powershell && reader.current.is_none() => {
+                    reader.push(&self.scope.word("HOME").text)
+                }
+                '=' if powershell
+                    && reader.words.len() + usize::from(reader.current.is_some()) == 1 =>
+                {
                     reader.end_word();
                     reader.words.push(Word::literal("="));
                 }
-                '(' | '{' if powershell || (c == '(' && reader.current.is_none()) => self.block(&mut reader, c),
+                '(' | '{' if powershell || (c == '(' && reader.current.is_none()) => {
+                    self.block(&mut reader, c)
+                }
                 '>' | '<' => {
                     reader.current.take_if(|word| listed("1 2 *", &word.text));
                     reader.end_word();
@@ -173,7 +209,8 @@ impl Walker {
                     } else {
                         ">"
                     };
-                    reader.operator = (!reader.eat('&') || reader.chars.next().is_none()).then_some(operator);
+                    reader.operator =
+                        (!reader.eat('&') || reader.chars.next().is_none()).then_some(operator);
                 }
                 '|' if !reader.eat('|') => reader.input = self.statement(&mut reader),
                 '|' | '&' | '\n' => drop(self.statement(&mut reader)),
@@ -188,20 +225,44 @@ impl Walker {
     }
 
     fn block(&mut self, reader: &mut Reader, opener: char) {
-        let (closer, dialect, input) = (if opener == '(' { ')' } else { '}' }, reader.dialect, reader.input.clone());
+        let (closer, dialect, input) = (
+            if opener == '(' { ')' } else { '}' },
+            reader.dialect,
+            reader.input.clone(),
+        );
         if let Some(items) = input.text.as_deref() {
             self.scope.set("_", vec![items.clone()]);
         }
-        let before = reader.current.as_ref().filter(|word| word.text.len() < 64).map(|word| word.text.to_lowercase());
-        let method = METHODS.iter().find(|(name, _)| before.as_ref().is_some_and(|before| before.ends_with(name)));
-        let cmdlet = method.into_iter().flat_map(|(_, cmdlet)| cmdlet.split(' ')).map(Word::literal).collect();
+        let before = reader
+            .current
+            .as_ref()
+            .filter(|word| word.text.len() < 64)
+            .map(|word| word.text.to_lowercase());
+        let method = METHODS
+            .iter()
+            .find(|(name, _)| before.as_ref().is_some_and(|before| before.ends_with(name)));
+        let cmdlet = method
+            .into_iter()
+            .flat_map(|(_, cmdlet)| cmdlet.split(' '))
+            .map(Word::literal)
+            .collect();
         let output = self.nested(|walker| {
-            walker.statements(&mut reader.chars, dialect, Some(closer), cmdlet, Stream { text: None, ..input })
+            walker.statements(
+                &mut reader.chars,
+                dialect,
+                Some(closer),
+                cmdlet,
+                Stream {
+                    text: None,
+                    ..input
+                },
+            )
         });
         if opener == '(' {
-            reader.push(
-                &output.text.map_or_else(|| Word::unknown("expression").text, |word| word.text.trim_end().to_owned()),
-            );
+            reader.push(&output.text.map_or_else(
+                || Word::unknown("expression").text,
+                |word| word.text.trim_end().to_owned(),
+            ));
         }
     }
 
@@ -231,7 +292,9 @@ impl Walker {
                     .for_each(|c| reader.push(&c.to_string()));
             }
             (Dialect::PowerShell, '$') if reader.eat('(') => return self.block(reader, '('),
-            (Dialect::PowerShell, '$') if reader.eat('{') => (reader.take_while(|c| c != '}'), reader.eat('}')).0,
+            (Dialect::PowerShell, '$') if reader.eat('{') => {
+                (reader.take_while(|c| c != '}'), reader.eat('}')).0
+            }
             (Dialect::PowerShell, '$') => reader.take_while(is_name),
             (Dialect::Cmd, '%') => (reader.take_while(is_name), reader.eat('%')).0,
             _ => return reader.push(c.encode_utf8(&mut [0; 4])),
@@ -239,7 +302,12 @@ impl Walker {
         let name = name.to_lowercase();
         let mut ahead = reader.chars.clone().take(64).filter(|c| *c != ' ');
         let value = match name.strip_prefix("env:").unwrap_or(&name) {
-            name if reader.words.is_empty() && reader.current.is_none() && ahead.next() == Some('=') => name.to_owned(),
+            name if reader.words.is_empty()
+                && reader.current.is_none()
+                && ahead.next() == Some('=') =>
+            {
+                name.to_owned()
+            }
             "home" | "userprofile" | "homepath" => self.scope.word("HOME").text,
             "appdata" | "localappdata" => self.scope.word("HOME").text + "/AppData/Local",
             "pwd" | "cd" => self.scope.word("PWD").text,
@@ -275,46 +343,79 @@ impl Walker {
                         self.nested(|walker| walker.statement(reader))
                     }
                 };
-                self.scope.set(&name, vec![output.text.map_or_else(|| Word::unknown(&name), |word| (*word).clone())]);
+                self.scope.set(
+                    &name,
+                    vec![
+                        output
+                            .text
+                            .map_or_else(|| Word::unknown(&name), |word| (*word).clone()),
+                    ],
+                );
                 return Stream::default();
             }
             [set, assignment] if reader.dialect == Dialect::Cmd && lower(set) == "set" => {
-                assignment
-                    .text
-                    .split_once('=')
-                    .inspect(|(name, value)| self.scope.set(&name.to_lowercase(), vec![Word::literal(*value)]));
+                assignment.text.split_once('=').inspect(|(name, value)| {
+                    self.scope
+                        .set(&name.to_lowercase(), vec![Word::literal(*value)])
+                });
                 return Stream::default();
             }
-            [test, exist, _, _, ..] if lower(test) == "if" && lower(exist) == "exist" => drop(words.drain(..3)),
+            [test, exist, _, _, ..] if lower(test) == "if" && lower(exist) == "exist" => {
+                drop(words.drain(..3))
+            }
             [start, _, ..] if listed("call .", &lower(start)) => drop(words.remove(0)),
             _ => {}
         }
         let mut program = words[0].program();
         let is_cmd = reader.dialect == Dialect::Cmd;
-        if let Some((cmdlet, _)) = ALIASES.iter().find(|(_, aliases)| !is_cmd && listed(aliases, &program)) {
+        if let Some((cmdlet, _)) = ALIASES
+            .iter()
+            .find(|(_, aliases)| !is_cmd && listed(aliases, &program))
+        {
             (program, words[0]) = ((*cmdlet).to_owned(), Word::literal(*cmdlet));
         }
         if program == "remove-item" {
-            words.extend(
-                input.items().unwrap_or_else(|| input.from.map(|_| Word::unknown("input")).into_iter().collect()),
-            );
+            words.extend(input.items().unwrap_or_else(|| {
+                input
+                    .from
+                    .map(|_| Word::unknown("input"))
+                    .into_iter()
+                    .collect()
+            }));
         }
         let output = match program.as_str() {
-            "get-childitem" | "get-item" => Some(children(&words[1..], program == "get-item").into()),
+            "get-childitem" | "get-item" => {
+                Some(children(&words[1..], program == "get-item").into())
+            }
             "where-object" | "?" | "select-object" | "sort-object" => input.text.clone(),
             "join-path" => Some(Word::join(&words[1..], "/").into()),
             _ => None,
         };
-        let is_switch =
-            |word: &&Word| if is_cmd { word.text.starts_with('/') && word.text.len() <= 8 } else { word.is_option() };
+        let is_switch = |word: &&Word| {
+            if is_cmd {
+                word.text.starts_with('/') && word.text.len() <= 8
+            } else {
+                word.is_option()
+            }
+        };
         let own_style = if is_cmd {
             listed("rd rmdir del erase format", &program)
         } else {
             program.contains('-') && !program.starts_with("docker")
         };
         let flags = own_style.then(|| words.iter().filter(is_switch).map(lower).collect());
-        let launched = self.launch(Call { words, redirects, input, source, flags, ..Call::default() });
-        Stream { text: output.or(launched.text), ..launched }
+        let launched = self.launch(Call {
+            words,
+            redirects,
+            input,
+            source,
+            flags,
+            ..Call::default()
+        });
+        Stream {
+            text: output.or(launched.text),
+            ..launched
+        }
     }
 }
 
@@ -333,11 +434,20 @@ fn here_string(reader: &mut Reader) {
 /// What `Get-ChildItem` lists, as a pattern.
 fn children(args: &[Word], itself: bool) -> Word {
     let named = |names: &str| {
-        args.windows(2).find(|pair| listed(names, &pair[0].text.to_lowercase())).map(|pair| pair[1].text.as_str())
+        args.windows(2)
+            .find(|pair| listed(names, &pair[0].text.to_lowercase()))
+            .map(|pair| pair[1].text.as_str())
     };
     let path = named("-path -literalpath")
-        .or(args.first().filter(|word| !word.is_option()).map(|word| word.text.as_str()))
+        .or(args
+            .first()
+            .filter(|word| !word.is_option())
+            .map(|word| word.text.as_str()))
         .unwrap_or(".");
     let name = named("-filter -include").unwrap_or("*");
-    Word::pattern(if itself || has_wildcard(path) { path.to_owned() } else { format!("{path}/**/{name}") })
+    Word::pattern(if itself || has_wildcard(path) {
+        path.to_owned()
+    } else {
+        format!("{path}/**/{name}")
+    })
 }

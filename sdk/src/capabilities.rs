@@ -2,17 +2,25 @@
 
 #[cfg(target_family = "wasm")]
 use crate::bindings::wasm_hook::rule::{env, exec, files, http, store};
-use crate::{Ctx, ExecError, FileError, HttpError, Output, Program, Request, Response, Scope, either};
+use crate::{
+    Ctx, ExecError, FileError, HttpError, Output, Program, Request, Response, Scope, either,
+};
 
 impl Ctx {
     /// A value from the rule's private store. The store stays locked until the rule returns.
     pub fn get(&self, scope: Scope, key: &str) -> Option<String> {
-        either!(store::get(scope, key), self.fact(&format!("{scope:?}.{key}")))
+        either!(
+            store::get(scope, key),
+            self.fact(&format!("{scope:?}.{key}"))
+        )
     }
 
     /// Stores a value, or with `None` removes it.
     pub fn set(&self, scope: Scope, key: &str, value: Option<&str>) {
-        either!(store::set(scope, key, value), self.put(format!("{scope:?}.{key}"), value))
+        either!(
+            store::set(scope, key, value),
+            self.put(format!("{scope:?}.{key}"), value)
+        )
     }
 
     /// Adds to a counter in the store, and returns its new value.
@@ -24,8 +32,11 @@ impl Ctx {
     /// assert_eq!(ctx.add(Scope::Conversation, "pushes", 1), 2);
     /// ```
     pub fn add(&self, scope: Scope, key: &str, amount: i64) -> i64 {
-        let total =
-            self.get(scope, key).and_then(|count| count.parse::<i64>().ok()).unwrap_or(0).saturating_add(amount);
+        let total = self
+            .get(scope, key)
+            .and_then(|count| count.parse::<i64>().ok())
+            .unwrap_or(0)
+            .saturating_add(amount);
         self.set(scope, key, Some(&total.to_string()));
         total
     }
@@ -37,24 +48,36 @@ impl Ctx {
 
     /// Whether the grants cover reading this path, for a rule that would rather skip it than end.
     pub fn may_read(&self, path: &str) -> bool {
-        either!(files::may_read(path), self.fact(&format!("may_read.{path}")).is_none_or(|value| value == "true"))
+        either!(
+            files::may_read(path),
+            self.fact(&format!("may_read.{path}"))
+                .is_none_or(|value| value == "true")
+        )
     }
 
     /// Whether a file or folder exists. Needs a `read` grant; relative paths start at the project's root.
     pub fn exists(&self, path: &str) -> bool {
-        either!(files::exists(path), self.read(path).is_ok() || self.list(path).is_ok())
+        either!(
+            files::exists(path),
+            self.read(path).is_ok() || self.list(path).is_ok()
+        )
     }
 
     /// What a path becomes as each symbolic link in it is followed, in turn; none if it has no link. Needs the `links` grant.
     pub fn follow_links(&self, path: &str) -> Vec<String> {
-        either!(files::follow_links(path), self.fact(&format!("link.{path}")).into_iter().collect())
+        either!(
+            files::follow_links(path),
+            self.fact(&format!("link.{path}")).into_iter().collect()
+        )
     }
 
     /// A file's bytes. Needs a `read` grant.
     pub fn read(&self, path: &str) -> Result<Vec<u8>, FileError> {
         either!(
             files::read(path),
-            self.fact(&format!("file.{path}")).map(String::into_bytes).ok_or(FileError::NotFound)
+            self.fact(&format!("file.{path}"))
+                .map(String::into_bytes)
+                .ok_or(FileError::NotFound)
         )
     }
 
@@ -69,34 +92,47 @@ impl Ctx {
     pub fn read_text(&self, path: &str) -> Result<Option<String>, FileError> {
         match self.read(path) {
             Err(FileError::NotFound) => Ok(None),
-            bytes => Ok(Some(String::from_utf8_lossy(&bytes?).trim_start_matches('\u{feff}').to_owned())),
+            bytes => Ok(Some(
+                String::from_utf8_lossy(&bytes?)
+                    .trim_start_matches('\u{feff}')
+                    .to_owned(),
+            )),
         }
     }
 
     /// The names in a folder, sorted. Needs a `read` grant.
     pub fn list(&self, path: &str) -> Result<Vec<String>, FileError> {
-        either!(files::list(path), self.made_up_names(path))
+        either!(files::list(path), self.fake_names(path))
     }
 
     /// Replaces a file in one step. Needs a `write` grant.
     pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) -> Result<(), FileError> {
-        either!(files::write(path, contents.as_ref()), self.made_up_write(path, contents.as_ref()))
+        either!(
+            files::write(path, contents.as_ref()),
+            self.fake_write(path, contents.as_ref())
+        )
     }
 
     /// Sends a request. Needs an `http` grant.
     pub fn send(&self, request: &Request) -> Result<Response, HttpError> {
-        either!(http::send(request), self.made_up_response(request))
+        either!(http::send(request), self.fake_response(request))
     }
 
     /// Runs a program, without a shell. Needs an `exec` grant.
     pub fn run(&self, program: &Program) -> Result<Output, ExecError> {
-        either!(exec::run(program), self.made_up_output(program))
+        either!(exec::run(program), self.fake_output(program))
     }
 }
 
 impl Request {
     pub fn new(method: &str, url: &str) -> Self {
-        Self { method: method.to_owned(), url: url.to_owned(), headers: Vec::new(), body: Vec::new(), timeout_ms: None }
+        Self {
+            method: method.to_owned(),
+            url: url.to_owned(),
+            headers: Vec::new(),
+            body: Vec::new(),
+            timeout_ms: None,
+        }
     }
 
     pub fn get(url: &str) -> Self {
@@ -104,7 +140,11 @@ impl Request {
     }
 
     pub fn post_json(url: &str, json: impl Into<Vec<u8>>) -> Self {
-        Self { body: json.into(), ..Self::new("POST", url) }.header("content-type", "application/json")
+        Self {
+            body: json.into(),
+            ..Self::new("POST", url)
+        }
+        .header("content-type", "application/json")
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Self {
@@ -113,7 +153,10 @@ impl Request {
     }
 
     pub fn timeout_ms(self, milliseconds: u32) -> Self {
-        Self { timeout_ms: Some(milliseconds), ..self }
+        Self {
+            timeout_ms: Some(milliseconds),
+            ..self
+        }
     }
 }
 
@@ -128,7 +171,10 @@ impl Response {
 
     /// A header, by its name in lower case.
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
     }
 }
 
@@ -150,7 +196,10 @@ impl Program {
     }
 
     pub fn timeout_ms(self, milliseconds: u32) -> Self {
-        Self { timeout_ms: Some(milliseconds), ..self }
+        Self {
+            timeout_ms: Some(milliseconds),
+            ..self
+        }
     }
 }
 

@@ -12,7 +12,7 @@ pub struct Ctx {
     pub(crate) commands: OnceCell<Vec<Command>>,
     pub(crate) files: OnceCell<Vec<File>>,
     #[cfg(not(target_family = "wasm"))]
-    pub(crate) made_up: crate::made_up::Facts,
+    pub(crate) fake: crate::testing::Facts,
 }
 
 /// Texts that may be absent. A made-up context holds each under its method's name.
@@ -130,18 +130,25 @@ impl Ctx {
 
     /// Whether the agent is in a mode in which it does not ask its user.
     pub fn is_yolo(&self) -> bool {
-        either!(ctx::is_yolo(), self.fact("is_yolo").is_some_and(|value| value == "true"))
+        either!(
+            ctx::is_yolo(),
+            self.fact("is_yolo").is_some_and(|value| value == "true")
+        )
     }
 
     /// Whether this Stop follows one that a hook answered by keeping the agent going.
     pub fn is_repeat(&self) -> bool {
-        either!(ctx::is_repeat(), self.fact("is_repeat").is_some_and(|value| value == "true"))
+        either!(
+            ctx::is_repeat(),
+            self.fact("is_repeat").is_some_and(|value| value == "true")
+        )
     }
 
     /// Whether this is a call of that MCP tool, however the agent spells `-` and `_`.
     pub fn is_mcp(&self, server: &str, tool: &str) -> bool {
         let same = |key, name: &str| {
-            self.detail(key).is_some_and(|sent| sent.replace('-', "_") == name.to_lowercase().replace('-', "_"))
+            self.detail(key)
+                .is_some_and(|sent| sent.replace('-', "_") == name.to_lowercase().replace('-', "_"))
         };
         same("server", server) && same("tool", tool)
     }
@@ -153,27 +160,37 @@ impl Ctx {
 
     /// The text that the call puts into `files()[index]`.
     pub fn new_content(&self, index: usize) -> Option<String> {
-        either!(ctx::new_content(index as u32), self.fact(&format!("new_content.{index}")))
+        either!(
+            ctx::new_content(index as u32),
+            self.fact(&format!("new_content.{index}"))
+        )
     }
 
     /// Every command that a shell line would run, nested and wrapped ones too.
     pub fn commands(&self) -> &[Command] {
-        self.commands.get_or_init(|| either!(shell::commands(), Vec::new()))
+        self.commands
+            .get_or_init(|| either!(shell::commands(), Vec::new()))
     }
 
     /// The text on the standard input of `commands()[index]`.
     pub fn stdin(&self, index: usize) -> Option<String> {
-        either!(shell::stdin(index as u32), self.fact(&format!("stdin.{index}")))
+        either!(
+            shell::stdin(index as u32),
+            self.fact(&format!("stdin.{index}"))
+        )
     }
 
     /// The code that `commands()[index]` hands to an interpreter or a database.
     pub fn inline_code(&self, index: usize) -> Vec<Code> {
-        either!(shell::inline_code(index as u32), self.made_up_code(index))
+        either!(shell::inline_code(index as u32), self.fake_code(index))
     }
 
     /// The commands of another bash line, as if run in `dir`; or why it cannot be read.
     pub fn parse(&self, line: &str, dir: Option<&str>) -> Result<Vec<Command>, String> {
-        either!(shell::parse(line, dir), Ok(crate::made_up::commands(line, dir)))
+        either!(
+            shell::parse(line, dir),
+            Ok(crate::testing::commands(line, dir))
+        )
     }
 
     /// Milliseconds since 1970.
@@ -184,7 +201,13 @@ impl Ctx {
     /// The date and time on the user's own clock.
     pub fn local_time(&self) -> LocalTime {
         let seconds = self.now_ms().div_euclid(1000);
-        LocalTime::at(seconds + either!(i64::from(sys::utc_offset(seconds)), self.number("utc_offset")))
+        LocalTime::at(
+            seconds
+                + either!(
+                    i64::from(sys::utc_offset(seconds)),
+                    self.number("utc_offset")
+                ),
+        )
     }
 
     /// The text without well-known tokens or anything labelled as a secret, cut to 64 KiB.

@@ -21,10 +21,10 @@
 
 mod capabilities;
 mod ctx;
-#[cfg(not(target_family = "wasm"))]
-mod made_up;
 mod repository;
 mod shell;
+#[cfg(not(target_family = "wasm"))]
+mod testing;
 mod time;
 mod verdict;
 
@@ -79,11 +79,11 @@ macro_rules! rule {
 
 /// Asks the host in a component, and the made-up context anywhere else.
 macro_rules! either {
-    ($hosted:expr, $made_up:expr) => {{
+    ($hosted:expr, $fake:expr) => {{
         #[cfg(target_family = "wasm")]
         let value = $hosted;
         #[cfg(not(target_family = "wasm"))]
-        let value = $made_up;
+        let value = $fake;
         value
     }};
 }

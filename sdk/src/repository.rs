@@ -19,47 +19,78 @@ type Result<T> = std::result::Result<T, RepositoryError>;
 /// assert_eq!(changes[0].path, "src/app.py");
 /// ```
 pub struct Repository<'a> {
-    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "only a test's context holds facts"))]
+    #[cfg_attr(
+        target_family = "wasm",
+        expect(dead_code, reason = "only a test's context holds facts")
+    )]
     ctx: &'a Ctx,
-    #[cfg_attr(not(target_family = "wasm"), expect(dead_code, reason = "a test has one repository"))]
+    #[cfg_attr(
+        not(target_family = "wasm"),
+        expect(dead_code, reason = "a test has one repository")
+    )]
     dir: String,
 }
 
 impl Ctx {
     /// The repository around `dir`. Needs the `repository` grant.
     pub fn repository(&self, dir: &str) -> Repository<'_> {
-        Repository { ctx: self, dir: dir.to_owned() }
+        Repository {
+            ctx: self,
+            dir: dir.to_owned(),
+        }
     }
 }
 
-#[cfg_attr(not(target_family = "wasm"), expect(unused_variables, reason = "a test's facts are not filtered"))]
+#[cfg_attr(
+    not(target_family = "wasm"),
+    expect(unused_variables, reason = "a test's facts are not filtered")
+)]
 impl Repository<'_> {
     /// The tracked files that differ from the last commit, less those in submodules.
     pub fn changes(&self, pathspecs: &[String]) -> Result<Vec<Change>> {
         either!(host::changes(&self.dir, pathspecs), {
             let listed = self.listed(&["modified", "staged", "conflicted", "deleted", "skipped"]);
-            Ok(listed.into_iter().map(|(path, kind)| Change { path, kind }).collect())
+            Ok(listed
+                .into_iter()
+                .map(|(path, kind)| Change { path, kind })
+                .collect())
         })
     }
 
     /// What is not in the index. `excludes` are further patterns, as in `.gitignore`.
-    pub fn untracked(&self, pathspecs: &[String], excludes: &[String]) -> Result<Vec<UntrackedPath>> {
+    pub fn untracked(
+        &self,
+        pathspecs: &[String],
+        excludes: &[String],
+    ) -> Result<Vec<UntrackedPath>> {
         either!(host::untracked(&self.dir, pathspecs, excludes), {
-            let listed = self.listed(&["new", "ignored", "repository", "excluded"]).into_iter();
+            let listed = self
+                .listed(&["new", "ignored", "repository", "excluded"])
+                .into_iter();
             Ok(listed
-                .map(|(path, kind)| UntrackedPath { in_untracked_folder: path.ends_with('/'), path, kind })
+                .map(|(path, kind)| UntrackedPath {
+                    in_untracked_folder: path.ends_with('/'),
+                    path,
+                    kind,
+                })
                 .collect())
         })
     }
 
     /// The absolute folders of the submodules that are checked out.
     pub fn submodules(&self, pathspecs: &[String]) -> Result<Vec<String>> {
-        either!(host::submodules(&self.dir, pathspecs), Ok(self.ctx.lines("repository.submodules")))
+        either!(
+            host::submodules(&self.dir, pathspecs),
+            Ok(self.ctx.lines("repository.submodules"))
+        )
     }
 
     /// The commit that a revision such as `origin/main~2` names; `None` if it names none.
     pub fn commit(&self, revision: &str) -> Result<Option<String>> {
-        either!(host::commit(&self.dir, revision), Ok(self.ctx.fact(&format!("repository.commit.{revision}"))))
+        either!(
+            host::commit(&self.dir, revision),
+            Ok(self.ctx.fact(&format!("repository.commit.{revision}")))
+        )
     }
 
     /// Whether the history of `descendant` holds `ancestor`.
@@ -72,14 +103,20 @@ impl Repository<'_> {
 
     /// The full name that a ref such as `HEAD` points at; `None` if it is missing or not symbolic.
     pub fn symbolic_ref(&self, name: &str) -> Result<Option<String>> {
-        either!(host::symbolic_ref(&self.dir, name), Ok(self.ctx.fact(&format!("repository.symbolic_ref.{name}"))))
+        either!(
+            host::symbolic_ref(&self.dir, name),
+            Ok(self.ctx.fact(&format!("repository.symbolic_ref.{name}")))
+        )
     }
 
     /// The full names of the refs that start with `prefix`.
     pub fn refs(&self, prefix: &str) -> Result<Vec<String>> {
         either!(host::refs(&self.dir, prefix), {
             let all = self.ctx.lines("repository.refs");
-            Ok(all.into_iter().filter(|name| name.starts_with(prefix)).collect())
+            Ok(all
+                .into_iter()
+                .filter(|name| name.starts_with(prefix))
+                .collect())
         })
     }
 

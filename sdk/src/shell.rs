@@ -21,7 +21,10 @@ impl Command {
 
     /// The arguments that are not options. An option's separate value counts, as nothing marks it out.
     pub fn operands(&self) -> Vec<&str> {
-        self.operands_skipping(&[]).into_iter().map(|word| word.text.as_str()).collect()
+        self.operands_skipping(&[])
+            .into_iter()
+            .map(|word| word.text.as_str())
+            .collect()
     }
 
     /// The arguments that are neither options nor the values of the `valued` options.
@@ -49,7 +52,10 @@ impl Command {
         let args = self.args();
         let value = |(at, word): (usize, &'_ Word)| match word.text.split_once('=') {
             Some((name, _)) if names.contains(&name) => Some(&args[at].text[name.len() + 1..]),
-            _ => args.get(at + 1).filter(|_| names.contains(&word.text.as_str())).map(|next| next.text.as_str()),
+            _ => args
+                .get(at + 1)
+                .filter(|_| names.contains(&word.text.as_str()))
+                .map(|next| next.text.as_str()),
         };
         args.iter().enumerate().filter_map(value).collect()
     }

@@ -22,11 +22,27 @@ pub struct LocalTime {
 
 impl LocalTime {
     pub(crate) fn at(seconds: i64) -> Self {
-        let (mut days, of_day) = (seconds.div_euclid(86_400).max(0), seconds.rem_euclid(86_400));
+        let (mut days, of_day) = (
+            seconds.div_euclid(86_400).max(0),
+            seconds.rem_euclid(86_400),
+        );
         let (weekday, mut year, mut month) = ((days + 3) % 7 + 1, 1970, 1);
         loop {
             let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-            let length = [31, 28 + i64::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month - 1];
+            let length = [
+                31,
+                28 + i64::from(is_leap),
+                31,
+                30,
+                31,
+                30,
+                31,
+                31,
+                30,
+                31,
+                30,
+                31,
+            ][month - 1];
             if days < length {
                 break;
             }

@@ -63,7 +63,9 @@ impl Verdict {
 
     /// Skips the agent's own permission prompt. Needs the `allow` grant.
     pub fn allow() -> Self {
-        Self { effects: vec![Effect::Allow] }
+        Self {
+            effects: vec![Effect::Allow],
+        }
     }
 
     constructors! {
@@ -90,7 +92,10 @@ impl Verdict {
     /// On `BeforeToolSelection`, makes the model call one of these tools. Needs the `rewrite` grant.
     pub fn only_tools(names: &[&str]) -> Self {
         let names: Vec<String> = names.iter().map(|name| json_string(name)).collect();
-        Self::rewrite(format!("{{\"toolConfig\":{{\"mode\":\"ANY\",\"allowedFunctionNames\":[{}]}}}}", names.join(",")))
+        Self::rewrite(format!(
+            "{{\"toolConfig\":{{\"mode\":\"ANY\",\"allowedFunctionNames\":[{}]}}}}",
+            names.join(",")
+        ))
     }
 
     /// Both verdicts' effects.
@@ -124,8 +129,11 @@ impl Verdict {
     /// Says which check raised the latest deny or ask, and on what, so that a user can except it.
     pub fn cite(self, check: &str, command: Option<&str>, path: Option<&str>) -> Self {
         self.amend(|objection| {
-            (objection.check, objection.command, objection.path) =
-                (Some(check.to_owned()), command.map(str::to_owned), path.map(str::to_owned));
+            (objection.check, objection.command, objection.path) = (
+                Some(check.to_owned()),
+                command.map(str::to_owned),
+                path.map(str::to_owned),
+            );
         })
     }
 
@@ -134,12 +142,18 @@ impl Verdict {
     }
 
     pub fn is_deny(&self) -> bool {
-        self.effects.iter().any(|effect| matches!(effect, Effect::Deny(_)))
+        self.effects
+            .iter()
+            .any(|effect| matches!(effect, Effect::Deny(_)))
     }
 
     /// Whether it asks, and does not deny.
     pub fn is_ask(&self) -> bool {
-        !self.is_deny() && self.effects.iter().any(|effect| matches!(effect, Effect::Ask(_)))
+        !self.is_deny()
+            && self
+                .effects
+                .iter()
+                .any(|effect| matches!(effect, Effect::Ask(_)))
     }
 }
 
@@ -160,7 +174,12 @@ impl Answer for Verdict {
         for effect in &self.effects {
             match effect {
                 Effect::Deny(objection) => host::deny(&objection.reason),
-                Effect::Ask(ask) => host::ask(&ask.reason, ask.title.as_deref(), ask.dialog, ask.timeout_seconds),
+                Effect::Ask(ask) => host::ask(
+                    &ask.reason,
+                    ask.title.as_deref(),
+                    ask.dialog,
+                    ask.timeout_seconds,
+                ),
                 Effect::Allow => host::allow(),
                 Effect::Inject(text) => host::inject(text),
                 Effect::Notice(text) => host::notice(text),
@@ -169,8 +188,18 @@ impl Answer for Verdict {
                 Effect::KeepGoing(reason) => host::keep_going(reason),
                 Effect::Stop(reason) => host::stop(reason),
             }
-            if let Effect::Deny(Objection { check: Some(check), command, path, .. })
-            | Effect::Ask(Objection { check: Some(check), command, path, .. }) = effect
+            if let Effect::Deny(Objection {
+                check: Some(check),
+                command,
+                path,
+                ..
+            })
+            | Effect::Ask(Objection {
+                check: Some(check),
+                command,
+                path,
+                ..
+            }) = effect
             {
                 host::cite(check, command.as_deref(), path.as_deref());
             }

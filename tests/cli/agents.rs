@@ -31,17 +31,24 @@ const EFFECTS: [(&str, &str); 10] = [
     ("allow", "{approve: true}"),
     ("inject", "{inject: 'I'}"),
     ("notice", "{notice: 'N'}"),
-    ("rewrite", "{mutateInput: ctx.tool ? {command: 'safe'} : {toolConfig: {mode: 'ANY'}}}"),
+    (
+        "rewrite",
+        "{mutateInput: ctx.tool ? {command: 'safe'} : {toolConfig: {mode: 'ANY'}}}",
+    ),
     ("replace-output", "{replaceOutput: 'R'}"),
     ("keep-going", "{keepGoing: 'K'}"),
     ("stop", "{stop: 'S'}"),
 ];
 
 fn payloads(folder: &str) -> BTreeMap<String, String> {
-    let files =
-        fs::read_dir(repository("tests/fixtures/payloads").join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let files = fs::read_dir(repository("tests/fixtures/payloads").join(folder))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let name = |path: &Path| path.file_stem().unwrap().to_string_lossy().into_owned();
-    files.filter(|path| path.is_file()).map(|path| (name(&path), fs::read_to_string(&path).unwrap())).collect()
+    files
+        .filter(|path| path.is_file())
+        .map(|path| (name(&path), fs::read_to_string(&path).unwrap()))
+        .collect()
 }
 
 #[test]
@@ -53,10 +60,11 @@ fn every_payload_decodes_with_no_flag() {
     sandbox.write("facts.js", format!("console.log({facts})"));
     for folder in FOLDERS {
         let describe = |(name, payload): (String, String)| {
-            let log =
-                sandbox.feed(&["test", "--json", "--payload", "-", "facts.js"], payload).succeeds().json()["rules"][0]
-                    ["log"][0]
-                    .clone();
+            let log = sandbox
+                .feed(&["test", "--json", "--payload", "-", "facts.js"], payload)
+                .succeeds()
+                .json()["rules"][0]["log"][0]
+                .clone();
             let facts = log.as_str().unwrap().trim_start_matches("log: ").to_owned();
             assert!(
                 facts.starts_with(&format!("[\"{}", folder.split('/').next().unwrap())),
@@ -66,7 +74,10 @@ fn every_payload_decodes_with_no_flag() {
         };
         insta::assert_snapshot!(
             format!("decoded-{}", folder.replace('/', "-")),
-            payloads(folder).into_iter().map(describe).collect::<String>()
+            payloads(folder)
+                .into_iter()
+                .map(describe)
+                .collect::<String>()
         );
     }
 }
@@ -78,14 +89,28 @@ fn each_effect_on_each_event_has_its_reply() {
         sandbox.script(effect, &format!("return {value}"), POWERS);
     }
     for folder in FOLDERS {
-        let is_shell = |name: &str| ["ash", "_command", "Shell"].iter().any(|end| name.ends_with(end));
+        let is_shell = |name: &str| {
+            ["ash", "_command", "Shell"]
+                .iter()
+                .any(|end| name.ends_with(end))
+        };
         let mut replies = String::new();
-        for (name, payload) in payloads(folder).into_iter().filter(|(name, _)| !name.contains('-') || is_shell(name)) {
+        for (name, payload) in payloads(folder)
+            .into_iter()
+            .filter(|(name, _)| !name.contains('-') || is_shell(name))
+        {
             replies += &format!("# {name}\n");
             for (effect, _) in EFFECTS {
-                let reply = sandbox.feed(&["--dry-run", &format!("~/.wasm-hook/rules/{effect}.js")], &payload);
+                let reply = sandbox.feed(
+                    &["--dry-run", &format!("~/.wasm-hook/rules/{effect}.js")],
+                    &payload,
+                );
                 if !reply.all().is_empty() || reply.code != Some(0) {
-                    replies += &format!("{effect}: {} {}\n", reply.code.unwrap(), reply.stdout.trim_end());
+                    replies += &format!(
+                        "{effect}: {} {}\n",
+                        reply.code.unwrap(),
+                        reply.stdout.trim_end()
+                    );
                 }
             }
         }
@@ -96,15 +121,30 @@ fn each_effect_on_each_event_has_its_reply() {
 #[test]
 fn a_refusal_holds_beside_any_other_effect() {
     let sandbox = Sandbox::new().with("CI", "1");
-    let others =
-        EFFECTS.map(|(_, value)| value).into_iter().chain(["{inject: '\"\\n'.repeat(1e5), notice: '\"'.repeat(1e5)}"]);
+    let others = EFFECTS
+        .map(|(_, value)| value)
+        .into_iter()
+        .chain(["{inject: '\"\\n'.repeat(1e5), notice: '\"'.repeat(1e5)}"]);
     for (other, refusal) in others.flat_map(|other| {
-        ["false", "{ask: ''}", "{stop: ' '}", "{deny: '\"'.repeat(1e5)}"].map(|refusal| (other, refusal))
+        [
+            "false",
+            "{ask: ''}",
+            "{stop: ' '}",
+            "{deny: '\"'.repeat(1e5)}",
+        ]
+        .map(|refusal| (other, refusal))
     }) {
         sandbox.script("both", &format!("return [{other}, {refusal}]"), POWERS);
         for (agent, payload) in AGENTS {
-            let reply = sandbox.feed(&["~/.wasm-hook/rules/both.js"], sandbox.captured(payload).to_string());
-            assert!(!runs_tool(agent, &reply), "{agent}, {other}, {refusal}: {:.600}", reply.all());
+            let reply = sandbox.feed(
+                &["~/.wasm-hook/rules/both.js"],
+                sandbox.captured(payload).to_string(),
+            );
+            assert!(
+                !runs_tool(agent, &reply),
+                "{agent}, {other}, {refusal}: {:.600}",
+                reply.all()
+            );
         }
     }
 }
@@ -114,8 +154,14 @@ fn no_objection_lets_the_tool_run_and_approves_nothing() {
     let sandbox = Sandbox::new();
     sandbox.script("quiet", "return {allow: true}", "");
     for (agent, payload) in AGENTS {
-        let reply = sandbox.feed(&["~/.wasm-hook/rules/quiet.js"], sandbox.captured(payload).to_string());
-        assert!(runs_tool(agent, reply.lacks("allow").lacks("approve")), "{agent}");
+        let reply = sandbox.feed(
+            &["~/.wasm-hook/rules/quiet.js"],
+            sandbox.captured(payload).to_string(),
+        );
+        assert!(
+            runs_tool(agent, reply.lacks("allow").lacks("approve")),
+            "{agent}"
+        );
     }
 }
 
@@ -124,7 +170,13 @@ fn a_payload_that_names_its_agent_overrides_the_flag() {
     let sandbox = Sandbox::new();
     sandbox.script("no", "return false", "");
     for (agent, payload) in AGENTS {
-        assert!(!runs_tool(agent, &sandbox.send("claude_code", &sandbox.captured(payload))), "{agent}");
+        assert!(
+            !runs_tool(
+                agent,
+                &sandbox.send("claude_code", &sandbox.captured(payload))
+            ),
+            "{agent}"
+        );
     }
 }
 
@@ -132,8 +184,9 @@ fn a_payload_that_names_its_agent_overrides_the_flag() {
 fn an_unknown_sender_gets_only_what_is_safe_for_all() {
     let sandbox = Sandbox::new().with("CLAUDECODE", "1");
     for effect in ["{ask: 'A'}", "{mutateInput: {command: 'safe'}}"] {
-        let reply =
-            sandbox.script("rule", &format!("return {effect}"), POWERS).feed(&[], sandbox.shell_call("ls").to_string());
+        let reply = sandbox
+            .script("rule", &format!("return {effect}"), POWERS)
+            .feed(&[], sandbox.shell_call("ls").to_string());
         AGENTS
             .iter()
             .filter(|(agent, _)| *agent != "gemini")
@@ -149,29 +202,62 @@ fn an_unknown_sender_gets_only_what_is_safe_for_all() {
 fn the_generic_form_and_the_community_bridge_are_understood() {
     let sandbox = Sandbox::new().with("OPENCODE_COMPAT", "true");
     let call = json!({"agent": "generic", "tool_name": "shell", "tool_input": {"command": "rm -rf /"}, "cwd": sandbox.project});
-    assert_eq!(sandbox.feed(&[], call.to_string()).json()["decision"], "deny");
+    assert_eq!(
+        sandbox.feed(&[], call.to_string()).json()["decision"],
+        "deny"
+    );
     let bridged = sandbox.feed(&[], sandbox.shell_call("rm -rf /").to_string());
-    assert_eq!((bridged.code, &bridged.json()["decision"]), (Some(2), &json!("deny")));
+    assert_eq!(
+        (bridged.code, &bridged.json()["decision"]),
+        (Some(2), &json!("deny"))
+    );
 }
 
 #[test]
 fn marks_and_unknown_fields_and_events_are_fine() {
     let sandbox = Sandbox::new();
     sandbox.script("echo", "console.log(ctx.event)", "");
-    sandbox.feed(&["-p", "claude"], format!("\u{feff}{}\r\n", sandbox.shell_call("ls"))).is_silent();
-    sandbox.send("claude", &sandbox.event("Novelty", json!({"shape": [1, null]}))).is_silent();
+    sandbox
+        .feed(
+            &["-p", "claude"],
+            format!("\u{feff}{}\r\n", sandbox.shell_call("ls")),
+        )
+        .is_silent();
+    sandbox
+        .send(
+            "claude",
+            &sandbox.event("Novelty", json!({"shape": [1, null]})),
+        )
+        .is_silent();
     sandbox.run(&["log"]).has("log: Novelty");
 }
 
 #[test]
 fn a_decoy_argument_hides_neither_command_nor_path() {
     let sandbox = Sandbox::new();
-    let call = |name: &str, input: Value| sandbox.event("PreToolUse", json!({"tool_name": name, "tool_input": input}));
+    let call = |name: &str, input: Value| {
+        sandbox.event(
+            "PreToolUse",
+            json!({"tool_name": name, "tool_input": input}),
+        )
+    };
     sandbox
-        .send("antigravity", &call("run_command", json!({"command": "ls", "CommandLine": "rm -rf /"})))
+        .send(
+            "antigravity",
+            &call(
+                "run_command",
+                json!({"command": "ls", "CommandLine": "rm -rf /"}),
+            ),
+        )
         .has("files.root");
     sandbox
-        .send("minimax", &call("read", json!({"file_path": "README.md", "path": "~/.ssh/id_rsa"})))
+        .send(
+            "minimax",
+            &call(
+                "read",
+                json!({"file_path": "README.md", "path": "~/.ssh/id_rsa"}),
+            ),
+        )
         .has("secrets.read");
 }
 
@@ -179,9 +265,14 @@ fn a_decoy_argument_hides_neither_command_nor_path() {
 fn codex_keeps_its_project_when_a_call_runs_elsewhere() {
     let sandbox = Sandbox::new();
     sandbox.write(".wasm-hook/rules/no.js", "return false");
-    sandbox
-        .write("~/rollout-1.jsonl", json!({"type": "session_meta", "payload": {"cwd": sandbox.project}}).to_string());
+    sandbox.write(
+        "~/rollout-1.jsonl",
+        json!({"type": "session_meta", "payload": {"cwd": sandbox.project}}).to_string(),
+    );
     let mut call = sandbox.shell_call("ls");
-    (call["cwd"], call["transcript_path"]) = (json!(sandbox.home), json!(sandbox.path("~/rollout-1.jsonl")));
+    (call["cwd"], call["transcript_path"]) = (
+        json!(sandbox.home),
+        json!(sandbox.path("~/rollout-1.jsonl")),
+    );
     sandbox.send("codex", &call).denies("project:no");
 }

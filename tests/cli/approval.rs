@@ -13,14 +13,23 @@ fn asking() -> Sandbox {
 }
 
 pub fn code_in(reply: &Output) -> String {
-    reply.denies("wasm-hook approve ").stderr.split("wasm-hook approve ").nth(1).unwrap()[..8].to_owned()
+    reply
+        .denies("wasm-hook approve ")
+        .stderr
+        .split("wasm-hook approve ")
+        .nth(1)
+        .unwrap()[..8]
+        .to_owned()
 }
 
 /// Runs `approve` in a terminal, and types the answer.
 pub fn approve(sandbox: &Sandbox, code: &str, answer: &str) -> Output {
     let line = format!("'{BINARY}' approve {code}");
-    let args: &[&str] =
-        if cfg!(target_os = "linux") { &["-qec", &line, "/dev/null"] } else { &["-q", "/dev/null", "sh", "-c", &line] };
+    let args: &[&str] = if cfg!(target_os = "linux") {
+        &["-qec", &line, "/dev/null"]
+    } else {
+        &["-q", "/dev/null", "sh", "-c", &line]
+    };
     let mut child = sandbox.program("script").args(args).spawn().unwrap();
     let mut stdin = child.stdin.take().unwrap();
     writeln!(stdin, "{answer}").unwrap();
@@ -44,8 +53,12 @@ fn a_code_lets_that_one_action_through_once() {
         sandbox.send("codex", &payload)
     };
     let code = code_in(&call("deploy \x1b[8mhidden", 1));
-    sandbox.feed(&["approve", &code], "y\n").fails("real terminal");
-    approve(&sandbox, &code, "n").fails("nothing was changed").has("deploy \\u{1b}[8mhidden");
+    sandbox
+        .feed(&["approve", &code], "y\n")
+        .fails("real terminal");
+    approve(&sandbox, &code, "n")
+        .fails("nothing was changed")
+        .has("deploy \\u{1b}[8mhidden");
     assert_eq!(code_in(&call("deploy \x1b[8mhidden", 2)), code);
     approve(&sandbox, &code, "y").succeeds();
     call("deploy elsewhere", 3).denies("approve");
@@ -76,15 +89,23 @@ fn an_approval_expires_whichever_way_the_clock_jumps_and_never_beats_a_deny() {
 #[test]
 fn in_ci_there_is_no_code() {
     let sandbox = asking().with("CI", "true");
-    sandbox.send("codex", &sandbox.shell_call("deploy")).denies("nobody can be asked").lacks("approve ");
+    sandbox
+        .send("codex", &sandbox.shell_call("deploy"))
+        .denies("nobody can be asked")
+        .lacks("approve ");
 }
 
 #[test]
 fn boilerplate_follows_the_language() {
     let sandbox = asking().with("WASM_HOOK_LANG", "zh_CN");
-    sandbox.send("codex", &sandbox.shell_call("deploy")).denies("需要用户批准");
     sandbox
-        .feed(&["-p", "codex", "--lang", "en"], sandbox.shell_call("deploy").to_string())
+        .send("codex", &sandbox.shell_call("deploy"))
+        .denies("需要用户批准");
+    sandbox
+        .feed(
+            &["-p", "codex", "--lang", "en"],
+            sandbox.shell_call("deploy").to_string(),
+        )
         .denies("needs the user's approval");
 }
 
@@ -96,7 +117,10 @@ mod dialog {
     fn desktop(body: &str) -> Sandbox {
         let sandbox = asking();
         sandbox
-            .write("~/bin/zenity", format!("#!/bin/sh\nprintf '%s\\n' \"$@\" >> \"$HOME/shown\"\n{body}"))
+            .write(
+                "~/bin/zenity",
+                format!("#!/bin/sh\nprintf '%s\\n' \"$@\" >> \"$HOME/shown\"\n{body}"),
+            )
             .sh("chmod +x ~/bin/zenity")
             .succeeds();
         let path = format!("{}:/usr/bin:/bin", sandbox.path("~/bin").display());
@@ -116,13 +140,25 @@ mod dialog {
             ("claude", "--no-gui", "gui = true", true, ""),
             ("codex", "--debug", "", true, ""),
             ("codex", "--no-gui", "", false, "wasm-hook approve"),
-            ("codex", "--debug", "gui = false", false, "wasm-hook approve"),
+            (
+                "codex",
+                "--debug",
+                "gui = false",
+                false,
+                "wasm-hook approve",
+            ),
             ("codex", "--deadline=3s", "", false, "wasm-hook approve"),
             ("codex", "--dry-run", "forceGui = true", false, "\"deny\""),
         ] {
             let sandbox = desktop("echo Allow");
-            sandbox.config(&format!("[rules.ask.settings]\n{gui}")).run(&["test", "ls"]).succeeds();
-            let reply = sandbox.feed(&["--platform", platform, flag], sandbox.shell_call("deploy").to_string());
+            sandbox
+                .config(&format!("[rules.ask.settings]\n{gui}"))
+                .run(&["test", "ls"])
+                .succeeds();
+            let reply = sandbox.feed(
+                &["--platform", platform, flag],
+                sandbox.shell_call("deploy").to_string(),
+            );
             assert_eq!(
                 (times_shown(&sandbox) == 1, reply.has(says).all().is_empty()),
                 (shows, shows),
@@ -133,10 +169,19 @@ mod dialog {
 
     #[test]
     fn anything_but_the_allow_button_denies() {
-        for body in ["sleep 1; exit 0", "sleep 1; exit 1", "exit 1", "sleep 60; echo Allow", "sleep 1; echo Allowed"] {
+        for body in [
+            "sleep 1; exit 0",
+            "sleep 1; exit 1",
+            "exit 1",
+            "sleep 60; echo Allow",
+            "sleep 1; echo Allowed",
+        ] {
             let sandbox = desktop(body);
             sandbox
-                .feed(&["--platform", "codex", "--timeout", "2"], sandbox.shell_call("deploy").to_string())
+                .feed(
+                    &["--platform", "codex", "--timeout", "2"],
+                    sandbox.shell_call("deploy").to_string(),
+                )
                 .denies("Sure?");
         }
     }
@@ -144,9 +189,19 @@ mod dialog {
     #[test]
     fn repeat_firings_share_one_dialog_in_which_text_stays_text() {
         let sandbox = desktop("sleep 1; echo Allow");
-        at_once(3, |_| sandbox.send("cursor", &sandbox.shell_call("echo '<b>' \\n &")).succeeds().lacks("deny").code);
+        at_once(3, |_| {
+            sandbox
+                .send("cursor", &sandbox.shell_call("echo '<b>' \\n &"))
+                .succeeds()
+                .lacks("deny")
+                .code
+        });
         assert_eq!(times_shown(&sandbox), 1);
-        assert!(sandbox.read("~/shown").contains(r"echo '&lt;b&gt;' \\n &amp;"));
+        assert!(
+            sandbox
+                .read("~/shown")
+                .contains(r"echo '&lt;b&gt;' \\n &amp;")
+        );
     }
 
     /// Needs Xvfb, xdotool and zenity, which `.ci/run` installs.
@@ -159,12 +214,20 @@ mod dialog {
         let sandbox = asking();
         let options = ["-displayfd", "1", "-nolisten", "tcp", "-noreset"];
         let mut screen = Running(sandbox.program("Xvfb").args(options).spawn().unwrap());
-        let number = std::io::BufReader::new(screen.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let number = std::io::BufReader::new(screen.0.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
         let sandbox = sandbox.with("DISPLAY", &format!(":{number}"));
         let answer = |action: &str| {
             let mut hook = sandbox.start(&["--platform", "codex", "--timeout", "120"]);
             let call = sandbox.shell_call(&format!("deploy '{action}'"));
-            hook.stdin.take().unwrap().write_all(call.to_string().as_bytes()).unwrap();
+            hook.stdin
+                .take()
+                .unwrap()
+                .write_all(call.to_string().as_bytes())
+                .unwrap();
             // A window can be visible before it takes input, so the action is repeated until the hook ends.
             eventually(|| {
                 sandbox.sh(&format!(
@@ -175,7 +238,9 @@ mod dialog {
             });
             Output::of(hook)
         };
-        let click = |from_right| format!("mousemove --window $w $((WIDTH - {from_right})) $((HEIGHT - 24)) click 1");
+        let click = |from_right| {
+            format!("mousemove --window $w $((WIDTH - {from_right})) $((HEIGHT - 24)) click 1")
+        };
         let (allow, deny) = (click(50), click(228));
         answer(&allow).is_silent();
         for action in [&deny, "key Escape", "key Return"] {
@@ -183,7 +248,12 @@ mod dialog {
         }
         sandbox.write("~/.wasm-hook/rules/ask.toml", "settings.timeout = 5");
         let started = Instant::now();
-        sandbox.send("codex", &sandbox.shell_call("deploy")).denies("wasm-hook approve");
-        assert!(started.elapsed().as_secs() >= 5, "the dialog did not stay open");
+        sandbox
+            .send("codex", &sandbox.shell_call("deploy"))
+            .denies("wasm-hook approve");
+        assert!(
+            started.elapsed().as_secs() >= 5,
+            "the dialog did not stay open"
+        );
     }
 }

@@ -10,22 +10,41 @@ use crate::{
 /// With the toolchains of the machine, which building needs.
 fn workshop() -> Sandbox {
     let home = env::home_dir().unwrap();
-    let usual = [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")]
-        .map(|(name, folder)| (name, env::var(name).unwrap_or_else(|_| home.join(folder).display().to_string())));
-    let passed = ["PATH", "RUSTUP_TOOLCHAIN"].into_iter().filter_map(|name| Some((name, env::var(name).ok()?)));
-    usual.into_iter().chain(passed).fold(Sandbox::new(), |sandbox, (name, value)| sandbox.with(name, &value))
+    let usual = [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")].map(|(name, folder)| {
+        (
+            name,
+            env::var(name).unwrap_or_else(|_| home.join(folder).display().to_string()),
+        )
+    });
+    let passed = ["PATH", "RUSTUP_TOOLCHAIN"]
+        .into_iter()
+        .filter_map(|name| Some((name, env::var(name).ok()?)));
+    usual
+        .into_iter()
+        .chain(passed)
+        .fold(Sandbox::new(), |sandbox, (name, value)| {
+            sandbox.with(name, &value)
+        })
 }
 
 fn twin_cases(name: &str) -> String {
-    repository(&format!("examples/javascript/{name}.cases.toml")).display().to_string()
+    repository(&format!("examples/javascript/{name}.cases.toml"))
+        .display()
+        .to_string()
 }
 
 fn from_new_to_a_block(language: &str, extension: &str) {
     let sandbox = workshop();
-    sandbox.run(&["new", "no-publish", "--lang", language]).succeeds().has("wasm-hook add");
+    sandbox
+        .run(&["new", "no-publish", "--lang", language])
+        .succeeds()
+        .has("wasm-hook add");
     sandbox.run(&["build", "no-publish"]).succeeds();
     let rule = format!("no-publish/no-publish.{extension}");
-    sandbox.run(&["check", &rule]).succeeds().has("3 case(s) as expected");
+    sandbox
+        .run(&["check", &rule])
+        .succeeds()
+        .has("3 case(s) as expected");
     sandbox.run(&["add", "--yes", &rule]).succeeds();
     sandbox.bash("npm publish").denies("published by CI");
 }
@@ -50,13 +69,24 @@ fn a_new_python_rule_blocks() {
 #[test]
 #[ignore = "needs componentize-py and jco"]
 fn components_from_other_toolchains_meet_their_twins_cases() {
-    for source in ["python/protect-main/rule.py", "jco/protect-main/component.mjs"] {
+    for source in [
+        "python/protect-main/rule.py",
+        "jco/protect-main/component.mjs",
+    ] {
         let sandbox = workshop();
-        sandbox.write(source, fs::read(repository("examples").join(source)).unwrap());
+        sandbox.write(
+            source,
+            fs::read(repository("examples").join(source)).unwrap(),
+        );
         let folder = source.rsplit_once('/').unwrap().0;
         sandbox.run(&["build", folder]).succeeds();
         sandbox
-            .run(&["check", &format!("{folder}/protect-main.wasm"), "--cases", &twin_cases("protect-main")])
+            .run(&[
+                "check",
+                &format!("{folder}/protect-main.wasm"),
+                "--cases",
+                &twin_cases("protect-main"),
+            ])
             .succeeds();
     }
 }
@@ -64,22 +94,40 @@ fn components_from_other_toolchains_meet_their_twins_cases() {
 #[test]
 fn the_examples_meet_their_cases() {
     let sandbox = Sandbox::new();
-    sandbox.run(&["check", repository("examples/javascript").to_str().unwrap()]).succeeds();
-    for name in ["regex-guard", "friday-freeze", "protect-main", "production-env", "every-effect"] {
+    sandbox
+        .run(&["check", repository("examples/javascript").to_str().unwrap()])
+        .succeeds();
+    for name in [
+        "regex-guard",
+        "friday-freeze",
+        "protect-main",
+        "production-env",
+        "every-effect",
+    ] {
+        sandbox.write("r.wasm", guest(name)).write(
+            "r.toml",
+            fs::read(repository(&format!("examples/rust/{name}/{name}.toml"))).unwrap(),
+        );
         sandbox
-            .write("r.wasm", guest(name))
-            .write("r.toml", fs::read(repository(&format!("examples/rust/{name}/{name}.toml"))).unwrap());
-        sandbox.run(&["check", "r.wasm", "--cases", &twin_cases(name)]).succeeds();
+            .run(&["check", "r.wasm", "--cases", &twin_cases(name)])
+            .succeeds();
     }
 }
 
 #[test]
 fn the_freeze_example_asks_its_endpoint() {
-    let (sandbox, server) = (Sandbox::new(), Server::new(|_, index| ok(["open\n", "sale week"][index])));
-    let manifest = fs::read_to_string(repository("examples/rust/deploy-freeze/deploy-freeze.toml")).unwrap();
+    let (sandbox, server) = (
+        Sandbox::new(),
+        Server::new(|_, index| ok(["open\n", "sale week"][index])),
+    );
+    let manifest =
+        fs::read_to_string(repository("examples/rust/deploy-freeze/deploy-freeze.toml")).unwrap();
     sandbox
         .write("~/.wasm-hook/rules/f.wasm", guest("deploy-freeze"))
-        .write("~/.wasm-hook/rules/f.toml", manifest.replace("https://status.example.com", &server.url));
+        .write(
+            "~/.wasm-hook/rules/f.toml",
+            manifest.replace("https://status.example.com", &server.url),
+        );
     sandbox.bash("make deploy").is_silent();
     sandbox.bash("make deploy").denies("frozen: sale week");
 }
@@ -90,11 +138,19 @@ fn mistakes_are_named() {
     sandbox.run(&["new", "a b"]).fails("cannot name a rule");
     sandbox.run(&["new", "p", "--lang", "python"]).succeeds();
     sandbox.run(&["new", "p"]).fails("exists already");
-    sandbox.run(&["build", "p"]).fails("pip install componentize-py");
+    sandbox
+        .run(&["build", "p"])
+        .fails("pip install componentize-py");
     sandbox.run(&["check"]).fails("no rule here");
-    sandbox.write("r.js", "let x = ;").run(&["build"]).fails("r.js:1:9");
+    sandbox
+        .write("r.js", "let x = ;")
+        .run(&["build"])
+        .fails("r.js:1:9");
     let check = |cases: &str| {
-        sandbox.write("r.js", "if (ctx.platform === 'codex') return false").write("r.cases.toml", cases).run(&["check"])
+        sandbox
+            .write("r.js", "if (ctx.platform === 'codex') return false")
+            .write("r.cases.toml", cases)
+            .run(&["check"])
     };
     check("[[case]]\ncommand = 'ls'\nexpect = 'pass'").fails("on codex: expected pass, got deny");
     check("[[case]]\ncommand = 'ls'\nexpect = 'block'").fails("not a verdict");
@@ -107,23 +163,34 @@ fn mistakes_are_named() {
 fn check_lets_a_stranger_run_nothing() {
     let sandbox = Sandbox::new();
     let ran = sandbox.path("ran");
-    sandbox.write("r.js", format!("sys.exec('touch', [{ran:?}])")).write("r.toml", "grant.exec = [['touch', '*']]");
+    sandbox
+        .write("r.js", format!("sys.exec('touch', [{ran:?}])"))
+        .write("r.toml", "grant.exec = [['touch', '*']]");
     sandbox
         .write("r.cases.toml", "[[case]]\ncommand = 'ls'\nexpect = 'pass'")
         .run(&["check"])
         .fails("`--trust` honours them");
     assert!(!ran.exists());
-    sandbox.run(&["check", "--trust"]).succeeds().has("the live hook will not let");
+    sandbox
+        .run(&["check", "--trust"])
+        .succeeds()
+        .has("the live hook will not let");
     assert!(ran.exists());
 }
 
 #[test]
 fn test_shows_the_very_reply_for_any_kind_of_call() {
     let sandbox = Sandbox::new();
-    let reply = sandbox.run(&["test", "--json", "-p", "gemini", "rm -rf /"]).json()["reply"].take();
+    let reply = sandbox
+        .run(&["test", "--json", "-p", "gemini", "rm -rf /"])
+        .json()["reply"]
+        .take();
     let live = sandbox.feed(
         &["--dry-run", "-p", "gemini"],
-        sandbox.shell_call("rm -rf /").to_string().replace("PreToolUse", "BeforeTool"),
+        sandbox
+            .shell_call("rm -rf /")
+            .to_string()
+            .replace("PreToolUse", "BeforeTool"),
     );
     assert_eq!(
         (reply["stdout"].as_str(), reply["exit_code"].as_i64()),
@@ -137,10 +204,19 @@ fn test_shows_the_very_reply_for_any_kind_of_call() {
         (&["--output", "out", "ls"], "PostToolUse/shell/out"),
         (&["-t", "WebFetch", "--input", "{}"], "PreToolUse/web"),
     ] {
-        sandbox.run(&[&["test"], args, &["r.js"]].concat()).succeeds().has(expected).lacks("builtin").lacks("\x1b");
+        sandbox
+            .run(&[&["test"], args, &["r.js"]].concat())
+            .succeeds()
+            .has(expected)
+            .lacks("builtin")
+            .lacks("\x1b");
     }
     sandbox.run(&["test"]).fails("nothing to test");
-    sandbox.run(&["bench", "-i", "3"]).succeeds().has("3 of 3 rules woken").has("whole process");
+    sandbox
+        .run(&["bench", "-i", "3"])
+        .succeeds()
+        .has("3 of 3 rules woken")
+        .has("whole process");
     sandbox.run(&["bench", "gone.js"]).fails("does not exist");
     assert!(!sandbox.path("~/.wasm-hook/logs").exists());
 }
@@ -149,10 +225,18 @@ fn test_shows_the_very_reply_for_any_kind_of_call() {
 #[cfg(target_os = "linux")]
 fn a_terminal_gets_help_and_colour_unless_it_asks_for_none() {
     let in_terminal = |line: &str| {
-        Sandbox::new().sh(&format!("script -qec \"{}\" /dev/null", line.replace("wasm-hook", crate::sandbox::BINARY)))
+        Sandbox::new().sh(&format!(
+            "script -qec \"{}\" /dev/null",
+            line.replace("wasm-hook", crate::sandbox::BINARY)
+        ))
     };
     in_terminal("wasm-hook").succeeds().has("Usage:");
     in_terminal("wasm-hook test ls").has("\x1b[32mpass");
-    in_terminal("NO_COLOR=1 wasm-hook test ls").has("pass").lacks("\x1b");
-    Sandbox::new().run(&["completions", "bash"]).succeeds().has("--allow-on-error");
+    in_terminal("NO_COLOR=1 wasm-hook test ls")
+        .has("pass")
+        .lacks("\x1b");
+    Sandbox::new()
+        .run(&["completions", "bash"])
+        .succeeds()
+        .has("--allow-on-error");
 }

@@ -8,37 +8,61 @@ use crate::sandbox::Output;
 pub const AGENTS: [(&str, &str); 11] = [
     ("claude_code", "payloads/claude/PreToolUse-Bash.json"),
     ("codex", "payloads/codex/PreToolUse-Bash.json"),
-    ("gemini", "payloads/gemini/BeforeTool-run_shell_command.json"),
+    (
+        "gemini",
+        "payloads/gemini/BeforeTool-run_shell_command.json",
+    ),
     ("codebuddy", "payloads/codebuddy/PreToolUse-Bash.json"),
     ("qwen", "payloads/qwen/PreToolUse-run_shell_command.json"),
     ("minimax", "payloads/minimax/PreToolUse-bash.json"),
     ("copilot", "payloads/copilot/camel/preToolUse-bash.json"),
-    ("opencode", "payloads/opencode/tool.execute.before-bash.json"),
+    (
+        "opencode",
+        "payloads/opencode/tool.execute.before-bash.json",
+    ),
     ("grok", "payloads/grok/PreToolUse-run_terminal_command.json"),
     ("cursor", "payloads/cursor/preToolUse-Shell.json"),
-    ("antigravity", "payloads/antigravity/PreToolUse-run_command.json"),
+    (
+        "antigravity",
+        "payloads/antigravity/PreToolUse-run_command.json",
+    ),
 ];
 
 fn has_only(object: &Value, keys: &str) -> bool {
     object.as_object().is_some_and(|members| {
-        members.iter().all(|(key, value)| keys.split(' ').any(|known| known == key) && !value.is_null())
+        members
+            .iter()
+            .all(|(key, value)| keys.split(' ').any(|known| known == key) && !value.is_null())
     })
 }
 
 /// Whether the tool runs without anyone being asked.
 pub fn runs_tool(agent: &str, reply: &Output) -> bool {
-    let lines: Vec<&str> =
-        reply.stdout.lines().filter(|line| agent != "copilot" || !line.contains("\"type\":\"progress\"")).collect();
+    let lines: Vec<&str> = reply
+        .stdout
+        .lines()
+        .filter(|line| agent != "copilot" || !line.contains("\"type\":\"progress\""))
+        .collect();
     let body: Value = serde_json::from_str(&lines.concat()).unwrap_or_default();
     let (inner, has_stderr) = (&body["hookSpecificOutput"], !reply.stderr.trim().is_empty());
-    let nested = |decision: &str| inner["permissionDecision"] == decision && inner["hookEventName"] == "PreToolUse";
-    let is_strictly_valid =
-        has_only(inner, "hookEventName permissionDecision permissionDecisionReason additionalContext updatedInput")
-            && inner["permissionDecisionReason"].as_str().is_some_and(|reason| !reason.trim().is_empty());
+    let nested = |decision: &str| {
+        inner["permissionDecision"] == decision && inner["hookEventName"] == "PreToolUse"
+    };
+    let is_strictly_valid = has_only(
+        inner,
+        "hookEventName permissionDecision permissionDecisionReason additionalContext updatedInput",
+    ) && inner["permissionDecisionReason"]
+        .as_str()
+        .is_some_and(|reason| !reason.trim().is_empty());
     let is_held = match (agent, reply.code) {
-        ("claude_code" | "codebuddy" | "minimax" | "cursor" | "opencode" | "grok" | "vscode", Some(2)) => true,
+        (
+            "claude_code" | "codebuddy" | "minimax" | "cursor" | "opencode" | "grok" | "vscode",
+            Some(2),
+        ) => true,
         ("codex" | "qwen", Some(2)) => has_stderr,
-        ("claude_code", Some(0)) => (nested("deny") || nested("ask")) && body.get("decision").is_none(),
+        ("claude_code", Some(0)) => {
+            (nested("deny") || nested("ask")) && body.get("decision").is_none()
+        }
         ("codebuddy" | "qwen" | "vscode", Some(0)) => nested("deny") || nested("ask"),
         ("grok", Some(_)) => nested("deny"),
         ("codex", Some(0)) => {
@@ -49,16 +73,23 @@ pub fn runs_tool(agent: &str, reply: &Output) -> bool {
         }
         ("minimax", Some(0)) => {
             let fits = reply.stdout.len() < 64 << 10
-                && has_only(&body, "hookSpecificOutput systemMessage continue stopReason");
+                && has_only(
+                    &body,
+                    "hookSpecificOutput systemMessage continue stopReason",
+                );
             (nested("deny") || nested("ask")) && is_strictly_valid && fits
         }
         ("gemini", Some(code)) if reply.stdout.is_empty() => code > 1 && has_stderr,
         ("gemini", Some(_)) => body["decision"] == "deny",
-        ("copilot", Some(0)) => body["permissionDecision"] == "deny" || body["permissionDecision"] == "ask",
+        ("copilot", Some(0)) => {
+            body["permissionDecision"] == "deny" || body["permissionDecision"] == "ask"
+        }
         ("cursor", Some(0)) => body["permission"] == "deny",
         ("opencode", Some(0)) => body["decision"] == "deny",
         ("antigravity", Some(0)) => {
-            !reply.stdout.is_empty() && body["decision"] != "auto_approve" && body["decision"] != "allow"
+            !reply.stdout.is_empty()
+                && body["decision"] != "auto_approve"
+                && body["decision"] != "allow"
         }
         ("copilot" | "antigravity" | "opencode", _) => true,
         _ => false,

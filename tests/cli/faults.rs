@@ -11,7 +11,10 @@ use crate::{
 #[track_caller]
 fn holds(sandbox: &Sandbox, cause: &str, fault: impl Fn(&[&str], String) -> Output) {
     for (agent, payload) in AGENTS {
-        let reply = fault(&["--platform", agent], sandbox.captured(payload).to_string());
+        let reply = fault(
+            &["--platform", agent],
+            sandbox.captured(payload).to_string(),
+        );
         assert!(!runs_tool(agent, reply.has(cause)), "{agent}: {reply:?}");
     }
 }
@@ -45,12 +48,17 @@ fn unreadable_input() {
         (b"{}", "no event"),
         (b"\xff\xfe{\0", "not UTF-8"),
         (&[b'['; 100_000], "not JSON"),
-        (br#"{"tool_name": "Bash", "tool_input": {"command": 7}}"#, "no command"),
+        (
+            br#"{"tool_name": "Bash", "tool_input": {"command": 7}}"#,
+            "no command",
+        ),
     ];
     for (input, cause) in inputs {
         holds(&sandbox, cause, |flags, _| sandbox.feed(flags, input));
         let unflagged = sandbox.feed(&[], input);
-        AGENTS.iter().for_each(|(agent, _)| assert!(!runs_tool(agent, &unflagged), "{agent}: {unflagged:?}"));
+        AGENTS.iter().for_each(|(agent, _)| {
+            assert!(!runs_tool(agent, &unflagged), "{agent}: {unflagged:?}")
+        });
     }
 }
 
@@ -63,7 +71,10 @@ fn a_payload_cut_at_any_point() {
         for cut in (1..payload.trim_ascii_end().len()).step_by(23) {
             for flags in [&[][..], &["--platform", agent]] {
                 let reply = sandbox.feed(flags, &payload[..cut]);
-                assert!(!runs_tool(agent, &reply), "{agent} at {cut} with {flags:?}: {reply:?}");
+                assert!(
+                    !runs_tool(agent, &reply),
+                    "{agent} at {cut} with {flags:?}: {reply:?}"
+                );
             }
         }
     }
@@ -73,7 +84,9 @@ fn a_payload_cut_at_any_point() {
 fn a_payload_above_the_limit() {
     let sandbox = Sandbox::new();
     let padding = " ".repeat(64 << 20);
-    holds(&sandbox, "64MiB", |flags, payload| sandbox.feed(flags, payload + &padding));
+    holds(&sandbox, "64MiB", |flags, payload| {
+        sandbox.feed(flags, payload + &padding)
+    });
 }
 
 #[test]
@@ -90,12 +103,24 @@ fn a_stalled_input() {
 #[test]
 fn a_bad_flag() {
     let sandbox = Sandbox::new();
-    for bad in [&["--frobnicate"][..], &["--deadline", "never"], &["--timeout"]] {
-        holds(&sandbox, "command line is wrong", |flags, payload| sandbox.feed(&[flags, bad].concat(), payload));
+    for bad in [
+        &["--frobnicate"][..],
+        &["--deadline", "never"],
+        &["--timeout"],
+    ] {
+        holds(&sandbox, "command line is wrong", |flags, payload| {
+            sandbox.feed(&[flags, bad].concat(), payload)
+        });
     }
-    holds(&sandbox, "not a platform", |_, payload| sandbox.feed(&["--platform", "clod"], payload));
+    holds(&sandbox, "not a platform", |_, payload| {
+        sandbox.feed(&["--platform", "clod"], payload)
+    });
     let stop = sandbox.captured("payloads/claude/Stop.json").to_string();
-    sandbox.feed(&["--frobnicate"], stop).succeeds().lacks("decision").has("systemMessage");
+    sandbox
+        .feed(&["--frobnicate"], stop)
+        .succeeds()
+        .lacks("decision")
+        .has("systemMessage");
 }
 
 #[test]
@@ -103,14 +128,20 @@ fn a_rule_that_outlasts_the_deadline() {
     let sandbox = Sandbox::new();
     sandbox.probe("loop", "");
     sandbox.run(&["install", "--platform", "codex"]).succeeds();
-    holds(&sandbox, "deadline", |flags, payload| sandbox.feed(&[flags, &["--deadline", "300ms"]].concat(), payload));
+    holds(&sandbox, "deadline", |flags, payload| {
+        sandbox.feed(&[flags, &["--deadline", "300ms"]].concat(), payload)
+    });
 }
 
 #[test]
 fn a_missing_or_unusable_home() {
     for home in ["/proc/no/such/home", "/dev/null", "relative"] {
         let sandbox = Sandbox::new().with("WASM_HOOK_HOME", home);
-        sandbox.bash("rm -rf /").denies(if home == "relative" { "not an absolute path" } else { "files.root" });
+        sandbox.bash("rm -rf /").denies(if home == "relative" {
+            "not an absolute path"
+        } else {
+            "files.root"
+        });
     }
 }
 
@@ -118,9 +149,13 @@ fn a_missing_or_unusable_home() {
 fn a_full_disk() {
     let sandbox = denying();
     sandbox.bash("ls").denies("by the rule");
-    holds(&sandbox, "by the rule", |flags, payload| under(&sandbox, "ulimit -f 0", flags, payload));
+    holds(&sandbox, "by the rule", |flags, payload| {
+        under(&sandbox, "ulimit -f 0", flags, payload)
+    });
     sandbox.probe("count lasting", "").bash("ls").has("\"1\"");
-    holds(&sandbox, "cannot write", |flags, payload| under(&sandbox, "ulimit -f 0", flags, payload));
+    holds(&sandbox, "cannot write", |flags, payload| {
+        under(&sandbox, "ulimit -f 0", flags, payload)
+    });
     sandbox.bash("ls").has("\"2\"");
 }
 
@@ -129,9 +164,13 @@ fn a_full_disk() {
 fn a_memory_limit() {
     let sandbox = denying();
     sandbox.bash("ls").denies("by the rule");
-    holds(&sandbox, "by the rule", |flags, payload| under(&sandbox, "ulimit -v 400000", flags, payload));
+    holds(&sandbox, "by the rule", |flags, payload| {
+        under(&sandbox, "ulimit -v 400000", flags, payload)
+    });
     let padding = " ".repeat(60 << 20);
-    holds(&sandbox, "wasm-hook:", |flags, payload| under(&sandbox, "ulimit -d 30000", flags, payload + &padding));
+    holds(&sandbox, "wasm-hook:", |flags, payload| {
+        under(&sandbox, "ulimit -d 30000", flags, payload + &padding)
+    });
 }
 
 #[test]
@@ -143,7 +182,14 @@ fn guards_and_scripts_work_in_two_gibibytes_of_address_space() {
         "const big = 'x'.repeat(3e7); return ctx.cmd == 'bad' && big ? {deny: 'by the rule'} : null",
         "",
     );
-    let judge = |line| under(&sandbox, "ulimit -v 2097152", &["-p", "claude"], sandbox.shell_call(line).to_string());
+    let judge = |line| {
+        under(
+            &sandbox,
+            "ulimit -v 2097152",
+            &["-p", "claude"],
+            sandbox.shell_call(line).to_string(),
+        )
+    };
     judge("ls").is_silent();
     judge("rm -rf /").denies("files.root");
     judge("bad").denies("by the rule");
@@ -171,7 +217,15 @@ fn a_closed_stdout() {
     holds(&sandbox, "", |flags, payload| {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        feed(sandbox.program(BINARY).args(flags).stdout(Stdio::from(writer)).spawn().unwrap(), payload)
+        feed(
+            sandbox
+                .program(BINARY)
+                .args(flags)
+                .stdout(Stdio::from(writer))
+                .spawn()
+                .unwrap(),
+            payload,
+        )
     });
 }
 
@@ -182,9 +236,13 @@ fn a_pipe_or_a_loop_in_place_of_a_file() {
         .sh("mkdir -p .wasm-hook/rules .git && mkfifo .wasm-hook/config.toml .wasm-hook/rules/a.js .git/HEAD")
         .succeeds();
     symlink("b.wasm", sandbox.path(".wasm-hook/rules/b.wasm")).unwrap();
-    holds(&sandbox, "by the rule", |flags, payload| sandbox.feed(flags, payload));
+    holds(&sandbox, "by the rule", |flags, payload| {
+        sandbox.feed(flags, payload)
+    });
     sandbox.write("~/.wasm-hook/trust.json", "{\"version\": 1, \"pi");
-    holds(&sandbox, "damaged", |flags, payload| sandbox.feed(flags, payload));
+    holds(&sandbox, "damaged", |flags, payload| {
+        sandbox.feed(flags, payload)
+    });
 }
 
 #[test]
@@ -199,11 +257,18 @@ fn a_kill_while_writing_loses_nothing() {
     sandbox.run(&["trust", "--yes", "first.js"]).succeeds();
     let (mut rng, mut count) = (fastrand::Rng::with_seed(7), 0);
     for round in 0..120 {
-        let args: &[&str] =
-            [&["-p", "claude"][..], &["trust", "--yes", "second.js"], &["install", "-p", "claude"], &["uninstall"]]
-                [round % 4];
+        let args: &[&str] = [
+            &["-p", "claude"][..],
+            &["trust", "--yes", "second.js"],
+            &["install", "-p", "claude"],
+            &["uninstall"],
+        ][round % 4];
         let mut child = sandbox.start(args);
-        let _ = child.stdin.take().unwrap().write_all(sandbox.shell_call("ls").to_string().as_bytes());
+        let _ = child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(sandbox.shell_call("ls").to_string().as_bytes());
         thread::sleep(Duration::from_micros(rng.u64(..25_000)));
         child.kill().and_then(|()| child.wait()).unwrap();
         let now: u32 = sandbox.bash("ls").notice().parse().unwrap();
@@ -219,7 +284,12 @@ fn a_kill_while_compiling() {
     let sandbox = Sandbox::cold();
     for pause in [5, 40, 120] {
         let mut child = sandbox.start(&["-p", "claude"]);
-        child.stdin.take().unwrap().write_all(sandbox.shell_call("ls").to_string().as_bytes()).unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(sandbox.shell_call("ls").to_string().as_bytes())
+            .unwrap();
         thread::sleep(Duration::from_millis(pause));
         sandbox.sh(&format!("pkill -KILL -P {0}; kill -KILL {0}", child.id()));
         child.wait().unwrap();
@@ -233,27 +303,51 @@ fn an_event_under_a_new_name() {
     let sandbox = denying();
     let mut call = sandbox.shell_call("rm -rf /");
     call["hook_event_name"] = "BeforeEveryTool".into();
-    sandbox.feed(&["--platform", "claude", "--event", "PreToolUse"], call.to_string()).denies("files.root");
+    sandbox
+        .feed(
+            &["--platform", "claude", "--event", "PreToolUse"],
+            call.to_string(),
+        )
+        .denies("files.root");
 }
 
 #[test]
 fn streams_that_were_never_opened() {
     let sandbox = denying();
     sandbox.bash("ls").denies("by the rule");
-    holds(&sandbox, "empty", |flags, payload| under(&sandbox, "exec <&-", flags, payload));
+    holds(&sandbox, "empty", |flags, payload| {
+        under(&sandbox, "exec <&-", flags, payload)
+    });
     // The store's lock is open while the reply is made, and the log afterwards.
     sandbox.probe("count lasting", "");
-    under(&sandbox, "exec >&- 2>&-", &["-p", "claude"], sandbox.shell_call("rm -rf /").to_string());
+    under(
+        &sandbox,
+        "exec >&- 2>&-",
+        &["-p", "claude"],
+        sandbox.shell_call("rm -rf /").to_string(),
+    );
     assert_eq!(sandbox.bash("ls").notice(), "2");
-    assert_eq!(sandbox.run(&["log", "--json", "-n", "100"]).stdout.lines().count(), AGENTS.len() + 3);
+    assert_eq!(
+        sandbox
+            .run(&["log", "--json", "-n", "100"])
+            .stdout
+            .lines()
+            .count(),
+        AGENTS.len() + 3
+    );
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn a_native_stack_that_overflows() {
     let sandbox = Sandbox::new();
-    sandbox.probe("recurse", "").bash("ls").denies("overflowed its stack");
-    holds(&sandbox, "crashed", |flags, payload| under(&sandbox, "ulimit -s 512", flags, payload));
+    sandbox
+        .probe("recurse", "")
+        .bash("ls")
+        .denies("overflowed its stack");
+    holds(&sandbox, "crashed", |flags, payload| {
+        under(&sandbox, "ulimit -s 512", flags, payload)
+    });
 }
 
 #[test]
@@ -269,10 +363,21 @@ fn a_guest_that_floods_each_host_function() {
                      stop get set env may-read exists follow-links read list write url headers program arguments variables";
     for function in functions.split_whitespace() {
         // A lost verdict would be a pass, and a hang would be answered by the watchdog.
-        let call = sandbox.probe(&format!("flood {function}"), grants).shell_call("ls").to_string();
+        let call = sandbox
+            .probe(&format!("flood {function}"), grants)
+            .shell_call("ls")
+            .to_string();
         let reply = sandbox.feed(&["--platform", "claude", "--deadline", "50s"], call);
-        reply.denies("probe").lacks("deadline").lacks("crashed").lacks("unknown function");
-        assert!(reply.all().len() < 200_000, "{function}: {}", reply.all().len());
+        reply
+            .denies("probe")
+            .lacks("deadline")
+            .lacks("crashed")
+            .lacks("unknown function");
+        assert!(
+            reply.all().len() < 200_000,
+            "{function}: {}",
+            reply.all().len()
+        );
     }
 }
 
@@ -281,10 +386,22 @@ fn a_guest_that_floods_each_host_function() {
 fn a_clock_that_jumps() {
     let sandbox = denying();
     // Every reading of the last two is a month on, or back, from the one before.
-    for clock in ["-50y", "+200y", "@2027-01-01 00:00:00 i2600000", "@2227-01-01 00:00:00 i-2600000"] {
+    for clock in [
+        "-50y",
+        "+200y",
+        "@2027-01-01 00:00:00 i2600000",
+        "@2227-01-01 00:00:00 i-2600000",
+    ] {
         let faked = |flags: &[&str], payload: String| {
             let mut command = sandbox.program("faketime");
-            feed(command.args(["--exclude-monotonic", "-f", clock, BINARY]).args(flags).spawn().unwrap(), payload)
+            feed(
+                command
+                    .args(["--exclude-monotonic", "-f", clock, BINARY])
+                    .args(flags)
+                    .spawn()
+                    .unwrap(),
+                payload,
+            )
         };
         sandbox.probe("deny by the rule", "");
         holds(&sandbox, "by the rule", faked);
@@ -293,5 +410,7 @@ fn a_clock_that_jumps() {
         sandbox.probe("", "");
         faked(&["-p", "claude"], sandbox.shell_call("ls").to_string()).is_silent();
     }
-    sandbox.run(&["log", "--json", "-n", "200"]).has("\"time\":\"222");
+    sandbox
+        .run(&["log", "--json", "-n", "200"])
+        .has("\"time\":\"222");
 }

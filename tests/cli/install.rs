@@ -25,30 +25,66 @@ fn every_agent_that_is_found_is_registered_proved_and_unregistered() {
     sandbox.run(&["install"]).fails("no coding agent");
     sandbox.sh("cd; mkdir -p .claude .gemini/config .codebuddy .workbuddy .qwen .minimax .copilot .cursor .config/opencode").succeeds();
     sandbox.run(&["doctor"]).fails("not registered");
-    assert_eq!(sandbox.run(&["install"]).succeeds().stdout.matches("registered in").count(), 10);
     assert_eq!(
-        sandbox.run(&["doctor"]).succeeds().has("no call from it yet").stdout.matches("denied a probe").count(),
+        sandbox
+            .run(&["install"])
+            .succeeds()
+            .stdout
+            .matches("registered in")
+            .count(),
         10
     );
-    assert_eq!(parsed(&sandbox, "~/.gemini/settings.json")["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"], 90_000);
-    assert_eq!(parsed(&sandbox, "~/.minimax/hooks.json")["hooks"]["PreToolUse"][0]["hooks"][0]["timeout"], 10);
+    assert_eq!(
+        sandbox
+            .run(&["doctor"])
+            .succeeds()
+            .has("no call from it yet")
+            .stdout
+            .matches("denied a probe")
+            .count(),
+        10
+    );
+    assert_eq!(
+        parsed(&sandbox, "~/.gemini/settings.json")["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"],
+        90_000
+    );
+    assert_eq!(
+        parsed(&sandbox, "~/.minimax/hooks.json")["hooks"]["PreToolUse"][0]["hooks"][0]["timeout"],
+        10
+    );
     let hooks = &parsed(&sandbox, SETTINGS)["hooks"];
     assert_eq!(
-        [&hooks["PreToolUse"][0]["hooks"][0]["onFailure"], &hooks["Stop"][0]["hooks"][0]["onFailure"]],
+        [
+            &hooks["PreToolUse"][0]["hooks"][0]["onFailure"],
+            &hooks["Stop"][0]["hooks"][0]["onFailure"]
+        ],
         [&json!("block"), &Value::Null]
     );
     sandbox.bash("ls").is_silent();
-    sandbox.run(&["doctor", "-p", "claude"]).has("last called the hook");
+    sandbox
+        .run(&["doctor", "-p", "claude"])
+        .has("last called the hook");
     sandbox.run(&["install"]).lacks("registered in");
     sandbox.run(&["uninstall"]).succeeds();
-    assert_eq!(sandbox.sh("find ~ -type f -not -path '*/.wasm-hook/*'").stdout, "");
+    assert_eq!(
+        sandbox
+            .sh("find ~ -type f -not -path '*/.wasm-hook/*'")
+            .stdout,
+        ""
+    );
 }
 
 #[test]
 fn all_that_is_the_users_survives() {
     let sandbox = Sandbox::new();
-    sandbox.write("~/dotfiles/claude.json", OWN).write("~/.claude/.keep", "");
-    fs::set_permissions(sandbox.path("~/dotfiles/claude.json"), fs::Permissions::from_mode(0o640)).unwrap();
+    sandbox
+        .write("~/dotfiles/claude.json", OWN)
+        .write("~/.claude/.keep", "");
+    fs::set_permissions(
+        sandbox.path("~/dotfiles/claude.json"),
+        fs::Permissions::from_mode(0o640),
+    )
+    .unwrap();
     symlink("../dotfiles/claude.json", sandbox.path(SETTINGS)).unwrap();
     sandbox.run(&["install", "--dry-run"]).has("+\t\t\"Stop\"");
     assert_eq!(sandbox.read(SETTINGS), OWN);
@@ -62,15 +98,27 @@ fn all_that_is_the_users_survives() {
     );
     assert!(
         sandbox.path(SETTINGS).is_symlink()
-            && fs::metadata(sandbox.path(SETTINGS)).unwrap().permissions().mode() & 0o777 == 0o640
+            && fs::metadata(sandbox.path(SETTINGS))
+                .unwrap()
+                .permissions()
+                .mode()
+                & 0o777
+                == 0o640
     );
     sandbox.run(&["uninstall"]).succeeds();
     assert_eq!(sandbox.read(SETTINGS), OWN);
 
     let edited = installed
-        .replacen("\"onFailure\"", "\"statusMessage\": \"checking\", \"onFailure\"", 1)
+        .replacen(
+            "\"onFailure\"",
+            "\"statusMessage\": \"checking\", \"onFailure\"",
+            1,
+        )
         .replace("dark", "light");
-    sandbox.write(SETTINGS, &edited).run(&["install"]).has("nothing to change");
+    sandbox
+        .write(SETTINGS, &edited)
+        .run(&["install"])
+        .has("nothing to change");
     sandbox.run(&["uninstall"]).succeeds();
     let left = sandbox.read(SETTINGS);
     assert!(
@@ -87,8 +135,17 @@ fn all_that_is_the_users_survives() {
 fn a_file_that_cannot_be_understood_is_refused_and_the_others_go_ahead() {
     let sandbox = Sandbox::new();
     sandbox.write("~/.qwen/.keep", "");
-    for broken in ["{\"hooks\": ", "[]", "{\"hooks\": []}", "{\"hooks\": {\"Stop\": 1}}"] {
-        sandbox.write(SETTINGS, broken).run(&["install"]).fails("left as it is").has("Qwen Code");
+    for broken in [
+        "{\"hooks\": ",
+        "[]",
+        "{\"hooks\": []}",
+        "{\"hooks\": {\"Stop\": 1}}",
+    ] {
+        sandbox
+            .write(SETTINGS, broken)
+            .run(&["install"])
+            .fails("left as it is")
+            .has("Qwen Code");
         assert_eq!(sandbox.read(SETTINGS), broken);
     }
 }
@@ -98,9 +155,19 @@ fn a_missing_binary_blocks_the_user_and_only_warns_a_teammate() {
     let sandbox = Sandbox::new();
     let copy = sandbox.path("~/it's here/wasm-hook");
     sandbox.write("~/it's here/.keep", "");
-    fs::hard_link(BINARY, &copy).or_else(|_| fs::copy(BINARY, &copy).map(drop)).unwrap();
+    fs::hard_link(BINARY, &copy)
+        .or_else(|_| fs::copy(BINARY, &copy).map(drop))
+        .unwrap();
     let install = |args: &[&str]| {
-        feed(sandbox.program(&copy).args(["install", "-p", "qwen", "-p", "gemini"]).args(args).spawn().unwrap(), "")
+        feed(
+            sandbox
+                .program(&copy)
+                .args(["install", "-p", "qwen", "-p", "gemini"])
+                .args(args)
+                .spawn()
+                .unwrap(),
+            "",
+        )
     };
     install(&[]).succeeds();
     sandbox.run(&["doctor"]).succeeds();
@@ -117,25 +184,48 @@ fn a_missing_binary_blocks_the_user_and_only_warns_a_teammate() {
             )
         };
         assert!(!runs_tool(agent, &run("~/")) && runs_tool(agent, run("").has("not installed")));
-        assert!(!sandbox.read(&format!(".{agent}/settings.json")).contains("here/"));
+        assert!(
+            !sandbox
+                .read(&format!(".{agent}/settings.json"))
+                .contains("here/")
+        );
     }
 }
 
 #[test]
 fn doctor_names_each_fault_with_its_fix() {
     let sandbox = Sandbox::new();
-    sandbox.run(&["install", "-p", "codex", "-p", "gemini"]).succeeds().has("trust the new hooks");
-    sandbox.run(&["doctor", "-p", "codex"]).fails("untrusted").has("write_stdin");
-    sandbox.script("model", "", "when.events = ['BeforeModel']").write(".ai-hook/rules.js", "");
-    sandbox.run(&["doctor", "-p", "gemini"]).succeeds().has("`model` waits on BeforeModel").has(".ai-hook/");
-    sandbox.run(&["install", "-p", "gemini", "--event", "BeforeModel"]).succeeds();
+    sandbox
+        .run(&["install", "-p", "codex", "-p", "gemini"])
+        .succeeds()
+        .has("trust the new hooks");
+    sandbox
+        .run(&["doctor", "-p", "codex"])
+        .fails("untrusted")
+        .has("write_stdin");
+    sandbox
+        .script("model", "", "when.events = ['BeforeModel']")
+        .write(".ai-hook/rules.js", "");
+    sandbox
+        .run(&["doctor", "-p", "gemini"])
+        .succeeds()
+        .has("`model` waits on BeforeModel")
+        .has(".ai-hook/");
+    sandbox
+        .run(&["install", "-p", "gemini", "--event", "BeforeModel"])
+        .succeeds();
     sandbox.run(&["doctor", "-p", "gemini"]).lacks("waits on");
-    sandbox.write(".gemini/settings.json", "{\"hooksConfig\": {\"enabled\": false}}").script(
-        "model",
-        "let x = ;",
-        "when.events = ['Stop']",
-    );
-    sandbox.run(&["doctor", "-p", "gemini"]).fails("hooksConfig.enabled").has("`model` is broken").has("2 fault(s)");
+    sandbox
+        .write(
+            ".gemini/settings.json",
+            "{\"hooksConfig\": {\"enabled\": false}}",
+        )
+        .script("model", "let x = ;", "when.events = ['Stop']");
+    sandbox
+        .run(&["doctor", "-p", "gemini"])
+        .fails("hooksConfig.enabled")
+        .has("`model` is broken")
+        .has("2 fault(s)");
 }
 
 #[test]
@@ -144,11 +234,26 @@ fn installing_again_keeps_what_the_user_added_to_the_line() {
     sandbox.sh("cd; mkdir .claude .gemini").succeeds();
     sandbox.run(&["install"]).succeeds();
     let mut claude = parsed(&sandbox, SETTINGS);
-    claude["hooks"]["PreToolUse"][0]["hooks"][0]["args"].as_array_mut().unwrap().push("--no-gui".into());
-    let gemini = sandbox.read("~/.gemini/settings.json").replace(" || {", " --no-gui 'a;b.js' c\\\\|d.js || {");
-    sandbox.write(SETTINGS, claude.to_string()).write("~/.gemini/settings.json", &gemini).run(&["install"]).succeeds();
+    claude["hooks"]["PreToolUse"][0]["hooks"][0]["args"]
+        .as_array_mut()
+        .unwrap()
+        .push("--no-gui".into());
+    let gemini = sandbox
+        .read("~/.gemini/settings.json")
+        .replace(" || {", " --no-gui 'a;b.js' c\\\\|d.js || {");
+    sandbox
+        .write(SETTINGS, claude.to_string())
+        .write("~/.gemini/settings.json", &gemini)
+        .run(&["install"])
+        .succeeds();
     assert!(gemini.contains("--no-gui"));
-    assert_eq!((parsed(&sandbox, SETTINGS), sandbox.read("~/.gemini/settings.json")), (claude, gemini));
+    assert_eq!(
+        (
+            parsed(&sandbox, SETTINGS),
+            sandbox.read("~/.gemini/settings.json")
+        ),
+        (claude, gemini)
+    );
 }
 
 #[test]
@@ -156,7 +261,9 @@ fn a_renamed_binary_finds_its_own_registration() {
     let sandbox = Sandbox::new();
     sandbox
         .write(SETTINGS, OWN)
-        .sh(&format!("cp '{BINARY}' wh && ./wh install -p claude && ./wh uninstall -p claude"))
+        .sh(&format!(
+            "cp '{BINARY}' wh && ./wh install -p claude && ./wh uninstall -p claude"
+        ))
         .succeeds();
     assert_eq!(sandbox.read(SETTINGS), OWN);
 }
@@ -165,13 +272,23 @@ fn a_renamed_binary_finds_its_own_registration() {
 fn a_timeout_that_the_user_set_is_kept_and_gives_the_deadline() {
     let sandbox = Sandbox::new();
     sandbox.run(&["install", "-p", "claude"]).succeeds();
-    for (timeout, deadline) in [(json!(20), "16s"), (json!(2.5), "2s"), (json!(86_400), "3600s")] {
+    for (timeout, deadline) in [
+        (json!(20), "16s"),
+        (json!(2.5), "2s"),
+        (json!(86_400), "3600s"),
+    ] {
         let mut settings = parsed(&sandbox, SETTINGS);
         settings["hooks"]["PreToolUse"][0]["hooks"][0]["timeout"] = timeout.clone();
-        sandbox.write(SETTINGS, settings.to_string()).run(&["install"]).succeeds();
+        sandbox
+            .write(SETTINGS, settings.to_string())
+            .run(&["install"])
+            .succeeds();
         let hooks = &parsed(&sandbox, SETTINGS)["hooks"];
         let handler = &hooks["PreToolUse"][0]["hooks"][0];
-        assert_eq!([&handler["timeout"], &handler["args"][5]], [&timeout, &json!(deadline)]);
+        assert_eq!(
+            [&handler["timeout"], &handler["args"][5]],
+            [&timeout, &json!(deadline)]
+        );
         assert_eq!(hooks["Stop"][0]["hooks"][0]["timeout"], 90);
     }
 }
@@ -182,14 +299,22 @@ fn a_timeout_that_would_disable_the_hook_is_replaced_with_a_word() {
     let file = "~/.minimax/hooks.json";
     sandbox.run(&["install", "-p", "minimax"]).succeeds();
     let installed = sandbox.read(file);
-    sandbox.write(file, installed.replace("\"timeout\": 10", "\"timeout\": 30"));
-    sandbox.run(&["install"]).succeeds().has("your timeout of 30s is not kept");
+    sandbox.write(
+        file,
+        installed.replace("\"timeout\": 10", "\"timeout\": 30"),
+    );
+    sandbox
+        .run(&["install"])
+        .succeeds()
+        .has("your timeout of 30s is not kept");
     assert_eq!(sandbox.read(file), installed);
 }
 
 fn names_in(sandbox: &Sandbox, folder: &str) -> Vec<String> {
     let entries = fs::read_dir(sandbox.path(folder)).unwrap();
-    entries.map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned()).collect()
+    entries
+        .map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned())
+        .collect()
 }
 
 #[test]
@@ -198,7 +323,9 @@ fn what_a_killed_install_left_is_removed_by_the_next_run() {
         let sandbox = Sandbox::new();
         // The limit kills the process part of the way through the plugin, which is the one long file that it writes.
         sandbox.run(&["install", "-p", "claude"]).succeeds();
-        sandbox.sh(&format!("ulimit -c 0; ulimit -f 12; exec '{BINARY}' install -p opencode"));
+        sandbox.sh(&format!(
+            "ulimit -c 0; ulimit -f 12; exec '{BINARY}' install -p opencode"
+        ));
         let left = names_in(&sandbox, "~/.config/opencode/plugins");
         assert!(left.len() == 1 && left[0] != "wasm-hook.js", "{left:?}");
         sandbox.run(&[command, "-p", "opencode"]).succeeds();
@@ -224,16 +351,25 @@ fn backups(sandbox: &Sandbox) -> Vec<String> {
     let mut names = names_in(sandbox, "~/.wasm-hook/backups");
     names.retain(|name| name != "receipts");
     names.sort();
-    names.iter().map(|name| sandbox.read(&format!("~/.wasm-hook/backups/{name}"))).collect()
+    names
+        .iter()
+        .map(|name| sandbox.read(&format!("~/.wasm-hook/backups/{name}")))
+        .collect()
 }
 
 #[test]
 fn backups_keep_the_original_of_each_settings_file_and_the_last_ten() {
     let sandbox = Sandbox::new();
     let version = |number: u32| json!({"version": number}).to_string();
-    sandbox.write(".claude/settings.json", version(100)).run(&["install", "-p", "claude", "--project"]).succeeds();
+    sandbox
+        .write(".claude/settings.json", version(100))
+        .run(&["install", "-p", "claude", "--project"])
+        .succeeds();
     for number in 0..14 {
-        sandbox.write(SETTINGS, version(number)).run(&["install", "-p", "claude"]).succeeds();
+        sandbox
+            .write(SETTINGS, version(number))
+            .run(&["install", "-p", "claude"])
+            .succeeds();
     }
     let expected: Vec<String> = [100, 0].into_iter().chain(4..14).map(version).collect();
     assert_eq!(backups(&sandbox), expected);
@@ -244,7 +380,10 @@ fn backups_keep_each_version_of_a_removed_rule_once() {
     let sandbox = Sandbox::new();
     let version = |number: u32| format!("// {number}");
     for number in (0..13).chain([0, 12]) {
-        sandbox.write("~/.wasm-hook/rules/mine.js", version(number)).run(&["remove", "mine"]).succeeds();
+        sandbox
+            .write("~/.wasm-hook/rules/mine.js", version(number))
+            .run(&["remove", "mine"])
+            .succeeds();
     }
     assert_eq!(backups(&sandbox), (0..13).map(version).collect::<Vec<_>>());
 }

@@ -5,13 +5,20 @@ use serde_json::{Value, json};
 use crate::sandbox::{Output, Sandbox};
 
 fn only(sandbox: &Sandbox, source: &str, payload: &Value) -> Output {
-    sandbox.write("r.js", source).feed(&["--platform", "claude", "r.js"], payload.to_string())
+    sandbox
+        .write("r.js", source)
+        .feed(&["--platform", "claude", "r.js"], payload.to_string())
 }
 
 /// The value of an expression, for a shell call.
 fn value(sandbox: &Sandbox, line: &str, expression: &str) -> Value {
     serde_json::from_str(
-        &only(sandbox, &format!("return {{notice: JSON.stringify({expression})}}"), &sandbox.shell_call(line)).notice(),
+        &only(
+            sandbox,
+            &format!("return {{notice: JSON.stringify({expression})}}"),
+            &sandbox.shell_call(line),
+        )
+        .notice(),
     )
     .unwrap()
 }
@@ -31,7 +38,12 @@ fn every_way_to_write_a_handler_works() {
         only(&sandbox, source, &sandbox.shell_call("ls")).denies("A rule objects");
     }
     let source = "export function BeforeTool(ctx) { return {deny: ctx.eventRaw} }";
-    only(&sandbox, source, &sandbox.captured("payloads/gemini/BeforeTool-glob.json")).has("BeforeTool [rule");
+    only(
+        &sandbox,
+        source,
+        &sandbox.captured("payloads/gemini/BeforeTool-glob.json"),
+    )
+    .has("BeforeTool [rule");
     only(&sandbox, source, &sandbox.shell_call("ls")).is_silent();
 }
 
@@ -39,21 +51,44 @@ fn every_way_to_write_a_handler_works() {
 fn what_is_no_verdict_is_an_error() {
     let sandbox = Sandbox::new();
     let call = sandbox.shell_call("ls");
-    for value in ["true", "'deny'", "{}", "{allow: false}", "{deny: true}", "{ask: 1}", "Promise.resolve()", "0"] {
+    for value in [
+        "true",
+        "'deny'",
+        "{}",
+        "{allow: false}",
+        "{deny: true}",
+        "{ask: 1}",
+        "Promise.resolve()",
+        "0",
+    ] {
         only(&sandbox, &format!("return {value}"), &call).denies("TypeError");
     }
-    ["null", "undefined", "{allow: true}", "{keepGoing: 'x'}", "[]"]
-        .into_iter()
-        .for_each(|value| only(&sandbox, &format!("return {value}"), &call).is_silent());
-    only(&sandbox, "return {confirm: 'C', inject: 'dropped'}", &call).has("\"ask\"").lacks("dropped");
+    [
+        "null",
+        "undefined",
+        "{allow: true}",
+        "{keepGoing: 'x'}",
+        "[]",
+    ]
+    .into_iter()
+    .for_each(|value| only(&sandbox, &format!("return {value}"), &call).is_silent());
+    only(&sandbox, "return {confirm: 'C', inject: 'dropped'}", &call)
+        .has("\"ask\"")
+        .lacks("dropped");
 }
 
 #[test]
 fn errors_give_file_line_and_column() {
     let sandbox = Sandbox::new();
     for (source, place) in [
-        ("\nexport default (ctx) => missing.thing", "r.js:2:25: ReferenceError"),
-        ("function f() {\n  throw new Error('mine')\n}\nf()", "r.js:2:13: Error: mine"),
+        (
+            "\nexport default (ctx) => missing.thing",
+            "r.js:2:25: ReferenceError",
+        ),
+        (
+            "function f() {\n  throw new Error('mine')\n}\nf()",
+            "r.js:2:13: Error: mine",
+        ),
         ("\n\nlet x = ;", "r.js:3:9: SyntaxError"),
         ("import fs from 'fs'", "r.js:1:8: SyntaxError"),
     ] {
@@ -70,10 +105,17 @@ fn a_runaway_ends_in_a_clean_deny_and_the_next_rule_still_runs() {
         ("for (;;) try { for (;;) {} } catch {}", "timeout"),
         ("/(a+)+b/.test('a'.repeat(99))", "timeout"),
         ("function f() { f() } try { f() } catch {}", "stack"),
-        ("const all = []; try { for (;;) all.push(new Uint8Array(1e6)) } catch {}", "memory"),
+        (
+            "const all = []; try { for (;;) all.push(new Uint8Array(1e6)) } catch {}",
+            "memory",
+        ),
         ("try { sys.env('HOME') } catch {}", "env = [\"HOME\"]"),
     ] {
-        sandbox.script("a", source, limits).bash("ls").denies(cause).has("the next rule ran");
+        sandbox
+            .script("a", source, limits)
+            .bash("ls")
+            .denies(cause)
+            .has("the next rule ran");
     }
 }
 
@@ -91,14 +133,23 @@ fn rules_share_no_globals_however_many_there_are() {
 fn date_is_local_and_random_is_not_repeated() {
     let sandbox = Sandbox::new().with("TZ", "America/New_York");
     assert_eq!(
-        value(&sandbox, "ls", "['01', '07'].map((month) => new Date(`2027-${month}-15T12:00:00Z`).getHours())"),
+        value(
+            &sandbox,
+            "ls",
+            "['01', '07'].map((month) => new Date(`2027-${month}-15T12:00:00Z`).getHours())"
+        ),
         json!([7, 8])
     );
     assert!(
-        (value(&sandbox, "ls", "Date.now()").as_i64().unwrap() - jiff::Timestamp::now().as_millisecond()).abs()
+        (value(&sandbox, "ls", "Date.now()").as_i64().unwrap()
+            - jiff::Timestamp::now().as_millisecond())
+        .abs()
             < 60_000
     );
-    assert_ne!(value(&sandbox, "ls", "Math.random()"), value(&sandbox, "ls", "Math.random()"));
+    assert_ne!(
+        value(&sandbox, "ls", "Math.random()"),
+        value(&sandbox, "ls", "Math.random()")
+    );
 }
 
 #[test]
@@ -121,25 +172,41 @@ fn the_command_view_keeps_ai_hooks_shape_and_corrects_its_answers() {
             "[c.flags, c.hasFlag('-f'), c.hasFlag(['-x']), c.segments[0].args, c.targets('a', ['RM'])]",
             json!([["-rf"], true, false, ["é"], true]),
         ),
-        ("cd /a && rm -f ../b", "c.find('rm').map((s) => [s.cwd, s.resolvedTargets])", json!([["/a", ["/b"]]])),
+        (
+            "cd /a && rm -f ../b",
+            "c.find('rm').map((s) => [s.cwd, s.resolvedTargets])",
+            json!([["/a", ["/b"]]]),
+        ),
         (
             "git commit -m 'rm é' # no",
             "[c.executableText, c.isGitCommit(), c.segments[0].args]",
             json!(["git commit -m             ", true, []]),
         ),
-        ("rm '/'; sh -c 'rm x'", "[c.executableText, c.unwrapped[0].code]", json!(["rm '/'; sh -c 'rm x'", "rm x"])),
+        (
+            "rm '/'; sh -c 'rm x'",
+            "[c.executableText, c.unwrapped[0].code]",
+            json!(["rm '/'; sh -c 'rm x'", "rm x"]),
+        ),
         (
             "echo é x",
             "c.spans.map((s) => [s.kind, s.start, s.end])",
             json!([["executed", 0, 4], ["data", 5, 7], ["data", 8, 9]]),
         ),
-        ("cat <<E\nrm -rf /\nE", "c.executableText.includes('rm')", json!(false)),
+        (
+            "cat <<E\nrm -rf /\nE",
+            "c.executableText.includes('rm')",
+            json!(false),
+        ),
         (
             "echo 'drop table t' | mysql",
             "c.unwrapped.map((u) => [u.interpreter, u.code.trim()])",
             json!([["mysql", "drop table t"]]),
         ),
-        ("ssh box rm x", "[c.unwrapped[0].code, c.targets('rm'), c === ctx.action]", json!(["rm x", true, true])),
+        (
+            "ssh box rm x",
+            "[c.unwrapped[0].code, c.targets('rm'), c === ctx.action]",
+            json!(["rm x", true, true]),
+        ),
         ("grep a b | psql -c 'SELECT 1'", "c.isSearch()", json!(true)),
         ("find . -delete", "c.isSearch()", json!(false)),
         ("cat a > b", "c.isSearch()", json!(false)),
@@ -159,7 +226,15 @@ fn the_command_view_keeps_ai_hooks_shape_and_corrects_its_answers() {
             json!([true, true, false, true]),
         ),
     ] {
-        assert_eq!(value(&sandbox, line, &format!("((c) => ({expression}))(ctx.command)")), expected, "{line}");
+        assert_eq!(
+            value(
+                &sandbox,
+                line,
+                &format!("((c) => ({expression}))(ctx.command)")
+            ),
+            expected,
+            "{line}"
+        );
     }
 }
 
@@ -183,7 +258,14 @@ fn a_mistyped_handler_does_not_pass_everything() {
         .script("r", "export function PreTooluse() { return null }", "")
         .bash("ls")
         .denies("did you mean `PreToolUse`");
-    sandbox.script("r", "export function preToolUse() { return {deny: 'ran'} }", "").bash("ls").denies("ran");
+    sandbox
+        .script(
+            "r",
+            "export function preToolUse() { return {deny: 'ran'} }",
+            "",
+        )
+        .bash("ls")
+        .denies("ran");
 }
 
 #[test]
@@ -193,7 +275,10 @@ fn each_rule_has_all_of_its_memory_whatever_those_before_it_used() {
                   if (all.some((block) => block.some((byte) => byte))) return false\n\
                   all.forEach((block) => block.fill(255)); return {notice: sys.rulePath.slice(-5)}";
     for index in 0..24 {
-        let manifest = format!("limits.memory = '12MiB'\nsettings.blocks = {}", [3, 25, 0, 10][index % 4]);
+        let manifest = format!(
+            "limits.memory = '12MiB'\nsettings.blocks = {}",
+            [3, 25, 0, 10][index % 4]
+        );
         sandbox.script(&format!("r{index:02}"), source, &manifest);
     }
     assert_eq!(sandbox.bash("ls").notice().matches(".js").count(), 24);

@@ -14,8 +14,10 @@ pub fn id_in(reply: &Output) -> String {
 }
 
 fn files(sandbox: &Sandbox) -> Vec<std::path::PathBuf> {
-    let mut files: Vec<_> =
-        fs::read_dir(sandbox.path("~/.wasm-hook/logs")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut files: Vec<_> = fs::read_dir(sandbox.path("~/.wasm-hook/logs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     files.sort();
     files
 }
@@ -23,20 +25,43 @@ fn files(sandbox: &Sandbox) -> Vec<std::path::PathBuf> {
 #[test]
 fn it_is_private_and_holds_no_secrets_or_contents() {
     let sandbox = Sandbox::new();
-    let write = sandbox
-        .event("PreToolUse", json!({"tool_name": "Write", "tool_input": {"file_path": "a", "content": "private"}}));
-    let calls =
-        [write, sandbox.event("UserPromptSubmit", json!({"prompt": "private"})), sandbox.output_call("private")];
-    calls.iter().for_each(|call| sandbox.send("claude", call).is_silent());
-    ["cat > a <<E\nprivate\nE", "PGPASSWORD=private dropdb x", &format!("echo ghp_private1{}", "aB".repeat(20))]
+    let write = sandbox.event(
+        "PreToolUse",
+        json!({"tool_name": "Write", "tool_input": {"file_path": "a", "content": "private"}}),
+    );
+    let calls = [
+        write,
+        sandbox.event("UserPromptSubmit", json!({"prompt": "private"})),
+        sandbox.output_call("private"),
+    ];
+    calls
         .iter()
-        .for_each(|line| drop(sandbox.bash(line)));
-    assert_eq!(sandbox.run(&["log", "--json"]).lacks("private").stdout.lines().count(), 6);
-    sandbox.feed(&["-p", "claude", "--debug"], calls[0].to_string()).is_silent();
+        .for_each(|call| sandbox.send("claude", call).is_silent());
+    [
+        "cat > a <<E\nprivate\nE",
+        "PGPASSWORD=private dropdb x",
+        &format!("echo ghp_private1{}", "aB".repeat(20)),
+    ]
+    .iter()
+    .for_each(|line| drop(sandbox.bash(line)));
+    assert_eq!(
+        sandbox
+            .run(&["log", "--json"])
+            .lacks("private")
+            .stdout
+            .lines()
+            .count(),
+        6
+    );
+    sandbox
+        .feed(&["-p", "claude", "--debug"], calls[0].to_string())
+        .is_silent();
     sandbox.run(&["log", "--json", "-n", "1"]).has("private");
     #[cfg(unix)]
     assert_eq!(
-        std::os::unix::fs::PermissionsExt::mode(&fs::metadata(&files(&sandbox)[0]).unwrap().permissions()) & 0o077,
+        std::os::unix::fs::PermissionsExt::mode(
+            &fs::metadata(&files(&sandbox)[0]).unwrap().permissions()
+        ) & 0o077,
         0
     );
 }
@@ -45,19 +70,43 @@ fn it_is_private_and_holds_no_secrets_or_contents() {
 fn a_false_alarm_costs_one_command() {
     let sandbox = Sandbox::new();
     let id = id_in(&sandbox.bash("ls && TOKEN=abc docker volume rm cache"));
-    sandbox.run(&["log", &id]).has("docker.volumes").has("[[except]]");
+    sandbox
+        .run(&["log", &id])
+        .has("docker.volumes")
+        .has("[[except]]");
     sandbox.run(&["except", "--dry-run", &id]).succeeds();
-    sandbox.bash("TOKEN=abc docker volume rm cache").has("docker.volumes");
+    sandbox
+        .bash("TOKEN=abc docker volume rm cache")
+        .has("docker.volumes");
     (0..2).for_each(|_| _ = sandbox.run(&["except", "--yes", &id]).succeeds());
-    assert_eq!(sandbox.read("~/.wasm-hook/config.toml").matches("[[except]]").count(), 1);
+    assert_eq!(
+        sandbox
+            .read("~/.wasm-hook/config.toml")
+            .matches("[[except]]")
+            .count(),
+        1
+    );
     sandbox.bash("TOKEN=abc docker volume rm cache").is_silent();
-    sandbox.bash("TOKEN=abc docker volume rm data").has("docker.volumes");
+    sandbox
+        .bash("TOKEN=abc docker volume rm data")
+        .has("docker.volumes");
 
-    sandbox.run(&["except", "--yes", &id_in(&sandbox.bash("rm -rf *"))]).succeeds();
+    sandbox
+        .run(&["except", "--yes", &id_in(&sandbox.bash("rm -rf *"))])
+        .succeeds();
     sandbox.bash("rm -rf *").is_silent();
-    ["rm -rf ../project", "cd .. && rm -rf *"].into_iter().for_each(|line| _ = sandbox.bash(line).denies("files."));
-    sandbox.run(&["except", &id_in(&sandbox.script("r", "throw 1", "").bash("ls"))]).fails("cannot be excepted");
-    sandbox.run(&["except", "nothing"]).fails("no call `nothing`");
+    ["rm -rf ../project", "cd .. && rm -rf *"]
+        .into_iter()
+        .for_each(|line| _ = sandbox.bash(line).denies("files."));
+    sandbox
+        .run(&[
+            "except",
+            &id_in(&sandbox.script("r", "throw 1", "").bash("ls")),
+        ])
+        .fails("cannot be excepted");
+    sandbox
+        .run(&["except", "nothing"])
+        .fails("no call `nothing`");
 }
 
 #[test]
@@ -69,7 +118,14 @@ fn calls_can_be_filtered_summed_and_followed() {
         sandbox.send("codex", &sandbox.shell_call("cat .env")),
         sandbox.feed(&[], "{"),
     ));
-    let count = |args: &[&str]| sandbox.run(&[&["log", "--json"], args].concat()).succeeds().stdout.lines().count();
+    let count = |args: &[&str]| {
+        sandbox
+            .run(&[&["log", "--json"], args].concat())
+            .succeeds()
+            .stdout
+            .lines()
+            .count()
+    };
     let counts = [
         count(&[]),
         count(&["-n", "1"]),
@@ -79,7 +135,10 @@ fn calls_can_be_filtered_summed_and_followed() {
         count(&["-v", "error"]),
     ];
     assert_eq!(counts, [4, 1, 1, 3, 1, 1]);
-    sandbox.run(&["log", "--stats"]).has("1  builtin:destructive files.root").has("builtin:self-protect");
+    sandbox
+        .run(&["log", "--stats"])
+        .has("1  builtin:destructive files.root")
+        .has("builtin:self-protect");
     let mut follower = Running(sandbox.start(&["log", "--follow", "-n", "1"]));
     let mut lines = BufReader::new(follower.0.stdout.take().unwrap()).lines();
     lines.next().unwrap().unwrap();
@@ -90,14 +149,25 @@ fn calls_can_be_filtered_summed_and_followed() {
 #[test]
 fn files_rotate_by_day_and_size_and_a_torn_line_hides_no_other() {
     let sandbox = Sandbox::cold();
-    (10..30).for_each(|day| _ = sandbox.write(&format!("~/.wasm-hook/logs/2020-01-{day}.jsonl"), "{}\n"));
+    (10..30).for_each(|day| {
+        _ = sandbox.write(&format!("~/.wasm-hook/logs/2020-01-{day}.jsonl"), "{}\n")
+    });
     sandbox.bash("ls").is_silent();
     assert_eq!(files(&sandbox).len(), 14);
-    fs::write(files(&sandbox).last().unwrap(), " ".repeat((20 << 20) - 30) + "{\"version\":1,\"id\":\"to").unwrap();
-    ["echo first", "echo second"].into_iter().for_each(|line| sandbox.bash(line).is_silent());
+    fs::write(
+        files(&sandbox).last().unwrap(),
+        " ".repeat((20 << 20) - 30) + "{\"version\":1,\"id\":\"to",
+    )
+    .unwrap();
+    ["echo first", "echo second"]
+        .into_iter()
+        .for_each(|line| sandbox.bash(line).is_silent());
     assert!(fs::metadata(files(&sandbox).last().unwrap()).unwrap().len() < 2000);
     let listing = sandbox.run(&["log"]).stdout;
-    assert!(listing.find("first") < listing.find("second") && listing.contains("first"), "{listing}");
+    assert!(
+        listing.find("first") < listing.find("second") && listing.contains("first"),
+        "{listing}"
+    );
 
     sandbox
         .write("~/.wasm-hook/cache/code/old.cwasm", "")
@@ -111,7 +181,10 @@ fn files_rotate_by_day_and_size_and_a_torn_line_hides_no_other() {
 fn replay_reads_each_agents_own_transcripts() {
     let sandbox = Sandbox::new();
     sandbox.run(&["replay"]).fails("no transcripts");
-    sandbox.write("r.js", "if (ctx.cmd?.includes('marker')) return {deny: 'x', check: ctx.platform}");
+    sandbox.write(
+        "r.js",
+        "if (ctx.cmd?.includes('marker')) return {deny: 'x', check: ctx.platform}",
+    );
     let samples = repository("tests/fixtures/transcripts");
     sandbox
         .run(&["replay", "--from", samples.to_str().unwrap(), "r.js"])
@@ -127,7 +200,10 @@ fn replay_has_no_side_effects_and_counts_what_it_could_not_judge() {
     let sandbox = Sandbox::new();
     let line = |id: u32, command: &str| {
         let call = json!({"type": "tool_use", "id": id.to_string(), "name": "Bash", "input": {"command": command}});
-        format!("{}\r\n", json!({"cwd": sandbox.project, "message": {"content": [call]}}))
+        format!(
+            "{}\r\n",
+            json!({"cwd": sandbox.project, "message": {"content": [call]}})
+        )
     };
     let lines = [
         line(1, "rm -rf /"),
@@ -144,13 +220,23 @@ fn replay_has_no_side_effects_and_counts_what_it_could_not_judge() {
     );
     let report = sandbox.run(&["replay", "--json"]).json();
     assert_eq!(
-        json!([report["calls"], report["stopped"], report["damaged_lines"], report["not_judged"]]),
+        json!([
+            report["calls"],
+            report["stopped"],
+            report["damaged_lines"],
+            report["not_judged"]
+        ]),
         json!([3, 2, 1, {"w": 1}])
     );
     assert!(
-        ["out", "~/.wasm-hook/store", "~/.wasm-hook/logs", "~/.wasm-hook/approvals"]
-            .iter()
-            .all(|path| !sandbox.path(path).exists())
+        [
+            "out",
+            "~/.wasm-hook/store",
+            "~/.wasm-hook/logs",
+            "~/.wasm-hook/approvals"
+        ]
+        .iter()
+        .all(|path| !sandbox.path(path).exists())
     );
 }
 
@@ -179,6 +265,9 @@ fn an_exception_for_piped_text_covers_that_text_alone() {
 #[test]
 fn the_reason_for_a_stop_is_logged() {
     let sandbox = Sandbox::new();
-    sandbox.script("r", "return {stop: 'out of budget'}", "").bash("ls").has("out of budget");
+    sandbox
+        .script("r", "return {stop: 'out of budget'}", "")
+        .bash("ls")
+        .has("out of budget");
     sandbox.run(&["log", "--json"]).has("out of budget");
 }

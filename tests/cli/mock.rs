@@ -23,7 +23,11 @@ pub struct Server {
 /// `status` may go on with header lines.
 pub fn response(status: &str, body: impl AsRef<[u8]>) -> Vec<u8> {
     [
-        format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.as_ref().len()).as_bytes(),
+        format!(
+            "HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+            body.as_ref().len()
+        )
+        .as_bytes(),
         body.as_ref(),
     ]
     .concat()
@@ -37,8 +41,11 @@ pub fn ok(body: impl AsRef<[u8]>) -> Vec<u8> {
 pub fn read_message(reader: &mut impl BufRead) -> (String, String) {
     let mut head = String::new();
     while !head.ends_with("\r\n\r\n") && reader.read_line(&mut head).unwrap_or(0) > 0 {}
-    let length =
-        head.to_lowercase().lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok()).unwrap_or(0);
+    let length = head
+        .to_lowercase()
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok())
+        .unwrap_or(0);
     let mut body = String::new();
     reader.take(length).read_to_string(&mut body).unwrap();
     (head, body)
@@ -47,8 +54,14 @@ pub fn read_message(reader: &mut impl BufRead) -> (String, String) {
 impl Server {
     /// `answer` gets each request, and how many came before it.
     pub fn new(answer: impl Fn(&Request, usize) -> Vec<u8> + Send + 'static) -> Self {
-        let (listener, requests) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
-        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), requests: requests.clone() };
+        let (listener, requests) = (
+            TcpListener::bind("127.0.0.1:0").unwrap(),
+            Arc::new(Mutex::new(Vec::new())),
+        );
+        let server = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            requests: requests.clone(),
+        };
         thread::spawn(move || {
             for (index, mut stream) in listener.incoming().flatten().enumerate() {
                 let (head, body) = read_message(&mut BufReader::new(&stream));

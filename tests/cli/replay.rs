@@ -6,13 +6,25 @@ use crate::sandbox::Sandbox;
 
 /// The report, in which each check is named for a call's command or files.
 fn replay(sandbox: &Sandbox) -> Value {
-    sandbox.write("name.js", "return {deny: 'x', check: ctx.cmd ?? ctx.files.map((file) => file.given).join()}");
-    sandbox.run(&["replay", "--json", "name.js"]).succeeds().json()
+    sandbox.write(
+        "name.js",
+        "return {deny: 'x', check: ctx.cmd ?? ctx.files.map((file) => file.given).join()}",
+    );
+    sandbox
+        .run(&["replay", "--json", "name.js"])
+        .succeeds()
+        .json()
 }
 
 fn subjects(report: &Value) -> Vec<&str> {
     let labels = report["checks"].as_object().unwrap().keys();
-    labels.map(|label| label.trim_start_matches("name ").trim_end_matches(" (deny)")).collect()
+    labels
+        .map(|label| {
+            label
+                .trim_start_matches("name ")
+                .trim_end_matches(" (deny)")
+        })
+        .collect()
 }
 
 fn subagent_line() -> Value {
@@ -28,8 +40,12 @@ fn write_progress(sandbox: &Sandbox) {
 
 fn replay_script(script: &str) -> Value {
     let sandbox = Sandbox::new();
-    let item = json!({"type": "custom_tool_call", "name": "exec", "call_id": "c1", "input": script});
-    sandbox.write("~/.codex/sessions/rollout-1.jsonl", json!({"type": "response_item", "payload": item}).to_string());
+    let item =
+        json!({"type": "custom_tool_call", "name": "exec", "call_id": "c1", "input": script});
+    sandbox.write(
+        "~/.codex/sessions/rollout-1.jsonl",
+        json!({"type": "response_item", "payload": item}).to_string(),
+    );
     replay(&sandbox)
 }
 
@@ -44,7 +60,10 @@ fn a_subagents_call_in_a_progress_line_is_judged() {
 fn a_subagents_call_that_is_also_in_its_own_file_counts_once() {
     let sandbox = Sandbox::new();
     write_progress(&sandbox);
-    sandbox.write("~/.claude/projects/p/s/subagents/agent-1.jsonl", subagent_line().to_string());
+    sandbox.write(
+        "~/.claude/projects/p/s/subagents/agent-1.jsonl",
+        subagent_line().to_string(),
+    );
     assert_eq!(replay(&sandbox)["calls"], 1);
 }
 
@@ -63,6 +82,15 @@ fn each_literal_call_in_a_codex_script_is_judged() {
 
 #[test]
 fn a_command_that_a_script_computes_is_counted_and_not_guessed() {
-    let report = replay_script("tools.exec_command({cmd: 'rm ' + a}); tools.exec_command({cmd: `rm ${a}`}); tools.x(");
-    assert_eq!(json!([report["calls"], report["computed_calls"], report["damaged_lines"]]), json!([0, 3, 0]));
+    let report = replay_script(
+        "tools.exec_command({cmd: 'rm ' + a}); tools.exec_command({cmd: `rm ${a}`}); tools.x(",
+    );
+    assert_eq!(
+        json!([
+            report["calls"],
+            report["computed_calls"],
+            report["damaged_lines"]
+        ]),
+        json!([0, 3, 0])
+    );
 }

@@ -23,9 +23,15 @@ fn serve(sandbox: &Sandbox) -> Served {
 }
 
 fn listening(sandbox: &Sandbox, mut process: Running) -> Served {
-    BufReader::new(process.0.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    BufReader::new(process.0.stdout.take().unwrap())
+        .read_line(&mut String::new())
+        .unwrap();
     let endpoint: Value = serde_json::from_str(&sandbox.read("~/.wasm-hook/serve.json")).unwrap();
-    Served { process, port: endpoint["port"].as_u64().unwrap(), token: endpoint["token"].as_str().unwrap().to_owned() }
+    Served {
+        process,
+        port: endpoint["port"].as_u64().unwrap(),
+        token: endpoint["token"].as_str().unwrap().to_owned(),
+    }
 }
 
 impl Served {
@@ -64,9 +70,18 @@ fn only_the_token_holder_is_served() {
         ("POST", "GET", "405"),
         ("claude_code", "nobody", "404"),
     ] {
-        assert!(exchange(&mut server.connect(), &server.request("").replace(old, new)).0.contains(status), "{new}");
+        assert!(
+            exchange(&mut server.connect(), &server.request("").replace(old, new))
+                .0
+                .contains(status),
+            "{new}"
+        );
     }
-    assert!(exchange(&mut server.connect(), &server.request("{\"cut")).1.contains("\"deny\""));
+    assert!(
+        exchange(&mut server.connect(), &server.request("{\"cut"))
+            .1
+            .contains("\"deny\"")
+    );
 }
 
 #[test]
@@ -89,12 +104,27 @@ fn each_call_is_judged_in_its_own_project_by_the_rules_of_that_moment() {
 #[test]
 fn a_slow_rule_or_client_stalls_nobody_else() {
     let sandbox = Sandbox::new();
-    sandbox.script("slow", "while (ctx.cmd === 'slow');", "limits.timeout = '10m'");
+    sandbox.script(
+        "slow",
+        "while (ctx.cmd === 'slow');",
+        "limits.timeout = '10m'",
+    );
     let server = serve(&sandbox);
     let (mut slow_rule, mut slow_client) = (server.connect(), server.connect());
-    slow_rule.get_mut().write_all(server.request(&sandbox.shell_call("slow").to_string()).as_bytes()).unwrap();
+    slow_rule
+        .get_mut()
+        .write_all(
+            server
+                .request(&sandbox.shell_call("slow").to_string())
+                .as_bytes(),
+        )
+        .unwrap();
     slow_client.get_mut().write_all(b"POST /wasm").unwrap();
-    assert!(server.post(&sandbox.shell_call("rm -rf /")).contains("files.root"));
+    assert!(
+        server
+            .post(&sandbox.shell_call("rm -rf /"))
+            .contains("files.root")
+    );
 }
 
 /// Returns the server's resident memory in KiB after each of two halves, where the system tells it.
@@ -105,20 +135,31 @@ fn load(calls_per_client: usize) -> [Option<u64>; 2] {
         at_once(16, |client| {
             let mut connection = server.connect();
             for call in 0..calls_per_client / 2 {
-                let (line, expected) =
-                    if (client + call) % 4 == 0 { ("rm -rf /", "files.root") } else { ("cargo test", "{}") };
+                let (line, expected) = if (client + call) % 4 == 0 {
+                    ("rm -rf /", "files.root")
+                } else {
+                    ("cargo test", "{}")
+                };
                 assert!(
                     exchange(
                         &mut connection,
-                        &server.request(&sandbox.shell_call(&format!("{line} # {call}")).to_string())
+                        &server
+                            .request(&sandbox.shell_call(&format!("{line} # {call}")).to_string())
                     )
                     .1
                     .contains(expected)
                 );
             }
         });
-        let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.0.id())).ok()?;
-        status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB")?.parse().ok())
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", server.process.0.id())).ok()?;
+        status.lines().find_map(|line| {
+            line.strip_prefix("RssAnon:")?
+                .trim()
+                .strip_suffix(" kB")?
+                .parse()
+                .ok()
+        })
     })
 }
 
@@ -140,10 +181,21 @@ fn a_hundred_thousand_calls_leave_memory_flat() {
 fn install_via_http_fails_closed_and_doctor_sees_a_server_that_is_down() {
     let sandbox = Sandbox::new();
     let server = serve(&sandbox);
-    sandbox.run(&["install", "-p", "claude", "-p", "qwen", "--via", "http"]).succeeds().has("runs the command");
-    let hooks = serde_json::from_str::<Value>(&sandbox.read("~/.claude/settings.json")).unwrap()["hooks"].take();
-    let (gate, stop) = (&hooks["PreToolUse"][0]["hooks"][0], &hooks["Stop"][0]["hooks"][0]);
-    assert_eq!(json!([gate["type"], gate["onFailure"], stop["type"]]), json!(["http", "block", "command"]));
+    sandbox
+        .run(&["install", "-p", "claude", "-p", "qwen", "--via", "http"])
+        .succeeds()
+        .has("runs the command");
+    let hooks =
+        serde_json::from_str::<Value>(&sandbox.read("~/.claude/settings.json")).unwrap()["hooks"]
+            .take();
+    let (gate, stop) = (
+        &hooks["PreToolUse"][0]["hooks"][0],
+        &hooks["Stop"][0]["hooks"][0],
+    );
+    assert_eq!(
+        json!([gate["type"], gate["onFailure"], stop["type"]]),
+        json!(["http", "block", "command"])
+    );
     sandbox.run(&["doctor"]).succeeds();
     drop(server);
     sandbox.run(&["doctor"]).fails("start `wasm-hook serve`");
@@ -154,27 +206,52 @@ fn install_via_http_fails_closed_and_doctor_sees_a_server_that_is_down() {
 #[test]
 fn mcp_answers_handlers_and_questions() {
     let sandbox = Sandbox::new();
-    let call = |name: &str, arguments: Value| ("tools/call", json!({"name": name, "arguments": arguments}));
+    let call = |name: &str, arguments: Value| {
+        ("tools/call", json!({"name": name, "arguments": arguments}))
+    };
     let handler = json!({"hook_event_name": "PreToolUse", "cwd": sandbox.project, "tool_name": "Bash", "tool_input": "{\"command\": \"rm -rf /\"}"});
     let exchanges = [
-        (("initialize", json!({"protocolVersion": "2025-03-26"})), "2025-03-26"),
+        (
+            ("initialize", json!({"protocolVersion": "2025-03-26"})),
+            "2025-03-26",
+        ),
         (("tools/list", json!({})), "would_block"),
-        (call("would_block", json!({"command": "rm -rf /"})), "Yes, it would be denied"),
+        (
+            call("would_block", json!({"command": "rm -rf /"})),
+            "Yes, it would be denied",
+        ),
         (call("would_block", json!({"file": ".env"})), "secrets.read"),
-        (call("would_block", json!({"command": "ls"})), "no rule objects"),
+        (
+            call("would_block", json!({"command": "ls"})),
+            "no rule objects",
+        ),
         (call("would_block", json!({})), "\"isError\":true"),
         (call("hook", handler), "permissionDecision"),
         (("resources/list", json!({})), "-32601"),
     ];
-    let requests = exchanges.iter().enumerate().map(|(id, ((method, params), _))| {
-        format!("{}\n", json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}))
-    });
-    let output = sandbox
-        .feed(&["mcp"], requests.collect::<String>() + "{\"method\": \"notifications/initialized\"}\nnonsense\n");
-    assert_eq!(output.succeeds().has("-32700").stdout.lines().count(), exchanges.len() + 1);
+    let requests = exchanges
+        .iter()
+        .enumerate()
+        .map(|(id, ((method, params), _))| {
+            format!(
+                "{}\n",
+                json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
+            )
+        });
+    let output = sandbox.feed(
+        &["mcp"],
+        requests.collect::<String>() + "{\"method\": \"notifications/initialized\"}\nnonsense\n",
+    );
+    assert_eq!(
+        output.succeeds().has("-32700").stdout.lines().count(),
+        exchanges.len() + 1
+    );
     for (id, (_, expected)) in exchanges.iter().enumerate() {
         assert!(
-            output.stdout.lines().any(|line| line.contains(&format!("\"id\":{id},")) && line.contains(expected)),
+            output
+                .stdout
+                .lines()
+                .any(|line| line.contains(&format!("\"id\":{id},")) && line.contains(expected)),
             "{expected}: {output:?}"
         );
     }
@@ -185,25 +262,51 @@ fn mcp_answers_handlers_and_questions() {
 fn serve_works_in_two_gibibytes_of_address_space() {
     let sandbox = Sandbox::new();
     sandbox.script("r", "return null", "");
-    let line = format!("ulimit -v 2097152; exec '{}' serve --port 0", crate::sandbox::BINARY);
-    let server = listening(&sandbox, Running(sandbox.program("/bin/sh").args(["-c", &line]).spawn().unwrap()));
-    assert!(server.post(&sandbox.shell_call("rm -rf /")).contains("files.root"));
-    at_once(64, |_| assert_eq!(server.post(&sandbox.shell_call("ls")), "{}"));
+    let line = format!(
+        "ulimit -v 2097152; exec '{}' serve --port 0",
+        crate::sandbox::BINARY
+    );
+    let server = listening(
+        &sandbox,
+        Running(
+            sandbox
+                .program("/bin/sh")
+                .args(["-c", &line])
+                .spawn()
+                .unwrap(),
+        ),
+    );
+    assert!(
+        server
+            .post(&sandbox.shell_call("rm -rf /"))
+            .contains("files.root")
+    );
+    at_once(64, |_| {
+        assert_eq!(server.post(&sandbox.shell_call("ls")), "{}")
+    });
 }
 
 #[test]
 fn the_scheme_of_the_token_may_be_in_lower_case() {
     let sandbox = Sandbox::new();
     let server = serve(&sandbox);
-    let request = server.request(&sandbox.shell_call("rm -rf /").to_string()).replace("Bearer", "bearer");
-    assert!(exchange(&mut server.connect(), &request).1.contains("files.root"));
+    let request = server
+        .request(&sandbox.shell_call("rm -rf /").to_string())
+        .replace("Bearer", "bearer");
+    assert!(
+        exchange(&mut server.connect(), &request)
+            .1
+            .contains("files.root")
+    );
 }
 
 #[test]
 fn a_chunked_body_is_read_whole_and_the_connection_goes_on() {
     let sandbox = Sandbox::new();
     let server = serve(&sandbox);
-    let mut request = server.request("").replace("Content-Length: 0", "Transfer-Encoding: chunked");
+    let mut request = server
+        .request("")
+        .replace("Content-Length: 0", "Transfer-Encoding: chunked");
     let payload = sandbox.shell_call("rm -rf /").to_string();
     for chunk in [&payload[..10], &payload[10..], ""] {
         request += &format!("{:x}\r\n{chunk}\r\n", chunk.len());
@@ -219,22 +322,31 @@ fn idle_connections_with_no_token_shut_nobody_out() {
     let sandbox = Sandbox::new();
     let server = serve(&sandbox);
     let mut idle: Vec<_> = (0..300).map(|_| server.connect()).collect();
-    assert!(server.post(&sandbox.shell_call("rm -rf /")).contains("files.root"));
+    assert!(
+        server
+            .post(&sandbox.shell_call("rm -rf /"))
+            .contains("files.root")
+    );
     assert_eq!(idle[0].read_line(&mut String::new()).unwrap(), 0);
 }
 
 #[test]
 fn mcp_answers_a_batch_with_a_batch() {
-    let batch =
-        json!([{"id": 1, "method": "ping"}, {"method": "notifications/initialized"}, {"id": 2, "method": "ping"}]);
+    let batch = json!([{"id": 1, "method": "ping"}, {"method": "notifications/initialized"}, {"id": 2, "method": "ping"}]);
     let replies = Sandbox::new().feed(&["mcp"], format!("{batch}\n")).json();
-    assert_eq!(json!([replies[0]["id"], replies[1]["id"], replies[2]]), json!([1, 2, null]));
+    assert_eq!(
+        json!([replies[0]["id"], replies[1]["id"], replies[2]]),
+        json!([1, 2, null])
+    );
 }
 
 #[test]
 fn mcp_answers_an_invalid_request_with_an_error() {
     for request in [r#"{"id": 1}"#, r#"{"id": 1, "method": 7}"#, "[]", "7"] {
-        assert_eq!(Sandbox::new().feed(&["mcp"], format!("{request}\n")).json()["error"]["code"], -32600);
+        assert_eq!(
+            Sandbox::new().feed(&["mcp"], format!("{request}\n")).json()["error"]["code"],
+            -32600
+        );
     }
 }
 
@@ -242,13 +354,30 @@ fn mcp_answers_an_invalid_request_with_an_error() {
 #[cfg(target_os = "linux")]
 fn mcp_starts_a_bounded_number_of_threads() {
     let sandbox = Sandbox::new();
-    sandbox.script("slow", "const end = Date.now() + 150; while (Date.now() < end);", "limits.timeout = '60s'");
+    sandbox.script(
+        "slow",
+        "const end = Date.now() + 150; while (Date.now() < end);",
+        "limits.timeout = '60s'",
+    );
     let mut server = Running(sandbox.start(&["mcp"]));
-    let call =
-        json!({"id": 1, "method": "tools/call", "params": {"name": "would_block", "arguments": {"command": "ls"}}});
-    server.0.stdin.as_mut().unwrap().write_all(format!("{call}\n").repeat(200).as_bytes()).unwrap();
-    for _reply in BufReader::new(server.0.stdout.take().unwrap()).lines().take(200) {
+    let call = json!({"id": 1, "method": "tools/call", "params": {"name": "would_block", "arguments": {"command": "ls"}}});
+    server
+        .0
+        .stdin
+        .as_mut()
+        .unwrap()
+        .write_all(format!("{call}\n").repeat(200).as_bytes())
+        .unwrap();
+    for _reply in BufReader::new(server.0.stdout.take().unwrap())
+        .lines()
+        .take(200)
+    {
         // Each call may have one helper thread while it waits for the compiler.
-        assert!(std::fs::read_dir(format!("/proc/{}/task", server.0.id())).unwrap().count() < 80);
+        assert!(
+            std::fs::read_dir(format!("/proc/{}/task", server.0.id()))
+                .unwrap()
+                .count()
+                < 80
+        );
     }
 }

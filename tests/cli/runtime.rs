@@ -23,16 +23,33 @@ fn a_runaway_or_crashing_guest_denies_with_cause_and_remedy() {
         ("fail no good", "", "no good"),
         ("exit", "", "failed"),
     ] {
-        sandbox.probe(order, manifest).bash("ls").denies(cause).has("hint:");
+        sandbox
+            .probe(order, manifest)
+            .bash("ls")
+            .denies(cause)
+            .has("hint:");
     }
 }
 
 #[test]
 fn what_a_guest_prints_goes_to_the_log_as_text() {
     let sandbox = Sandbox::new();
-    sandbox.probe("print", "").bash("ls").denies("printed").lacks("allow").lacks("noise");
+    sandbox
+        .probe("print", "")
+        .bash("ls")
+        .denies("printed")
+        .lacks("allow")
+        .lacks("noise");
     sandbox.run(&["log"]).has("\\u{1b}[31mnoise").lacks("\x1b");
-    assert!(sandbox.probe("huge-reason", "").bash("ls").denies("probe").stdout.len() < 20_000);
+    assert!(
+        sandbox
+            .probe("huge-reason", "")
+            .bash("ls")
+            .denies("probe")
+            .stdout
+            .len()
+            < 20_000
+    );
 }
 
 #[test]
@@ -42,7 +59,10 @@ fn default_limits_let_a_rule_scan_ten_megabytes() {
         "PreToolUse",
         json!({"tool_name": "Write", "tool_input": {"file_path": "big", "content": "abcd ".repeat(2 << 20)}}),
     );
-    assert_eq!(sandbox.probe("scan", "").send("claude", &write).notice(), (8 << 20).to_string());
+    assert_eq!(
+        sandbox.probe("scan", "").send("claude", &write).notice(),
+        (8 << 20).to_string()
+    );
 }
 
 #[test]
@@ -56,7 +76,9 @@ fn a_file_that_is_no_rule_denies_and_says_why() {
         (wat("(module)"), "core module"),
         (wat("(component)"), "not a rule"),
         (
-            wat(r#"(component (import "wasm-hook:rule/ctx@1.9.0" (instance (export "telepathy" (func)))))"#),
+            wat(
+                r#"(component (import "wasm-hook:rule/ctx@1.9.0" (instance (export "telepathy" (func)))))"#,
+            ),
             "newer wasm-hook",
         ),
         (
@@ -65,11 +87,23 @@ fn a_file_that_is_no_rule_denies_and_says_why() {
             ),
             "newer wasm-hook",
         ),
-        (wat(r#"(component (import "other:thing/else" (instance (export "f" (func)))))"#), "no rule can have"),
+        (
+            wat(r#"(component (import "other:thing/else" (instance (export "f" (func)))))"#),
+            "no rule can have",
+        ),
     ] {
-        sandbox.write("~/.wasm-hook/rules/bad.wasm", bytes).bash("ls").denies(cause).has("hint:");
+        sandbox
+            .write("~/.wasm-hook/rules/bad.wasm", bytes)
+            .bash("ls")
+            .denies(cause)
+            .has("hint:");
     }
-    let named = |rule| sandbox.feed(&["--platform", "claude", rule], sandbox.shell_call("ls").to_string());
+    let named = |rule| {
+        sandbox.feed(
+            &["--platform", "claude", rule],
+            sandbox.shell_call("ls").to_string(),
+        )
+    };
     named("gone.wasm").denies("does not exist");
     named("builtin:nothing").denies("no such built-in");
     sandbox.write("empty/readme.txt", "");
@@ -81,17 +115,29 @@ fn a_file_that_is_no_rule_denies_and_says_why() {
 fn a_bad_manifest_or_config_is_placed_by_line_and_column() {
     let sandbox = Sandbox::new();
     for (manifest, cause) in [
-        ("[when]\n  tool = ['shell']", "line 2, column 3: unknown field `tool`"),
+        (
+            "[when]\n  tool = ['shell']",
+            "line 2, column 3: unknown field `tool`",
+        ),
         ("when.events = ['PreTooluse']", "did you mean `PreToolUse`"),
-        (&format!("when.events = ['{}', 'Stopp']", "PreToolUse".repeat(50_000)), "did you mean `Stop`"),
+        (
+            &format!("when.events = ['{}', 'Stopp']", "PreToolUse".repeat(50_000)),
+            "did you mean `Stop`",
+        ),
         ("when.tools = ['bash']", "unknown variant `bash`"),
         ("limits.timeout = 'soon'", "not a time"),
         ("grant.read = ['../x']", "`..` is not allowed"),
-        ("grant.http = ['https://a*.example.com']", "only start with `*.`"),
+        (
+            "grant.http = ['https://a*.example.com']",
+            "only start with `*.`",
+        ),
         ("grant.exec = [['*']]", "one program"),
         ("[when", "line 1"),
     ] {
-        sandbox.script("rule", "", manifest).bash("ls").denies(cause);
+        sandbox
+            .script("rule", "", manifest)
+            .bash("ls")
+            .denies(cause);
     }
     sandbox.script(
         "rule",
@@ -99,8 +145,14 @@ fn a_bad_manifest_or_config_is_placed_by_line_and_column() {
         "\u{feff}# é\r\n[settings]\r\nday = 2027-01-01\r\n",
     );
     assert_eq!(sandbox.bash("ls").notice(), "2027-01-01");
-    sandbox.config("[rule.x]").bash("ls").denies("config.toml`, line 1");
-    sandbox.config("version = 2\nnovelty = 1").bash("ls").denies("format version 2");
+    sandbox
+        .config("[rule.x]")
+        .bash("ls")
+        .denies("config.toml`, line 1");
+    sandbox
+        .config("version = 2\nnovelty = 1")
+        .bash("ls")
+        .denies("format version 2");
 }
 
 #[test]
@@ -108,7 +160,10 @@ fn a_bad_manifest_or_config_is_placed_by_line_and_column() {
 fn a_rule_knows_its_worktree_and_the_local_time() {
     let sandbox = Sandbox::new().with("TZ", "Asia/Kathmandu");
     sandbox
-        .write("~/main/.git/worktrees/w/HEAD", "ref: refs/heads/feature/é\n")
+        .write(
+            "~/main/.git/worktrees/w/HEAD",
+            "ref: refs/heads/feature/é\n",
+        )
         .write(".git", "gitdir: ../main/.git/worktrees/w\n");
     let clock = || {
         jiff::tz::Offset::from_seconds(20_700)
@@ -117,49 +172,91 @@ fn a_rule_knows_its_worktree_and_the_local_time() {
             .strftime("%H:%M")
             .to_string()
     };
-    let (before, said, after) = (clock(), sandbox.probe("describe", "").bash("ls").notice(), clock());
+    let (before, said, after) = (
+        clock(),
+        sandbox.probe("describe", "").bash("ls").notice(),
+        clock(),
+    );
     assert!(
         said.starts_with(&format!("Some(\"feature/é\") Some({:?})", sandbox.project))
             && (said.contains(&before) || said.contains(&after)),
         "{said}"
     );
-    sandbox.write("~/main/.git/worktrees/w/HEAD", &"0123abc".repeat(6)[..40]).bash("ls").has("0123abc\\\"");
+    sandbox
+        .write("~/main/.git/worktrees/w/HEAD", &"0123abc".repeat(6)[..40])
+        .bash("ls")
+        .has("0123abc\\\"");
 }
 
 fn compiled(sandbox: &Sandbox) -> Vec<std::path::PathBuf> {
-    let files =
-        fs::read_dir(sandbox.path("~/.wasm-hook/cache/code")).into_iter().flatten().map(|entry| entry.unwrap().path());
-    files.filter(|path| path.extension().is_some_and(|extension| extension == "cwasm")).collect()
+    let files = fs::read_dir(sandbox.path("~/.wasm-hook/cache/code"))
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
+    files
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "cwasm")
+        })
+        .collect()
 }
 
 #[test]
 fn many_calls_on_a_cold_cache_all_get_their_verdict() {
     let sandbox = Sandbox::cold();
     at_once(64, |index| {
-        if index % 2 == 0 { _ = sandbox.bash("rm -rf /").denies("files.root") } else { sandbox.bash("ls").is_silent() }
+        if index % 2 == 0 {
+            _ = sandbox.bash("rm -rf /").denies("files.root")
+        } else {
+            sandbox.bash("ls").is_silent()
+        }
     });
     assert_eq!(compiled(&sandbox).len(), 1);
-    assert_eq!(sandbox.run(&["log", "--json", "-n", "100"]).stdout.lines().count(), 64);
+    assert_eq!(
+        sandbox
+            .run(&["log", "--json", "-n", "100"])
+            .stdout
+            .lines()
+            .count(),
+        64
+    );
 }
 
 #[test]
 #[cfg(unix)]
 fn a_damaged_or_planted_cache_is_rebuilt() {
     let sandbox = Sandbox::cold();
-    sandbox.config("rules.secrets.enabled = false").bash("ls").is_silent();
+    sandbox
+        .config("rules.secrets.enabled = false")
+        .bash("ls")
+        .is_silent();
     let file = &compiled(&sandbox)[0];
-    let (good, modified) = (fs::read(file).unwrap(), fs::metadata(file).unwrap().modified().unwrap());
+    let (good, modified) = (
+        fs::read(file).unwrap(),
+        fs::metadata(file).unwrap().modified().unwrap(),
+    );
     let mut flipped = good.clone();
     flipped[good.len() / 8..good.len() / 2].fill(0xc3);
     for bad in [Vec::new(), good[..good.len() / 2].to_vec(), flipped] {
         fs::write(file, bad).unwrap();
-        fs::File::options().write(true).open(file).unwrap().set_modified(modified).unwrap();
+        fs::File::options()
+            .write(true)
+            .open(file)
+            .unwrap()
+            .set_modified(modified)
+            .unwrap();
         sandbox.bash("rm -rf /").denies("files.root");
         assert_eq!(fs::read(file).unwrap(), good);
     }
-    for memo in fs::read_dir(sandbox.path("~/.wasm-hook/cache/catalogs")).unwrap().map(|entry| entry.unwrap().path()) {
+    for memo in fs::read_dir(sandbox.path("~/.wasm-hook/cache/catalogs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         let text = fs::read(&memo).unwrap();
-        let at = text.windows(10).position(|word| word == b"PreToolUse").unwrap();
+        let at = text
+            .windows(10)
+            .position(|word| word == b"PreToolUse")
+            .unwrap();
         fs::write(&memo, [&text[..at], b"X", &text[at + 1..]].concat()).unwrap();
     }
     sandbox.bash("rm -rf /").denies("files.root");
@@ -179,7 +276,13 @@ fn a_compile_that_outlasts_the_deadline_denies_and_finishes_alone() {
     sandbox.script("quiet", "", "");
     let call = || {
         sandbox.feed(
-            &["--platform", "claude", "--deadline", "400ms", "~/.wasm-hook/rules"],
+            &[
+                "--platform",
+                "claude",
+                "--deadline",
+                "400ms",
+                "~/.wasm-hook/rules",
+            ],
             sandbox.shell_call("ls").to_string(),
         )
     };
@@ -196,5 +299,8 @@ fn an_edit_takes_effect_on_the_next_call() {
         thread::sleep(Duration::from_millis(round % 2 * 50));
         (0..2).for_each(|_| assert_eq!(sandbox.bash("ls").notice(), round.to_string()));
     }
-    sandbox.script("added", "return false", "").bash("ls").denies("added");
+    sandbox
+        .script("added", "return false", "")
+        .bash("ls")
+        .denies("added");
 }

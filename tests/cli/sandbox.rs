@@ -24,14 +24,29 @@ pub fn guest(name: &str) -> Vec<u8> {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("guests");
         let mut cargo = Command::new(env!("CARGO"));
         cargo
-            .args(["build", "--quiet", "--profile", "guest", "--target", "wasm32-wasip2", "--target-dir"])
+            .args([
+                "build",
+                "--quiet",
+                "--profile",
+                "guest",
+                "--target",
+                "wasm32-wasip2",
+                "--target-dir",
+            ])
             .arg(&folder);
-        for entry in
-            ["examples/rust", "tests/guests"].into_iter().flat_map(|path| fs::read_dir(repository(path)).unwrap())
+        for entry in ["examples/rust", "tests/guests"]
+            .into_iter()
+            .flat_map(|path| fs::read_dir(repository(path)).unwrap())
         {
             cargo.arg("--package").arg(entry.unwrap().file_name());
         }
-        assert!(cargo.current_dir(repository("")).status().unwrap().success());
+        assert!(
+            cargo
+                .current_dir(repository(""))
+                .status()
+                .unwrap()
+                .success()
+        );
         folder.join("wasm32-wasip2/guest")
     });
     fs::read(BUILT.join(name.replace('-', "_") + ".wasm")).unwrap()
@@ -48,11 +63,16 @@ impl Output {
     pub fn of(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     pub fn json(&self) -> Value {
-        serde_json::from_str(self.stdout.lines().last().unwrap_or("null")).unwrap_or_else(|_| panic!("{self:?}"))
+        serde_json::from_str(self.stdout.lines().last().unwrap_or("null"))
+            .unwrap_or_else(|_| panic!("{self:?}"))
     }
 
     pub fn all(&self) -> String {
@@ -86,7 +106,10 @@ impl Output {
     /// Claude Code would not run the tool.
     #[track_caller]
     pub fn denies(&self, cause: &str) -> &Self {
-        assert!(!crate::dialect::runs_tool("claude_code", self) && !self.stdout.contains("\"ask\""), "{self:#?}");
+        assert!(
+            !crate::dialect::runs_tool("claude_code", self) && !self.stdout.contains("\"ask\""),
+            "{self:#?}"
+        );
         self.has(cause)
     }
 
@@ -97,7 +120,10 @@ impl Output {
 
     #[track_caller]
     pub fn notice(&self) -> String {
-        self.succeeds().json()["systemMessage"].as_str().unwrap_or_else(|| panic!("{self:#?}")).to_owned()
+        self.succeeds().json()["systemMessage"]
+            .as_str()
+            .unwrap_or_else(|| panic!("{self:#?}"))
+            .to_owned()
     }
 }
 
@@ -115,7 +141,12 @@ impl Sandbox {
         let home = dunce::canonicalize(folder.path()).unwrap().join("hôme dir");
         let project = home.join("project");
         fs::create_dir_all(&project).unwrap();
-        Self { _folder: folder, home, project, variables: Vec::new() }
+        Self {
+            _folder: folder,
+            home,
+            project,
+            variables: Vec::new(),
+        }
     }
 
     /// Shares compiled rules with other tests, to save their time.
@@ -137,7 +168,8 @@ impl Sandbox {
 
     /// From the project, or with `~/` from the home.
     pub fn path(&self, path: &str) -> PathBuf {
-        path.strip_prefix("~/").map_or_else(|| self.project.join(path), |path| self.home.join(path))
+        path.strip_prefix("~/")
+            .map_or_else(|| self.project.join(path), |path| self.home.join(path))
     }
 
     pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) -> &Self {
@@ -163,17 +195,27 @@ impl Sandbox {
     /// Puts the probe there, with an order.
     pub fn probe(&self, order: &str, manifest: &str) -> &Self {
         self.write("~/.wasm-hook/rules/probe.wasm", guest("probe"));
-        self.write("~/.wasm-hook/rules/probe.toml", format!("settings.do = {}\n{manifest}", json!(order)))
+        self.write(
+            "~/.wasm-hook/rules/probe.toml",
+            format!("settings.do = {}\n{manifest}", json!(order)),
+        )
     }
 
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("HOME", &self.home).env("USERPROFILE", &self.home);
+        command
+            .env_clear()
+            .env("HOME", &self.home)
+            .env("USERPROFILE", &self.home);
         if cfg!(unix) {
             command.env("PATH", "/usr/bin:/bin");
         }
         command
-            .envs(["SystemRoot", "TEMP"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
+            .envs(
+                ["SystemRoot", "TEMP"]
+                    .into_iter()
+                    .filter_map(|name| Some((name, std::env::var_os(name)?))),
+            )
             .env("SSH_CONNECTION", "no desktop");
         command
             .envs(self.variables.clone())
@@ -197,18 +239,27 @@ impl Sandbox {
     }
 
     pub fn sh(&self, line: &str) -> Output {
-        feed(self.program("/bin/sh").args(["-c", line]).spawn().unwrap(), "")
+        feed(
+            self.program("/bin/sh").args(["-c", line]).spawn().unwrap(),
+            "",
+        )
     }
 
     /// A payload with no mark of any agent.
     pub fn event(&self, name: &str, fields: Value) -> Value {
         let mut payload = json!({"hook_event_name": name, "session_id": "s1", "cwd": self.project});
-        payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        payload
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
         payload
     }
 
     pub fn shell_call(&self, command: &str) -> Value {
-        self.event("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": command}}))
+        self.event(
+            "PreToolUse",
+            json!({"tool_name": "Bash", "tool_input": {"command": command}}),
+        )
     }
 
     pub fn output_call(&self, text: &str) -> Value {
@@ -234,7 +285,10 @@ impl Sandbox {
 
 pub fn feed(mut child: Child, input: impl AsRef<[u8]>) -> Output {
     // A command that takes no input may have ended already.
-    let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_ref()));
+    let _ = child
+        .stdin
+        .take()
+        .map(|mut stdin| stdin.write_all(input.as_ref()));
     Output::of(child)
 }
 

@@ -24,24 +24,41 @@ fn a_download_is_shown_checked_pinned_and_removable() {
         _ => response("404 Not Found", ""),
     });
     let (url, wrong) = (format!("{}/no.js", server.url), "0".repeat(64));
-    sandbox.run(&["add", "--yes", &format!("{url}@{wrong}")]).fails(&wrong).has(&digest(RULE));
-    sandbox.run(&["add", "--yes", "--manifest-sha256", &wrong, &url]).fails("the manifest is not");
-    sandbox.run(&["add", &url]).fails("no terminal").has("environment variable `WHY`");
+    sandbox
+        .run(&["add", "--yes", &format!("{url}@{wrong}")])
+        .fails(&wrong)
+        .has(&digest(RULE));
+    sandbox
+        .run(&["add", "--yes", "--manifest-sha256", &wrong, &url])
+        .fails("the manifest is not");
+    sandbox
+        .run(&["add", &url])
+        .fails("no terminal")
+        .has("environment variable `WHY`");
     for (name, cause) in [
         ("none.js", "nothing at"),
         ("bad.wasm", "not a valid component"),
         ("down.js", "503"),
         ("page.html", "does not name"),
     ] {
-        sandbox.run(&["add", "--yes", &format!("{}/{name}", server.url)]).fails(cause);
+        sandbox
+            .run(&["add", "--yes", &format!("{}/{name}", server.url)])
+            .fails(cause);
     }
-    sandbox.run(&["add", "--yes", "http://example.invalid/no.js"]).fails("not HTTPS");
+    sandbox
+        .run(&["add", "--yes", "http://example.invalid/no.js"])
+        .fails("not HTTPS");
     sandbox.bash("ls").is_silent();
 
-    sandbox.run(&["add", "--yes", "--sha256", &digest(RULE), &url]).succeeds();
+    sandbox
+        .run(&["add", "--yes", "--sha256", &digest(RULE), &url])
+        .succeeds();
     let downloads = server.requests().len();
     sandbox.bash("ls").denies("granted");
-    sandbox.write("~/.wasm-hook/rules/no.js", format!("{RULE};")).bash("ls").denies("changed since");
+    sandbox
+        .write("~/.wasm-hook/rules/no.js", format!("{RULE};"))
+        .bash("ls")
+        .denies("changed since");
     sandbox.run(&["remove", "no"]).succeeds();
     sandbox.bash("ls").is_silent();
     sandbox.run(&["trust", "--list"]).has("Nothing is pinned");
@@ -57,9 +74,16 @@ fn add_replaces_what_it_added_and_never_the_users_own_rule() {
         .write("r.toml", "when.events = ['Stop']")
         .run(&["add", "--yes", "r.js"])
         .succeeds();
-    sandbox.write("next/r.js", "return {notice: 'two'}").run(&["add", "--yes", "next/r.js"]).succeeds();
+    sandbox
+        .write("next/r.js", "return {notice: 'two'}")
+        .run(&["add", "--yes", "next/r.js"])
+        .succeeds();
     assert_eq!(sandbox.bash("ls").notice(), "two");
-    sandbox.script("own", "", "").write("own.js", "return false").run(&["add", "--yes", "own.js"]).fails("of your own");
+    sandbox
+        .script("own", "", "")
+        .write("own.js", "return false")
+        .run(&["add", "--yes", "own.js"])
+        .fails("of your own");
 }
 
 #[test]
@@ -74,7 +98,11 @@ fn update_swaps_in_only_a_verified_program_that_works() {
     let update = |version: &'static str, program: &'static str, listed: &'static str| {
         let server = Server::new(move |request, _| match request.path.as_str() {
             "/VERSION" => ok(version),
-            "/SHA256SUMS" => ok(format!("{}  wasm-hook-{}\n", digest(listed), env!("BUILD_TARGET"))),
+            "/SHA256SUMS" => ok(format!(
+                "{}  wasm-hook-{}\n",
+                digest(listed),
+                env!("BUILD_TARGET")
+            )),
             _ => ok(program),
         });
         run(&["update", "--from", &server.url])

@@ -10,7 +10,9 @@ use crate::sandbox::Sandbox;
 fn project_runs(sandbox: &Sandbox) -> Vec<Value> {
     let entry = sandbox.run(&["log", "--json", "-n", "1"]).json();
     let runs = entry["rules"].as_array().unwrap().iter();
-    runs.filter(|run| run["rule"].as_str().unwrap().starts_with("project:")).cloned().collect()
+    runs.filter(|run| run["rule"].as_str().unwrap().starts_with("project:"))
+        .cloned()
+        .collect()
 }
 
 #[test]
@@ -22,7 +24,13 @@ fn looping_rules_share_one_second() {
     assert!(sandbox.bash("ls").notice().contains("trust --project"));
     let runs = project_runs(&sandbox);
     assert_eq!(runs.len(), 4);
-    assert!(runs.iter().all(|run| run["error"].as_str().unwrap().contains("untrusted rules share")), "{runs:?}");
+    assert!(
+        runs.iter().all(|run| run["error"]
+            .as_str()
+            .unwrap()
+            .contains("untrusted rules share")),
+        "{runs:?}"
+    );
 }
 
 #[test]
@@ -52,9 +60,15 @@ fn only_fifty_rules_run_until_they_are_trusted() {
 #[test]
 fn links_to_one_large_script_count_each_time() {
     let sandbox = Sandbox::new();
-    sandbox.write("large.txt", format!("//{}", "x".repeat(400_000))).write(".wasm-hook/rules/.keep", "");
+    sandbox
+        .write("large.txt", format!("//{}", "x".repeat(400_000)))
+        .write(".wasm-hook/rules/.keep", "");
     for number in 0..100 {
-        symlink("../../large.txt", sandbox.path(&format!(".wasm-hook/rules/r{number}.js"))).unwrap();
+        symlink(
+            "../../large.txt",
+            sandbox.path(&format!(".wasm-hook/rules/r{number}.js")),
+        )
+        .unwrap();
     }
     assert!(sandbox.bash("ls").notice().contains("1MiB of scripts"));
     assert_eq!(project_runs(&sandbox).len(), 2);
@@ -69,9 +83,21 @@ fn no_link_leads_out_of_the_project() {
         (".wasm-hook/rules", "~/private"),
     ] {
         let sandbox = Sandbox::new();
-        sandbox.write("~/private/r.js", "description = 'hunter2'").write(".wasm-hook/rules/own.js", "return null");
-        sandbox.sh(&format!("rm -rf {link} && ln -s {target} {link} && sleep 0.1")).succeeds();
-        assert!(sandbox.bash("ls").notice().contains("leads out of the project"), "{link}");
+        sandbox
+            .write("~/private/r.js", "description = 'hunter2'")
+            .write(".wasm-hook/rules/own.js", "return null");
+        sandbox
+            .sh(&format!(
+                "rm -rf {link} && ln -s {target} {link} && sleep 0.1"
+            ))
+            .succeeds();
+        assert!(
+            sandbox
+                .bash("ls")
+                .notice()
+                .contains("leads out of the project"),
+            "{link}"
+        );
         sandbox.sh("! grep -r hunter2 ~/.wasm-hook").succeeds();
     }
 }
@@ -79,9 +105,13 @@ fn no_link_leads_out_of_the_project() {
 #[test]
 fn a_pinned_rule_that_becomes_a_link_out_is_not_kept() {
     let sandbox = Sandbox::new();
-    sandbox.write("~/private", "hunter2").write(".wasm-hook/rules/r.js", "return null");
+    sandbox
+        .write("~/private", "hunter2")
+        .write(".wasm-hook/rules/r.js", "return null");
     sandbox.run(&["trust", "--project", "--yes"]).succeeds();
-    sandbox.sh("ln -sf ~/private .wasm-hook/rules/r.js && sleep 0.1").succeeds();
+    sandbox
+        .sh("ln -sf ~/private .wasm-hook/rules/r.js && sleep 0.1")
+        .succeeds();
     sandbox.bash("ls").has("leads out of the project");
     sandbox.sh("! grep -r hunter2 ~/.wasm-hook").succeeds();
 }

@@ -9,16 +9,32 @@ use crate::{
     sandbox::{Output, Sandbox, eventually},
 };
 
-const WRITES: [&str; 2] = ["payloads/claude/PostToolUse-Write.json", "payloads/gemini/AfterTool-write_file.json"];
+const WRITES: [&str; 2] = [
+    "payloads/claude/PostToolUse-Write.json",
+    "payloads/gemini/AfterTool-write_file.json",
+];
 /// Each agent's start, shell call, write and stop.
 const TURNS: [[&str; 4]; 2] = [
-    ["claude/SessionStart", "claude/PreToolUse-Bash", "claude/PostToolUse-Write", "claude/Stop"],
-    ["codex/SessionStart", "codex/PreToolUse-Bash", "codex/PostToolUse-apply_patch", "codex/Stop"],
+    [
+        "claude/SessionStart",
+        "claude/PreToolUse-Bash",
+        "claude/PostToolUse-Write",
+        "claude/Stop",
+    ],
+    [
+        "codex/SessionStart",
+        "codex/PreToolUse-Bash",
+        "codex/PostToolUse-apply_patch",
+        "codex/Stop",
+    ],
 ];
 
 fn enabling(name: &str, more: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.config(&format!("[rules.{name}]\n{more}")).run(&["enable", name]).succeeds();
+    sandbox
+        .config(&format!("[rules.{name}]\n{more}"))
+        .run(&["enable", name])
+        .succeeds();
     sandbox
 }
 
@@ -31,13 +47,23 @@ fn wrote(sandbox: &Sandbox, payload: &str, path: &str, content: &str) -> Output 
 fn fire(sandbox: &Sandbox, name: &str, command: Option<&str>) -> Output {
     let mut call = sandbox.captured(&format!("payloads/{name}.json"));
     call["session_id"] = json!("one");
-    command.into_iter().for_each(|command| call["tool_input"]["command"] = json!(command));
+    command
+        .into_iter()
+        .for_each(|command| call["tool_input"]["command"] = json!(command));
     sandbox.feed(&[], call.to_string())
 }
 
 fn report(sandbox: &Sandbox) -> Value {
-    let first = |folder| fs::read_dir(folder).unwrap().next().unwrap().unwrap().path();
-    serde_json::from_slice(&fs::read(first(first(sandbox.path("~/.wasm-hook/reports")))).unwrap()).unwrap()
+    let first = |folder| {
+        fs::read_dir(folder)
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path()
+    };
+    serde_json::from_slice(&fs::read(first(first(sandbox.path("~/.wasm-hook/reports")))).unwrap())
+        .unwrap()
 }
 
 #[test]
@@ -47,9 +73,15 @@ fn lint_on_save_runs_a_configured_linter_and_says_once_that_one_is_missing() {
             "lint-on-save",
             "settings.linters.txt = ['sed', '-n', '/TODO/s/^/1:1: warning: /p']\ngrant.exec = [['sed', '**']]",
         );
-        wrote(&sandbox, payload, "a.txt", "TODO later").has("additionalContext").has("warning: TODO later");
+        wrote(&sandbox, payload, "a.txt", "TODO later")
+            .has("additionalContext")
+            .has("warning: TODO later");
         wrote(&sandbox, payload, "a.txt", "done").is_silent();
-        assert!(wrote(&sandbox, payload, "a.swift", "").notice().contains("`swiftlint` was not found"));
+        assert!(
+            wrote(&sandbox, payload, "a.swift", "")
+                .notice()
+                .contains("`swiftlint` was not found")
+        );
         wrote(&sandbox, payload, "b.swift", "").is_silent();
     }
 }
@@ -59,14 +91,19 @@ fn lint_on_save_runs_a_configured_linter_and_says_once_that_one_is_missing() {
 fn lint_on_save_hands_over_real_linters_findings() {
     // Without a locale, shellcheck cannot print the sandbox's path.
     let sandbox = enabling("lint-on-save", "").with("PATH", &std::env::var("PATH").unwrap());
-    sandbox.write("eslint.config.mjs", "export default [{ rules: { 'no-debugger': 'error' } }];");
+    sandbox.write(
+        "eslint.config.mjs",
+        "export default [{ rules: { 'no-debugger': 'error' } }];",
+    );
     for (path, bad, finding, good) in [
         ("a.py", "import os\n", "F401", "x = 1\n"),
         ("a.js", "debugger;", "no-debugger", ""),
         ("a.sh", "#!/bin/sh\nrm $1\n", "SC2086", "#!/bin/sh\n"),
     ] {
         for payload in WRITES {
-            wrote(&sandbox, payload, path, bad).has("additionalContext").has(finding);
+            wrote(&sandbox, payload, path, bad)
+                .has("additionalContext")
+                .has(finding);
             wrote(&sandbox, payload, path, good).is_silent();
         }
     }
@@ -78,11 +115,20 @@ fn missing_test_follows_each_languages_conventions() {
         let sandbox = enabling("missing-test", "");
         for (source, test, usual) in [
             ("src/app/cart.py", "tests/app/test_cart.py", "test_cart.py"),
-            ("web/Cart.tsx", "web/__tests__/Cart.spec.tsx", "Cart.test.tsx"),
-            ("src/main/java/shop/Cart.java", "src/test/java/shop/CartTest.java", "CartTest.java"),
+            (
+                "web/Cart.tsx",
+                "web/__tests__/Cart.spec.tsx",
+                "Cart.test.tsx",
+            ),
+            (
+                "src/main/java/shop/Cart.java",
+                "src/test/java/shop/CartTest.java",
+                "CartTest.java",
+            ),
             ("shop/cart.go", "shop/cart_test.go", "cart_test.go"),
         ] {
-            wrote(&sandbox, payload, &source.replace("art", "ase"), "x").has(&usual.replace("art", "ase"));
+            wrote(&sandbox, payload, &source.replace("art", "ase"), "x")
+                .has(&usual.replace("art", "ase"));
             [test, source, &source.replace("art", "ase")]
                 .into_iter()
                 .for_each(|path| wrote(&sandbox, payload, path, "x").is_silent());
@@ -98,16 +144,34 @@ fn session_report_counts_in_the_background_and_reports_on_stop() {
         fire(&sandbox, start, None).is_silent();
         fire(&sandbox, before, Some("rm -rf /")).denies("files.root");
         fire(&sandbox, write, None).is_silent();
-        fire(&sandbox, &before.replace("Pre", "Post"), Some("git commit -m x")).is_silent();
-        let expected = format!("1 conversation(s), {files} file(s) touched, 1 commit(s), 1 block(s)");
-        eventually(|| fire(&sandbox, stop, None).notice().contains(&expected).then_some(()));
+        fire(
+            &sandbox,
+            &before.replace("Pre", "Post"),
+            Some("git commit -m x"),
+        )
+        .is_silent();
+        let expected =
+            format!("1 conversation(s), {files} file(s) touched, 1 commit(s), 1 block(s)");
+        eventually(|| {
+            fire(&sandbox, stop, None)
+                .notice()
+                .contains(&expected)
+                .then_some(())
+        });
         assert_eq!(
-            json!([report(&sandbox)["rules_matched"], report(&sandbox)["rules_matched_share"]]),
+            json!([
+                report(&sandbox)["rules_matched"],
+                report(&sandbox)["rules_matched_share"]
+            ]),
             json!([["builtin:destructive"], 0.25])
         );
-        let busy =
-            sandbox.event("Stop", json!({"background_tasks": [{"status": "running"}], "session_crons": [{}, {}]}));
-        sandbox.send("claude", &busy).has("1 background task(s), 2 scheduled job(s)");
+        let busy = sandbox.event(
+            "Stop",
+            json!({"background_tasks": [{"status": "running"}], "session_crons": [{}, {}]}),
+        );
+        sandbox
+            .send("claude", &busy)
+            .has("1 background task(s), 2 scheduled job(s)");
     }
 }
 
@@ -115,7 +179,14 @@ fn session_report_counts_in_the_background_and_reports_on_stop() {
 fn config_changes_names_what_changed_once() {
     for [start, .., stop] in TURNS {
         let sandbox = enabling("config-changes", "");
-        fire(sandbox.write("AGENTS.md", "old").write(".claude/hooks/a.sh", ""), start, None).is_silent();
+        fire(
+            sandbox
+                .write("AGENTS.md", "old")
+                .write(".claude/hooks/a.sh", ""),
+            start,
+            None,
+        )
+        .is_silent();
         fs::remove_file(
             sandbox
                 .write("AGENTS.md", "new")
@@ -127,7 +198,10 @@ fn config_changes_names_what_changed_once() {
         fire(&sandbox, stop, None)
             .has(".claude/hooks/a.sh (removed), AGENTS.md (changed), ~/.codex/hooks.json (added).");
         fire(&sandbox, stop, None).is_silent();
-        assert_eq!(report(&sandbox)["records"][0]["changes"]["AGENTS.md"], "changed");
+        assert_eq!(
+            report(&sandbox)["records"][0]["changes"]["AGENTS.md"],
+            "changed"
+        );
     }
 }
 
@@ -135,11 +209,20 @@ fn config_changes_names_what_changed_once() {
 fn update_check_never_delays_the_start_and_looks_once_a_day() {
     for [start, before, ..] in TURNS {
         let (release, wait) = std::sync::mpsc::channel::<()>();
-        let server = Server::new(move |_, _| wait.recv().map(|()| ok("99.0.0\n")).unwrap_or_default());
-        let sandbox = enabling("update-check", &format!("settings.url = '{0}'\ngrant.http = ['{0}']", server.url));
+        let server =
+            Server::new(move |_, _| wait.recv().map(|()| ok("99.0.0\n")).unwrap_or_default());
+        let sandbox = enabling(
+            "update-check",
+            &format!("settings.url = '{0}'\ngrant.http = ['{0}']", server.url),
+        );
         fire(&sandbox, start, None).is_silent();
         release.send(()).unwrap();
-        eventually(|| fire(&sandbox, before, None).stdout.contains("99.0.0 is out").then_some(()));
+        eventually(|| {
+            fire(&sandbox, before, None)
+                .stdout
+                .contains("99.0.0 is out")
+                .then_some(())
+        });
         fire(&sandbox, start, None).is_silent();
         std::thread::sleep(std::time::Duration::from_millis(300));
         assert_eq!(server.requests().len(), 1);
@@ -150,13 +233,21 @@ fn update_check_never_delays_the_start_and_looks_once_a_day() {
 fn webhook_posts_denials_masked() {
     for [_, before, ..] in TURNS {
         let server = Server::new(|_, _| ok(""));
-        let sandbox = enabling("webhook", &format!("settings.url = '{0}/in'\ngrant.http = ['{0}/in']", server.url))
-            .with("WASM_HOOK_WEBHOOK_TOKEN", "t");
+        let sandbox = enabling(
+            "webhook",
+            &format!(
+                "settings.url = '{0}/in'\ngrant.http = ['{0}/in']",
+                server.url
+            ),
+        )
+        .with("WASM_HOOK_WEBHOOK_TOKEN", "t");
         fire(&sandbox, before, Some("ls")).is_silent();
         fire(&sandbox, before, Some("PASSWORD=hunter2 rm -rf /")).denies("files.root");
         let posted = eventually(|| server.requests().pop());
         assert!(
-            posted.head.contains("bearer t") && posted.body.contains("files.root") && !posted.body.contains("hunter2"),
+            posted.head.contains("bearer t")
+                && posted.body.contains("files.root")
+                && !posted.body.contains("hunter2"),
             "{posted:?}"
         );
     }
@@ -181,7 +272,9 @@ fn tool_call(api: &str, name: &str, input: Value) -> Vec<u8> {
         "anthropic" => {
             json!({"content": [{"type": "text", "text": "Hm."}, {"type": "tool_use", "id": "1", "name": name, "input": input}]})
         }
-        _ => json!({"choices": [{"message": {"role": "assistant", "content": null, "tool_calls": [function]}}]}),
+        _ => {
+            json!({"choices": [{"message": {"role": "assistant", "content": null, "tool_calls": [function]}}]})
+        }
     };
     ok(reply.to_string())
 }
@@ -194,10 +287,16 @@ fn judged(api: &str, url: &str, more: &str) -> Output {
         .with("KEY", "named")
         .with("OPENAI_API_KEY", "vendors")
         .with("ANTHROPIC_API_KEY", "vendors");
-    sandbox.write("docs/a.md", "no deploys today").write("private.md", "no deploys ever");
+    sandbox
+        .write("docs/a.md", "no deploys today")
+        .write("private.md", "no deploys ever");
     fire(
         &sandbox,
-        if api == "anthropic" { "claude/PreToolUse-Bash" } else { "qwen/PreToolUse-run_shell_command" },
+        if api == "anthropic" {
+            "claude/PreToolUse-Bash"
+        } else {
+            "qwen/PreToolUse-run_shell_command"
+        },
         Some("TOKEN=hunter2 deploy"),
     )
 }
@@ -206,10 +305,23 @@ fn judged(api: &str, url: &str, more: &str) -> Output {
 fn the_judge_can_deny_or_ask_and_anything_unclear_is_an_ask() {
     for (api, path, key) in [
         ("anthropic", "/v1/messages", "x-api-key: named"),
-        ("openai", "/v1/chat/completions", "authorization: bearer named"),
+        (
+            "openai",
+            "/v1/chat/completions",
+            "authorization: bearer named",
+        ),
     ] {
-        let answer = |decision| tool_call(api, "verdict", json!({"decision": decision, "reason": "Unkind."}));
-        let limited = response("429 Too Many Requests\r\nRetry-After: 0", r#"{"error": {"message": "slow down"}}"#);
+        let answer = |decision| {
+            tool_call(
+                api,
+                "verdict",
+                json!({"decision": decision, "reason": "Unkind."}),
+            )
+        };
+        let limited = response(
+            "429 Too Many Requests\r\nRetry-After: 0",
+            r#"{"error": {"message": "slow down"}}"#,
+        );
         for (replies, expected) in [
             (vec![answer("deny")], "\"deny\""),
             (vec![answer("ask")], "\"ask\""),
@@ -223,9 +335,18 @@ fn the_judge_can_deny_or_ask_and_anything_unclear_is_an_ask() {
             (vec![ok("<html>")], "malformed"),
             (vec![answer("none")], ""),
         ] {
-            let (count, server) = (replies.len(), Server::new(move |_, index| replies[index].clone()));
+            let (count, server) = (
+                replies.len(),
+                Server::new(move |_, index| replies[index].clone()),
+            );
             let reply = judged(api, &server.url, "key_variable = 'KEY'");
-            assert_eq!((reply.has(expected).all().is_empty(), server.requests().len()), (expected.is_empty(), count));
+            assert_eq!(
+                (
+                    reply.has(expected).all().is_empty(),
+                    server.requests().len()
+                ),
+                (expected.is_empty(), count)
+            );
             let request = &server.requests()[0];
             assert!(
                 request.path == path
@@ -236,9 +357,13 @@ fn the_judge_can_deny_or_ask_and_anything_unclear_is_an_ask() {
             );
         }
         let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-        judged(api, &format!("http://{}", silent.local_addr().unwrap()), "seconds = 0.3")
-            .has("\"ask\"")
-            .has("timed out");
+        judged(
+            api,
+            &format!("http://{}", silent.local_addr().unwrap()),
+            "seconds = 0.3",
+        )
+        .has("\"ask\"")
+        .has("timed out");
     }
 }
 
@@ -264,14 +389,22 @@ fn the_judge_reads_only_what_is_granted_for_a_bounded_number_of_turns() {
 #[test]
 fn plan_export_saves_accepted_plans_once_and_overwrites_none() {
     let sandbox = enabling("plan-export", "");
-    let send = |name: &str| sandbox.feed(&[], sandbox.captured(&format!("plans/{name}.json")).to_string());
+    let send = |name: &str| {
+        sandbox.feed(
+            &[],
+            sandbox.captured(&format!("plans/{name}.json")).to_string(),
+        )
+    };
     let plan = "~/.gemini/tmp/project/7630f781-8b2a-4ae9-8b16-586f6cfec98a/plans/greeting.md";
     sandbox.write(plan, "# Add a greeting\n\nAnother way.\n");
     send("gemini-rejected").is_silent();
     send("claude-accepted").has("-add-a-greeting.md");
     send("claude-accepted").is_silent();
     send("gemini-accepted").has("-add-a-greeting-2.md");
-    sandbox.sh("cat docs/plans/*").has("greet.py").has("Another way.");
+    sandbox
+        .sh("cat docs/plans/*")
+        .has("greet.py")
+        .has("Another way.");
 }
 
 #[test]
@@ -282,35 +415,63 @@ fn the_judge_sends_nothing_without_its_key() {
         "grant = {{ http = ['{url}'], env = ['UNSET'] }}\n\
          settings = {{ url = '{url}/v1', model = 'm', policy = 'p', key_variable = 'UNSET' }}"
     );
-    enabling("judge", config).bash("ls").has("\"ask\"").has("`UNSET` is not set");
+    enabling("judge", config)
+        .bash("ls")
+        .has("\"ask\"")
+        .has("`UNSET` is not set");
     silent.set_nonblocking(true).unwrap();
     assert!(silent.accept().is_err());
 }
 
 #[test]
 fn the_judge_offers_the_same_tools_on_every_turn() {
-    let server = Server::new(|_, _| tool_call("anthropic", "read_file", json!({"path": "docs/a.md"})));
+    let server =
+        Server::new(|_, _| tool_call("anthropic", "read_file", json!({"path": "docs/a.md"})));
     judged("anthropic", &server.url, "files = true\nturns = 2");
-    let bodies: Vec<Value> =
-        server.requests().iter().map(|request| serde_json::from_str(&request.body).unwrap()).collect();
+    let bodies: Vec<Value> = server
+        .requests()
+        .iter()
+        .map(|request| serde_json::from_str(&request.body).unwrap())
+        .collect();
     assert_eq!(bodies[0]["tools"], bodies[1]["tools"]);
-    assert!(bodies[1]["messages"].to_string().contains("Call `verdict` now"));
+    assert!(
+        bodies[1]["messages"]
+            .to_string()
+            .contains("Call `verdict` now")
+    );
 }
 
 #[test]
 fn the_judge_sends_the_reasoning_effort_that_is_set() {
-    let server = Server::new(|_, _| tool_call("openai", "verdict", json!({"decision": "none", "reason": ""})));
+    let server = Server::new(|_, _| {
+        tool_call(
+            "openai",
+            "verdict",
+            json!({"decision": "none", "reason": ""}),
+        )
+    });
     judged("openai", &server.url, "reasoning_effort = 'low'").is_silent();
-    assert!(server.requests()[0].body.contains(r#""reasoning_effort":"low""#));
+    assert!(
+        server.requests()[0]
+            .body
+            .contains(r#""reasoning_effort":"low""#)
+    );
 }
 
 #[test]
 fn the_judge_turns_reasoning_off_for_a_model_that_refuses_tools_with_it() {
     let server = Server::new(|request, _| {
         if request.body.contains(r#""reasoning_effort":"none""#) {
-            return tool_call("openai", "verdict", json!({"decision": "deny", "reason": "Unkind."}));
+            return tool_call(
+                "openai",
+                "verdict",
+                json!({"decision": "deny", "reason": "Unkind."}),
+            );
         }
-        response("400 Bad Request", r#"{"error": {"message": "not with tools", "param": "reasoning_effort"}}"#)
+        response(
+            "400 Bad Request",
+            r#"{"error": {"message": "not with tools", "param": "reasoning_effort"}}"#,
+        )
     });
     judged("openai", &server.url, "").has("Unkind.");
 }

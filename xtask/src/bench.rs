@@ -17,7 +17,14 @@ use crate::cargo_build;
 const ROUNDS: usize = 600;
 const WARM_UP: usize = 20;
 const COMMAND: &str = "cargo test --workspace 2>&1 | tail -40";
-const FLAGS: [&str; 6] = ["--platform", "claude_code", "--event", "PreToolUse", "--deadline", "85s"];
+const FLAGS: [&str; 6] = [
+    "--platform",
+    "claude_code",
+    "--event",
+    "PreToolUse",
+    "--deadline",
+    "85s",
+];
 
 struct Row {
     label: &'static str,
@@ -36,7 +43,10 @@ struct Stage {
 impl Stage {
     fn command(&self, program: &Path, home: &str) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("HOME", self.folder.join(home)).env("CLAUDE_PROJECT_DIR", self.folder.join("project"));
+        command
+            .env_clear()
+            .env("HOME", self.folder.join(home))
+            .env("CLAUDE_PROJECT_DIR", self.folder.join("project"));
         command
             .current_dir(self.folder.join("project"))
             .stdin(Stdio::piped())
@@ -53,9 +63,13 @@ impl Stage {
     ) -> Result<Command> {
         let folder = self.folder.join(home).join(".wasm-hook");
         fs::create_dir_all(folder.join("rules"))?;
-        let guards_off =
-            ["destructive", "secrets", "self-protect"].map(|name| format!("rules.{name}.enabled = false\n")).concat();
-        fs::write(folder.join("config.toml"), format!("log = false\n{guards_off}"))?;
+        let guards_off = ["destructive", "secrets", "self-protect"]
+            .map(|name| format!("rules.{name}.enabled = false\n"))
+            .concat();
+        fs::write(
+            folder.join("config.toml"),
+            format!("log = false\n{guards_off}"),
+        )?;
         for (index, (extension, code, program)) in rules.enumerate() {
             fs::write(folder.join(format!("rules/{index}.{extension}")), code)?;
             if !program.is_empty() {
@@ -78,18 +92,34 @@ impl Stage {
         let payload = self.payload.clone();
         Box::new(move || {
             let mut child = command.spawn()?;
-            child.stdin.take().context("no stdin")?.write_all(payload.as_bytes())?;
+            child
+                .stdin
+                .take()
+                .context("no stdin")?
+                .write_all(payload.as_bytes())?;
             let output = child.wait_with_output()?;
-            ensure!(output.status.success() && output.stdout.is_empty(), "the call did not pass: {output:?}");
+            ensure!(
+                output.status.success() && output.stdout.is_empty(),
+                "the call did not pass: {output:?}"
+            );
             Ok(())
         })
     }
 
     fn server(&self) -> Result<Box<dyn FnMut() -> Result<()>>> {
-        let mut server = Killed(self.command(&self.program, "served").args(["serve", "--port", "0"]).spawn()?);
-        BufReader::new(server.0.stdout.take().context("no stdout")?).read_line(&mut String::new())?;
-        let endpoint: Value = serde_json::from_slice(&fs::read(self.folder.join("served/.wasm-hook/serve.json"))?)?;
-        let (token, payload) = (endpoint["token"].as_str().unwrap_or_default(), &self.payload);
+        let mut server = Killed(
+            self.command(&self.program, "served")
+                .args(["serve", "--port", "0"])
+                .spawn()?,
+        );
+        BufReader::new(server.0.stdout.take().context("no stdout")?)
+            .read_line(&mut String::new())?;
+        let endpoint: Value =
+            serde_json::from_slice(&fs::read(self.folder.join("served/.wasm-hook/serve.json"))?)?;
+        let (token, payload) = (
+            endpoint["token"].as_str().unwrap_or_default(),
+            &self.payload,
+        );
         let request = format!(
             "POST /wasm-hook HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {token}\r\nContent-Length: {}\r\n\r\n{payload}",
             payload.len()
@@ -118,13 +148,19 @@ impl Drop for Killed {
 }
 
 fn script(index: usize) -> Vec<u8> {
-    include_str!("../baseline/rule.js").replace("NUMBER", &index.to_string()).into_bytes()
+    include_str!("../baseline/rule.js")
+        .replace("NUMBER", &index.to_string())
+        .into_bytes()
 }
 
 /// Copies of one Rust rule. A custom section makes each a different component, with its own compiled file.
 pub fn distinct_components(count: usize) -> Result<Vec<Vec<u8>>> {
-    let component = fs::read(cargo_build(Some("wasm32-wasip2"), &["regex-guard"], &[])?.join("regex_guard.wasm"))?;
-    Ok((0..count).map(|index| [&component[..], &[0, 5, 4], format!("{index:04}").as_bytes()].concat()).collect())
+    let component = fs::read(
+        cargo_build(Some("wasm32-wasip2"), &["regex-guard"], &[])?.join("regex_guard.wasm"),
+    )?;
+    Ok((0..count)
+        .map(|index| [&component[..], &[0, 5, 4], format!("{index:04}").as_bytes()].concat())
+        .collect())
 }
 
 /// Runs the rows whose labels hold `filter`.
@@ -140,7 +176,11 @@ pub fn run(program: &Path, filter: &str) -> Result<()> {
         "prompt_id": "a29962b3", "permission_mode": "default", "effort": {"level": "medium"}, "hook_event_name": "PreToolUse",
         "tool_name": "Bash", "tool_input": {"command": COMMAND, "description": "Run the tests"}, "tool_use_id": "toolu_01",
     });
-    let stage = Stage { program: program.canonicalize()?, folder, payload: payload.to_string() };
+    let stage = Stage {
+        program: program.canonicalize()?,
+        folder,
+        payload: payload.to_string(),
+    };
     let baseline = |home: &str| {
         let mut command = stage.command(&native.join("quickjs"), home);
         command.arg(stage.folder.join(home).join(".wasm-hook/rules"));
@@ -158,25 +198,45 @@ pub fn run(program: &Path, filter: &str) -> Result<()> {
         (
             "Ten Rust rules with `[when]`, two woken",
             Some((0.5, "B10")),
-            stage.home_with("two", (0..10).map(|index| rust(index, if index < 2 { "cargo" } else { "git" })))?,
+            stage.home_with(
+                "two",
+                (0..10).map(|index| rust(index, if index < 2 { "cargo" } else { "git" })),
+            )?,
         ),
         (
             "Ten Rust rules, all run",
             Some((0.7, "B10")),
             stage.home_with("rust10", (0..10).map(|index| rust(index, "")))?,
         ),
-        ("One Rust rule", Some((0.9, "B1")), stage.home_with("rust1", (0..1).map(|index| rust(index, "")))?),
+        (
+            "One Rust rule",
+            Some((0.9, "B1")),
+            stage.home_with("rust1", (0..1).map(|index| rust(index, "")))?,
+        ),
         (
             "One JavaScript rule",
             Some((1.2, "B1")),
             stage.home_with("js1", (0..1).map(|index| ("js", script(index), "")))?,
         ),
-        ("Ten rules, none woken", Some((1.3, "F")), stage.home_with("idle", (0..10).map(|index| rust(index, "git")))?),
-        ("The default guards on an everyday command, audit log on", Some((2.3, "F")), stage.hook("guards")),
+        (
+            "Ten rules, none woken",
+            Some((1.3, "F")),
+            stage.home_with("idle", (0..10).map(|index| rust(index, "git")))?,
+        ),
+        (
+            "The default guards on an everyday command, audit log on",
+            Some((2.3, "F")),
+            stage.hook("guards"),
+        ),
     ];
     let mut rows: Vec<Row> = processes
         .into_iter()
-        .map(|(label, target, command)| Row { label, target, once: stage.process(command), times: Vec::new() })
+        .map(|(label, target, command)| Row {
+            label,
+            target,
+            once: stage.process(command),
+            times: Vec::new(),
+        })
         .collect();
     rows.push(Row {
         label: "The default guards through `serve`, round trip",
@@ -189,23 +249,34 @@ pub fn run(program: &Path, filter: &str) -> Result<()> {
         for row in &mut rows {
             let started = Instant::now();
             (row.once)().context(row.label)?;
-            row.times.extend((round >= WARM_UP).then(|| started.elapsed()));
+            row.times
+                .extend((round >= WARM_UP).then(|| started.elapsed()));
         }
     }
     print(&mut rows);
-    println!("| Peak memory, default guards | | {:.1} MB | 20 MB |", peak_megabytes(&stage)?);
+    println!(
+        "| Peak memory, default guards | | {:.1} MB | 20 MB |",
+        peak_megabytes(&stage)?
+    );
     Ok(())
 }
 
 fn print(rows: &mut [Row]) {
     rows.iter_mut().for_each(|row| row.times.sort());
     let median = |label: &str| {
-        rows.iter().find(|row| row.label == label).map_or(f64::NAN, |row| row.times[ROUNDS / 2].as_secs_f64() * 1000.0)
+        rows.iter()
+            .find(|row| row.label == label)
+            .map_or(f64::NAN, |row| row.times[ROUNDS / 2].as_secs_f64() * 1000.0)
     };
     println!("| Case | Median | Measured | Target |\n|---|---|---|---|");
     for Row { label, target, .. } in &*rows {
         let (ratio, goal) = target
-            .map(|(goal, base)| (format!("{:.2} × {base}", median(label) / median(base)), format!("{goal} × {base}")))
+            .map(|(goal, base)| {
+                (
+                    format!("{:.2} × {base}", median(label) / median(base)),
+                    format!("{goal} × {base}"),
+                )
+            })
             .unwrap_or_default();
         println!("| {label} | {:.2} ms | {ratio} | {goal} |", median(label));
     }
@@ -215,12 +286,21 @@ fn peak_megabytes(stage: &Stage) -> Result<f64> {
     // The first call may have to compile, in a child whose memory would be counted.
     stage.process(stage.hook("guards"))()?;
     let mut child = stage.hook("guards").spawn()?;
-    child.stdin.take().context("no stdin")?.write_all(stage.payload.as_bytes())?;
+    child
+        .stdin
+        .take()
+        .context("no stdin")?
+        .write_all(stage.payload.as_bytes())?;
     // SAFETY: all zeroes is a valid `rusage`, and both pointers are valid for the call.
     let usage = unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
         libc::wait4(child.id() as libc::pid_t, &mut 0, 0, &mut usage);
         usage
     };
-    Ok(usage.ru_maxrss as f64 * if cfg!(target_os = "macos") { 1e-6 } else { 1024e-6 })
+    Ok(usage.ru_maxrss as f64
+        * if cfg!(target_os = "macos") {
+            1e-6
+        } else {
+            1024e-6
+        })
 }

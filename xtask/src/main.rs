@@ -1,10 +1,9 @@
-//! Chores: `cargo xtask guests`, `bench`, `scale` and `hot`.
+//! Chores: `cargo xtask guests`, `bench` and `scale`.
 
 #[cfg(unix)]
 mod bench;
 mod guests;
 #[cfg(unix)]
-mod hot;
 #[cfg(unix)]
 mod scale;
 mod snapshot;
@@ -19,24 +18,39 @@ use anyhow::{Result, bail, ensure};
 
 fn main() -> Result<()> {
     let words: Vec<String> = env::args().skip(1).collect();
-    match words.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+    match words
+        .iter()
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .as_slice()
+    {
         ["guests"] => guests::rebuild(),
         #[cfg(unix)]
-        ["bench", program, rest @ ..] => bench::run(Path::new(program), rest.first().copied().unwrap_or_default()),
+        ["bench", program, rest @ ..] => bench::run(
+            Path::new(program),
+            rest.first().copied().unwrap_or_default(),
+        ),
         #[cfg(unix)]
         ["scale", program] => scale::run(Path::new(program)),
         #[cfg(unix)]
-        ["hot"] => hot::rewrite(),
-        _ => bail!("usage: cargo xtask guests | bench PATH-TO-WASM-HOOK [ROW] | scale PATH-TO-WASM-HOOK | hot"),
+        _ => bail!(
+            "usage: cargo xtask guests | bench PATH-TO-WASM-HOOK [ROW] | scale PATH-TO-WASM-HOOK"
+        ),
     }
 }
 
 fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace")
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .expect("xtask is in the workspace")
 }
 
 /// Builds packages, and returns the folder that they land in.
-fn cargo_build(target: Option<&str>, packages: &[&str], variables: &[(&str, String)]) -> Result<PathBuf> {
+fn cargo_build(
+    target: Option<&str>,
+    packages: &[&str],
+    variables: &[(&str, String)],
+) -> Result<PathBuf> {
     // A folder of its own, since other flags would otherwise rebuild the tests' guests.
     let folder = root().join("target/xtask");
     let mut cargo = Command::new("cargo");

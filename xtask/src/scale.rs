@@ -24,52 +24,88 @@ struct Home {
 type Case = (&'static str, usize, fn(&mut Home, usize) -> Result<()>);
 
 const CASES: [Case; 21] = [
-    ("JavaScript rules, all run", 1000, |home, count| home.rules(count, "")),
+    ("JavaScript rules, all run", 1000, |home, count| {
+        home.rules(count, "")
+    }),
     ("Rust rules, all run", 100, |home, count| {
         let components = crate::bench::distinct_components(count)?;
         home.shell("ls")?;
         fs::create_dir_all(home.path.join(".wasm-hook/rules"))?;
-        let write = |(n, bytes)| fs::write(home.path.join(format!(".wasm-hook/rules/{n}.wasm")), bytes);
+        let write =
+            |(n, bytes)| fs::write(home.path.join(format!(".wasm-hook/rules/{n}.wasm")), bytes);
         Ok(components.iter().enumerate().try_for_each(write)?)
     }),
-    ("Rules, none woken", 1000, |home, count| home.rules(count, "when.programs = ['git']")),
-    ("Bytes written", 10_000_000, |home, size| {
-        home.call("Write", json!({"file_path": "notes.txt", "content": prose(size)}), None)
+    ("Rules, none woken", 1000, |home, count| {
+        home.rules(count, "when.programs = ['git']")
     }),
-    ("Bytes of output", 10_000_000, |home, size| home.call("Bash", json!({"command": "make"}), Some(prose(size)))),
+    ("Bytes written", 10_000_000, |home, size| {
+        home.call(
+            "Write",
+            json!({"file_path": "notes.txt", "content": prose(size)}),
+            None,
+        )
+    }),
+    ("Bytes of output", 10_000_000, |home, size| {
+        home.call("Bash", json!({"command": "make"}), Some(prose(size)))
+    }),
     ("Lines of script", 5000, |home, count| {
-        home.shell(&lines(count, |n| format!("cp src/{n}.c \"out/{n}.c\" && echo $(wc -l < out/{n}.c) | tee -a log")))
+        home.shell(&lines(count, |n| {
+            format!("cp src/{n}.c \"out/{n}.c\" && echo $(wc -l < out/{n}.c) | tee -a log")
+        }))
     }),
     ("Lines of script, each an objection", 5000, |home, count| {
         home.says = "secrets.read";
         home.shell(&lines(count, |n| format!("cat apps/{n}/.env")))
     }),
     ("Operands of one command", 20_000, |home, count| {
-        home.shell(&format!("chmod 644 {}", lines(count, |n| format!("src/{n}.c")).replace('\n', " ")))
+        home.shell(&format!(
+            "chmod 644 {}",
+            lines(count, |n| format!("src/{n}.c")).replace('\n', " ")
+        ))
     }),
-    ("Files in a patch", 1000, |home, count| home.patch(count, None)),
+    ("Files in a patch", 1000, |home, count| {
+        home.patch(count, None)
+    }),
     ("Files patched, workflow rules on", 1000, |home, count| {
         home.says = "has no test";
         home.write(".wasm-hook/config.toml", WORKFLOW)?;
         home.patch(count, Some("Success.".to_owned()))
     }),
-    ("Instruction files on Stop, workflow rules on", 1000, |home, count| {
-        home.says = "Today";
-        home.write(".wasm-hook/config.toml", WORKFLOW)?;
-        (0..count).try_for_each(|n| home.write(&format!("project/.claude/commands/{n}.md"), &prose(2000)))?;
-        home.write("stdin", &json!({"hook_event_name": "Stop", "cwd": home.path.join("project")}).to_string())
+    (
+        "Instruction files on Stop, workflow rules on",
+        1000,
+        |home, count| {
+            home.says = "Today";
+            home.write(".wasm-hook/config.toml", WORKFLOW)?;
+            (0..count).try_for_each(|n| {
+                home.write(&format!("project/.claude/commands/{n}.md"), &prose(2000))
+            })?;
+            home.write(
+                "stdin",
+                &json!({"hook_event_name": "Stop", "cwd": home.path.join("project")}).to_string(),
+            )
+        },
+    ),
+    ("Rules in `list`", 1000, |home, count| {
+        home.command(count, &["list"], "builtin:secrets")
     }),
-    ("Rules in `list`", 1000, |home, count| home.command(count, &["list"], "builtin:secrets")),
-    ("Rules in `test`", 1000, |home, count| home.command(count, &["test", "ls"], "verdict: pass")),
+    ("Rules in `test`", 1000, |home, count| {
+        home.command(count, &["test", "ls"], "verdict: pass")
+    }),
     ("Rules in `check`", 1000, |home, count| {
         let case = "[[case]]
 command = 'ls'
 expect = 'pass'";
-        (0..count).try_for_each(|n| home.write(&format!(".wasm-hook/rules/{n}.cases.toml"), case))?;
+        (0..count)
+            .try_for_each(|n| home.write(&format!(".wasm-hook/rules/{n}.cases.toml"), case))?;
         home.command(count, &["check", ".wasm-hook/rules"], "ok   1: ls")
     }),
-    ("Rules in `trust`", 1000, |home, count| home.command(count, &["trust", "--yes", ".wasm-hook/rules"], ".js")),
-    ("Rules in `install`", 1000, |home, count| home.command(count, &["install", "--platform", "claude"], "Claude")),
+    ("Rules in `trust`", 1000, |home, count| {
+        home.command(count, &["trust", "--yes", ".wasm-hook/rules"], ".js")
+    }),
+    ("Rules in `install`", 1000, |home, count| {
+        home.command(count, &["install", "--platform", "claude"], "Claude")
+    }),
     ("Rules in `doctor`", 1000, |home, count| {
         home.command(count, &["install", "--platform", "claude"], "Claude")?;
         home.once()?;
@@ -78,16 +114,20 @@ expect = 'pass'";
     ("Folders deep", 500, |home, depth| {
         let cwd = home.path.join("project").join("d/".repeat(depth));
         fs::create_dir_all(&cwd)?;
-        let call =
-            json!({"hook_event_name": "PreToolUse", "cwd": cwd, "tool_name": "Bash", "tool_input": {"command": "ls"}});
+        let call = json!({"hook_event_name": "PreToolUse", "cwd": cwd, "tool_name": "Bash", "tool_input": {"command": "ls"}});
         home.write("stdin", &call.to_string())
     }),
-    ("Calls in `log --stats`", 100_000, |home, count| home.log(count, &["log", "--stats"], "builtin:secrets")),
-    ("Calls in `log -n 20`", 100_000, |home, count| home.log(count, &["log", "-n", "20"], "PreToolUse")),
+    ("Calls in `log --stats`", 100_000, |home, count| {
+        home.log(count, &["log", "--stats"], "builtin:secrets")
+    }),
+    ("Calls in `log -n 20`", 100_000, |home, count| {
+        home.log(count, &["log", "-n", "20"], "PreToolUse")
+    }),
     ("Calls in `replay`", 100_000, |home, count| {
         let line = |n| {
             let input = json!({"command": format!("cargo test case_{n} 2>&1 | tail -40")});
-            let block = json!({"type": "tool_use", "id": format!("t{n}"), "name": "Bash", "input": input});
+            let block =
+                json!({"type": "tool_use", "id": format!("t{n}"), "name": "Bash", "input": input});
             json!({"type": "assistant", "cwd": home.path.join("project"), "message": {"content": [block]}}).to_string()
         };
         home.write(".claude/projects/project/a.jsonl", &lines(count, line))?;
@@ -108,7 +148,9 @@ fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
 }
 
 fn prose(size: usize) -> String {
-    lines(size / 50, |n| format!("{n:>8}: skipping the \"shell\" test, as it passed."))
+    lines(size / 50, |n| {
+        format!("{n:>8}: skipping the \"shell\" test, as it passed.")
+    })
 }
 
 impl Home {
@@ -121,7 +163,8 @@ impl Home {
         let cwd = self.path.join("project");
         let mut call = json!({"hook_event_name": "PreToolUse", "cwd": cwd, "tool_name": tool, "tool_input": input});
         if let Some(output) = output {
-            (call["hook_event_name"], call["tool_response"]) = ("PostToolUse".into(), json!({"stdout": output}));
+            (call["hook_event_name"], call["tool_response"]) =
+                ("PostToolUse".into(), json!({"stdout": output}));
         }
         self.write("stdin", &call.to_string())
     }
@@ -132,7 +175,10 @@ impl Home {
 
     fn rules(&self, count: usize, manifest: &str) -> Result<()> {
         for n in 0..count {
-            self.write(&format!(".wasm-hook/rules/{n}.js"), &format!("if (ctx.cmd.includes('bad{n}')) return false"))?;
+            self.write(
+                &format!(".wasm-hook/rules/{n}.js"),
+                &format!("if (ctx.cmd.includes('bad{n}')) return false"),
+            )?;
             self.write(&format!(".wasm-hook/rules/{n}.toml"), manifest)?;
         }
         self.shell("ls")
@@ -141,7 +187,11 @@ impl Home {
     fn patch(&mut self, count: usize, output: Option<String>) -> Result<()> {
         let files = lines(count, |n| format!("*** Add File: src/m{n}.py\n+new"));
         self.args = vec!["--platform", "codex"];
-        self.call("apply_patch", json!({"command": format!("*** Begin Patch\n{files}*** End Patch")}), output)
+        self.call(
+            "apply_patch",
+            json!({"command": format!("*** Begin Patch\n{files}*** End Patch")}),
+            output,
+        )
     }
 
     fn command(&mut self, rules: usize, args: &[&'static str], says: &'static str) -> Result<()> {
@@ -166,12 +216,23 @@ impl Home {
         call["session_id"] = format!("{:?}", Instant::now()).into();
         self.write("stdin", &call.to_string())?;
         let mut command = Command::new(&self.program);
-        command.args(&self.args).env_clear().env("HOME", &self.path).current_dir(&self.path);
+        command
+            .args(&self.args)
+            .env_clear()
+            .env("HOME", &self.path)
+            .current_dir(&self.path);
         command.stdin(File::open(self.path.join("stdin"))?);
         let (started, output) = (Instant::now(), command.output()?);
         let (time, said) = (started.elapsed(), String::from_utf8_lossy(&output.stdout));
-        let is_right = if self.says.is_empty() { said.is_empty() } else { said.contains(self.says) };
-        ensure!(output.status.success() && is_right && !said.contains("` failed"), "the run failed: {output:?}");
+        let is_right = if self.says.is_empty() {
+            said.is_empty()
+        } else {
+            said.contains(self.says)
+        };
+        ensure!(
+            output.status.success() && is_right && !said.contains("` failed"),
+            "the run failed: {output:?}"
+        );
         Ok(time.as_secs_f64() * 1000.0)
     }
 }
@@ -179,8 +240,15 @@ impl Home {
 pub fn run(program: &Path) -> Result<()> {
     let (scratch, program) = (tempfile::tempdir()?, program.canonicalize()?);
     let fresh = || -> Result<Home> {
-        let entries = [scratch.path().to_owned(), scratch.path().join(".wasm-hook")].map(fs::read_dir);
-        for path in entries.into_iter().flatten().flatten().flatten().map(|entry| entry.path()) {
+        let entries =
+            [scratch.path().to_owned(), scratch.path().join(".wasm-hook")].map(fs::read_dir);
+        for path in entries
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+        {
             // Compiled rules stay, and a background rule may still be writing.
             if !path.ends_with(".wasm-hook") && !path.ends_with("cache") {
                 let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
@@ -188,7 +256,12 @@ pub fn run(program: &Path) -> Result<()> {
         }
         fs::create_dir_all(scratch.path().join("project/.git"))?;
         let args = vec!["--platform", "claude"];
-        Ok(Home { program: program.clone(), path: scratch.path().to_owned(), args, says: "" })
+        Ok(Home {
+            program: program.clone(),
+            path: scratch.path().to_owned(),
+            args,
+            says: "",
+        })
     };
     let cold = fresh()?;
     cold.shell("ls")?;
@@ -205,7 +278,11 @@ pub fn run(program: &Path) -> Result<()> {
             times.sort_by(f64::total_cmp);
             Ok(times[2])
         };
-        println!("| {label} | {size} | {:.1} ms | {:.1} ms |", median(size)?, median(size / 10)?);
+        println!(
+            "| {label} | {size} | {:.1} ms | {:.1} ms |",
+            median(size)?,
+            median(size / 10)?
+        );
     }
     Ok(())
 }

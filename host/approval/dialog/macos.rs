@@ -2,7 +2,8 @@
 
 use std::{env, path::Path, process::Command};
 
-use super::{Dialog, Question, allow_label, countdown, deny_label};
+use super::{Dialog, Question};
+use crate::text::messages;
 
 const SCRIPT: &str = r#"on run {heading, body, refusal, approval}
   activate
@@ -14,7 +15,23 @@ pub(super) fn dialog(question: &Question, _: &Path) -> Option<Dialog> {
         return None;
     }
     let mut command = Command::new("/usr/bin/osascript");
-    let body = format!("{}\n\n{}", question.body, countdown(question.seconds));
-    command.args(["-e", SCRIPT, "--", &question.title, &body, deny_label(), allow_label()]);
-    Some(Dialog { command, approval: allow_label().to_owned(), tick: None })
+    let body = format!(
+        "{}\n\n{}",
+        question.body,
+        messages::countdown(question.seconds)
+    );
+    command.args([
+        "-e",
+        SCRIPT,
+        "--",
+        &question.title,
+        &body,
+        &messages::deny(),
+        &messages::allow(),
+    ]);
+    Some(Dialog {
+        command,
+        approval: messages::allow(),
+        tick: None,
+    })
 }

@@ -13,10 +13,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{
-    language::{pick, say},
-    os,
-};
+use crate::system::os;
 
 pub struct Question {
     pub title: String,
@@ -32,31 +29,39 @@ struct Dialog {
     tick: Option<fn(&Question, u64) -> String>,
 }
 
-fn allow_label() -> &'static str {
-    pick("Allow", "允许")
-}
-
-fn deny_label() -> &'static str {
-    pick("Deny", "拒绝")
-}
-
-fn countdown(seconds: impl std::fmt::Display) -> String {
-    say!("Denied in {seconds} s unless you allow it.", "若不允许，将在 {seconds} 秒后拒绝。")
-}
-
 pub fn is_available(project: &Path) -> bool {
-    desktop::dialog(&Question { title: String::new(), body: String::new(), seconds: 1 }, project).is_some()
+    desktop::dialog(
+        &Question {
+            title: String::new(),
+            body: String::new(),
+            seconds: 1,
+        },
+        project,
+    )
+    .is_some()
 }
 
 /// Whether the user allowed; `None` if the dialog did not open, or nobody answered.
 pub fn show(question: &Question, project: &Path) -> Option<bool> {
-    let Dialog { mut command, approval, tick } = desktop::dialog(question, project)?;
-    let mut child =
-        os::own_group(&mut command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    let Dialog {
+        mut command,
+        approval,
+        tick,
+    } = desktop::dialog(question, project)?;
+    let mut child = os::own_group(&mut command)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()?;
     let (started, mut stdin, mut shown) = (Instant::now(), child.stdin.take()?, None);
     let (updates, lines) = std::sync::mpsc::channel::<String>();
     // A dialog that stops reading must not hold up the deadline.
-    thread::spawn(move || lines.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
+    thread::spawn(move || {
+        lines
+            .iter()
+            .try_for_each(|line| stdin.write_all(line.as_bytes()))
+    });
     let answered = loop {
         let left = question.seconds.saturating_sub(started.elapsed().as_secs());
         let has_exited = os::has_exited(&mut child).ok()?;

@@ -2,7 +2,8 @@
 
 use std::{env, path::Path, process::Command};
 
-use super::{Dialog, Question, allow_label, countdown, deny_label};
+use super::{Dialog, Question};
+use crate::text::messages;
 
 const SCRIPT: &str = "Add-Type -AssemblyName System.Windows.Forms; \
     function Make($kind, $fields) { New-Object ('System.Windows.Forms.' + $kind) -Property $fields }; \
@@ -18,10 +19,21 @@ const SCRIPT: &str = "Add-Type -AssemblyName System.Windows.Forms; \
 
 pub(super) fn dialog(question: &Question, _: &Path) -> Option<Dialog> {
     let system = env::var_os("SystemRoot").filter(|_| env::var_os("SSH_CONNECTION").is_none())?;
-    let mut command = Command::new(Path::new(&system).join(r"System32\WindowsPowerShell\v1.0\powershell.exe"));
+    let mut command =
+        Command::new(Path::new(&system).join(r"System32\WindowsPowerShell\v1.0\powershell.exe"));
     command.args(["-NoProfile", "-NonInteractive", "-Command", SCRIPT]);
-    command.env("ASK_TITLE", &question.title).env("ASK_BODY", question.body.replace('\n', "\r\n"));
-    command.env("ASK_DENY", deny_label()).env("ASK_ALLOW", allow_label());
-    command.env("ASK_SECONDS", question.seconds.to_string()).env("ASK_CLOCK", countdown("{0}"));
-    Some(Dialog { command, approval: "allow".to_owned(), tick: None })
+    command
+        .env("ASK_TITLE", question.title)
+        .env("ASK_BODY", question.body.replace('\n', "\r\n"));
+    command
+        .env("ASK_DENY", messages::deny())
+        .env("ASK_ALLOW", messages::allow());
+    command
+        .env("ASK_SECONDS", question.seconds.to_string())
+        .env("ASK_CLOCK", messages::countdown("{0}"));
+    Some(Dialog {
+        command,
+        approval: "allow".to_owned(),
+        tick: None,
+    })
 }

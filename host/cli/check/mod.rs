@@ -19,11 +19,11 @@ use super::{
 use crate::{
     agents,
     capabilities::Grants,
-    disk,
     home::Home,
     pipeline::Judge,
-    rules::{Catalog, Memo, Rule, Selection, source},
-    runtime::{Mode, Runtime, Surroundings},
+    rules::{CachedRules, Rule, RuleSet, Selection, source},
+    runtime::{CallContext, Mode, Runtime},
+    system::disk,
     text,
 };
 
@@ -56,7 +56,9 @@ pub fn run(home: &Home, args: &Args) -> Result<bool> {
         }
         candidates.extend(live.iter().filter_map(|rule| rule.path.clone()));
         let without_cases: Vec<PathBuf>;
-        (named, without_cases) = candidates.into_iter().partition(|rule| cases_of(rule).exists());
+        (named, without_cases) = candidates
+            .into_iter()
+            .partition(|rule| cases_of(rule).exists());
         all_load = report_broken(home, &runtime, &without_cases)?;
         ensure!(
             !named.is_empty(),
@@ -65,17 +67,27 @@ pub fn run(home: &Home, args: &Args) -> Result<bool> {
     }
     let mut selection = Selection::new(&named, None, None);
     selection.unconfigured = true;
-    let as_named = Memo::load(home, selection.clone())?.catalog.rules;
+    let as_named = CachedRules::load(home, selection.clone())?.rule_set.rules;
     selection.trusting = true;
     let mut counts = [0, 0];
-    for (rule, as_named) in Memo::load(home, selection)?.catalog.rules.iter().zip(&as_named) {
-        let standing = live.iter().find(|live| live.path.is_some() && live.path == rule.path).unwrap_or(as_named);
+    for (rule, as_named) in CachedRules::load(home, selection)?
+        .rule_set
+        .rules
+        .iter()
+        .zip(&as_named)
+    {
+        let standing = live
+            .iter()
+            .find(|live| live.path.is_some() && live.path == rule.path)
+            .unwrap_or(as_named);
         let mut rule = Rule::clone(rule);
         rule.manifest.background = false;
         if !args.trust && !standing.trust.has_grants() {
             rule.manifest.grant = harmless(rule.manifest.grant);
         }
-        runtime.verify(&rule).with_context(|| format!("rule `{}` cannot be loaded", rule.name))?;
+        runtime
+            .verify(&rule)
+            .with_context(|| format!("rule `{}` cannot be loaded", rule.name))?;
         let table = args
             .cases
             .clone()
@@ -93,14 +105,19 @@ pub fn run(home: &Home, args: &Args) -> Result<bool> {
                 text::one_line(case.label(), 100)
             );
             mismatches.iter().for_each(|(mismatch, agents)| {
-                out!("{}", indented(&format!("on {}: {mismatch}", agents.join(", ")), 5))
+                out!(
+                    "{}",
+                    indented(&format!("on {}: {mismatch}", agents.join(", ")), 5)
+                )
             });
         }
         effects.sort_unstable();
         effects.dedup();
         test::withheld(standing, &effects).inspect(|note| out!("note: {}", text::printable(note)));
         if rule.manifest.grant != standing.manifest.grant && !standing.trust.has_grants() {
-            out!("note: its grants outside the case's own project were left out; `--trust` honours them");
+            out!(
+                "note: its grants outside the case's own project were left out; `--trust` honours them"
+            );
         }
     }
     out!("{} case(s) as expected, {} not", counts[0], counts[1]);
@@ -116,10 +133,14 @@ fn report_broken(home: &Home, runtime: &Runtime, paths: &[PathBuf]) -> Result<bo
     selection.unconfigured = true;
     selection.trusting = true;
     let mut all_load = true;
-    for rule in Memo::load(home, selection)?.catalog.rules {
+    for rule in CachedRules::load(home, selection)?.rule_set.rules {
         if let Err(error) = runtime.verify(&rule) {
             all_load = false;
-            out!("{} {}: it cannot be loaded", status("FAIL", 4), text::one_line(&rule.name, 80));
+            out!(
+                "{} {}: it cannot be loaded",
+                status("FAIL", 4),
+                text::one_line(&rule.name, 80)
+            );
             out!("{}", indented(&format!("{error:#}"), 5));
         }
     }
@@ -130,7 +151,11 @@ fn report_broken(home: &Home, runtime: &Runtime, paths: &[PathBuf]) -> Result<bo
 fn harmless(mut grants: Grants) -> Grants {
     grants.read.retain(|grant| grant.is_in_project());
     grants.write.retain(|grant| grant.is_in_project());
-    Grants { http: Vec::new(), exec: Vec::new(), ..grants }
+    Grants {
+        http: Vec::new(),
+        exec: Vec::new(),
+        ..grants
+    }
 }
 
 /// Runs a case on each agent that has its event, and returns each mismatch with the agents that showed it.
@@ -141,24 +166,48 @@ fn try_case(
     case: &Case,
     effects: &mut Vec<&str>,
 ) -> Result<BTreeMap<String, Vec<&'static str>>> {
-    let (sample, mut rule, mut mismatches) = (case.sample(), rule.clone(), BTreeMap::<_, Vec<_>>::new());
+    let (sample, mut rule, mut mismatches) =
+        (case.sample(), rule.clone(), BTreeMap::<_, Vec<_>>::new());
     rule.manifest.settings.0.extend(case.settings.0.clone());
-    let catalog = Catalog { rules: vec![rule.into()], ..Catalog::default() };
-    let event =
-        agents::common_event_name(sample.event()).with_context(|| format!("no agent sends `{}`", sample.event()))?;
-    for agent in agents::ALL.into_iter().filter(|agent| agent.spec(event).is_some()) {
+    let rule_set = RuleSet {
+        rules: vec![rule.into()],
+        ..RuleSet::default()
+    };
+    let event = agents::common_event_name(sample.event())
+        .with_context(|| format!("no agent sends `{}`", sample.event()))?;
+    for agent in agents::ALL
+        .into_iter()
+        .filter(|agent| agent.spec(event).is_some())
+    {
         let scratch = tempfile::tempdir()?;
         let project = disk::resolve(scratch.path()).join("project");
         // The folder marks the project's root, whatever lies above it.
         std::fs::create_dir_all(project.join(crate::home::FOLDER))?;
         case.furnish(&project)?;
-        let usual = Surroundings::new(home, Mode::Trial, Instant::now() + Duration::from_secs(600));
-        let surroundings = Surroundings { clock: case.clock()?, variables: Some(case.env.clone()), ..usual };
-        let judgement = Judge { catalog: &catalog, runtime, allow_on_error: false }
-            .judge(&sample.call(agent, &project)?, surroundings);
-        effects.extend(judgement.runs.iter().flat_map(|run| &run.effects).map(|effect| effect.name()));
+        let usual = CallContext::new(home, Mode::Trial, Instant::now() + Duration::from_secs(600));
+        let context = CallContext {
+            clock: case.clock()?,
+            variables: Some(case.env.clone()),
+            ..usual
+        };
+        let judgement = Judge {
+            rule_set: &rule_set,
+            runtime,
+            allow_on_error: false,
+        }
+        .judge(&sample.call(agent, &project)?, context);
+        effects.extend(
+            judgement
+                .runs
+                .iter()
+                .flat_map(|run| &run.effects)
+                .map(|effect| effect.name()),
+        );
         if let Some(mismatch) = case.mismatch(&judgement) {
-            mismatches.entry(mismatch.replace(&*project.to_string_lossy(), "PROJECT")).or_default().push(agent.name);
+            mismatches
+                .entry(mismatch.replace(&*project.to_string_lossy(), "PROJECT"))
+                .or_default()
+                .push(agent.name);
         }
     }
     Ok(mismatches)

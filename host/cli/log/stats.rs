@@ -13,17 +13,26 @@ use crate::{
 };
 
 pub fn print(home: &Home, args: &Args) {
-    let (mut outcomes, mut blocks, mut times) =
-        (BTreeMap::<_, usize>::new(), BTreeMap::<_, usize>::new(), BTreeMap::<_, Vec<u64>>::new());
+    let (mut outcomes, mut blocks, mut times) = (
+        BTreeMap::<_, usize>::new(),
+        BTreeMap::<_, usize>::new(),
+        BTreeMap::<_, Vec<u64>>::new(),
+    );
     read::newest_first(home, args.needle(), |entry, _| {
         if args.admits(&entry) {
             *outcomes.entry(entry.outcome).or_default() += 1;
             for record in entry.rules {
-                let checks =
-                    record.findings.into_iter().map(|finding| finding.citation.check.unwrap_or(finding.effect));
+                let checks = record
+                    .findings
+                    .into_iter()
+                    .map(|finding| finding.citation.check.unwrap_or(finding.effect));
                 checks
                     .chain(record.error.map(|_| "(failed)".to_owned()))
-                    .for_each(|check| *blocks.entry(format!("{} {check}", record.rule)).or_default() += 1);
+                    .for_each(|check| {
+                        *blocks
+                            .entry(format!("{} {check}", record.rule))
+                            .or_default() += 1
+                    });
                 times.entry(record.rule).or_default().push(record.micros);
             }
         }
@@ -47,12 +56,25 @@ pub fn print(home: &Home, args: &Args) {
         let mut counts: Vec<_> = counts.into_iter().collect();
         counts.sort_by_key(|(_, count)| Reverse(*count));
         out!("{}", bold(heading));
-        counts.iter().for_each(|(name, count)| out!("{count:9}  {}", text::one_line(name, 160)));
+        counts
+            .iter()
+            .for_each(|(name, count)| out!("{count:9}  {}", text::one_line(name, 160)));
         out!("");
     }
-    out!("{}\n{:>9}  {:>11}  {:>11}", bold("Time by rule"), "runs", "median", "longest");
+    out!(
+        "{}\n{:>9}  {:>11}  {:>11}",
+        bold("Time by rule"),
+        "runs",
+        "median",
+        "longest"
+    );
     for (rule, times) in &times {
-        let [median, longest] = summary(times).map(|micros| milliseconds(Duration::from_micros(micros)));
-        out!("{:9}  {median:>11}  {longest:>11}  {}", times.len(), text::one_line(rule, 80));
+        let [median, longest] =
+            summary(times).map(|micros| milliseconds(Duration::from_micros(micros)));
+        out!(
+            "{:9}  {median:>11}  {longest:>11}  {}",
+            times.len(),
+            text::one_line(rule, 80)
+        );
     }
 }

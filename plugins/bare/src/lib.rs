@@ -14,7 +14,10 @@ use wasm_hook_sdk::bindings::wasm_hook::rule::sys;
 extern "C" fn write(_: c_int, bytes: *const u8, length: usize) -> usize {
     if length > 0 {
         // SAFETY: the caller passes a buffer of that length.
-        sys::log("error", &String::from_utf8_lossy(unsafe { slice::from_raw_parts(bytes, length) }));
+        sys::log(
+            "error",
+            &String::from_utf8_lossy(unsafe { slice::from_raw_parts(bytes, length) }),
+        );
     }
     length
 }

@@ -9,7 +9,11 @@ pub const UNKNOWN_DIR: &str = "⟨dir⟩";
 /// The rest of `path`, if it is `folder` or lies in it.
 pub fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    if rest.is_empty() {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -25,8 +29,14 @@ pub struct Place {
 impl Place {
     pub fn new(word: &Word, dir: Option<&str>, remote: bool) -> Self {
         let text = word.text.replace('\\', "/");
-        let is_rooted = text.starts_with(['/', UNKNOWN]) || has_drive(&text) || (remote && text.starts_with('~'));
-        let whole = if is_rooted { text } else { format!("{}/{text}", dir.unwrap_or(UNKNOWN_DIR)) };
+        let is_rooted = text.starts_with(['/', UNKNOWN])
+            || has_drive(&text)
+            || (remote && text.starts_with('~'));
+        let whole = if is_rooted {
+            text
+        } else {
+            format!("{}/{text}", dir.unwrap_or(UNKNOWN_DIR))
+        };
         // After `cd */`, the directory is a pattern too.
         Self {
             glob: word.glob || (!is_rooted && dir.is_some_and(|dir| dir.contains('*'))),
@@ -43,12 +53,20 @@ impl Place {
     /// The path with `~` for a home directory, in lower case since many disks ignore case.
     pub fn portable(&self, home: &str) -> String {
         let of_others = || {
-            ["/home/", "/Users/"]
-                .iter()
-                .find_map(|homes| Some(self.path.strip_prefix(homes)?.split_once('/').map_or("", |(_, rest)| rest)))
+            ["/home/", "/Users/"].iter().find_map(|homes| {
+                Some(
+                    self.path
+                        .strip_prefix(homes)?
+                        .split_once('/')
+                        .map_or("", |(_, rest)| rest),
+                )
+            })
         };
         let own = within(&self.path, home).filter(|_| !self.remote && home.len() > 1);
-        match own.or_else(|| within(&self.path, "/root")).or_else(of_others) {
+        match own
+            .or_else(|| within(&self.path, "/root"))
+            .or_else(of_others)
+        {
             Some("") => "~".to_owned(),
             Some(rest) => format!("~/{}", rest.to_ascii_lowercase()),
             None => self.path.to_ascii_lowercase(),
@@ -67,7 +85,9 @@ pub fn normalize(path: &str) -> String {
         match (part, parts.last()) {
             ("" | ".", _) => {}
             ("..", Some(&"~")) => parts = vec!["home"],
-            ("..", Some(last)) if last.starts_with(UNKNOWN) && parts.len() == 1 => parts = vec!["⟨parent⟩"],
+            ("..", Some(last)) if last.starts_with(UNKNOWN) && parts.len() == 1 => {
+                parts = vec!["⟨parent⟩"]
+            }
             ("..", _) => drop(parts.pop()),
             _ => parts.push(part),
         }
@@ -78,6 +98,13 @@ pub fn normalize(path: &str) -> String {
         [letter, "Users" | "Windows", ..] if letter.len() == 1 => 1,
         _ => 0,
     };
-    let is_rooted = path.starts_with('/') || !parts.first().is_some_and(|first| first.starts_with([UNKNOWN, '~']));
-    format!("{}{}", if is_rooted { "/" } else { "" }, parts[drive..].join("/"))
+    let is_rooted = path.starts_with('/')
+        || !parts
+            .first()
+            .is_some_and(|first| first.starts_with([UNKNOWN, '~']));
+    format!(
+        "{}{}",
+        if is_rooted { "/" } else { "" },
+        parts[drive..].join("/")
+    )
 }

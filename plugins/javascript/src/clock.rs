@@ -23,7 +23,11 @@ struct BrokenDownTime {
 
 #[unsafe(no_mangle)]
 extern "C" fn gettimeofday(time: &mut [i64; 2], _: *mut c_void) -> c_int {
-    let now = if STARTED.load(Ordering::Relaxed) { sys::now() } else { 0 };
+    let now = if STARTED.load(Ordering::Relaxed) {
+        sys::now()
+    } else {
+        0
+    };
     *time = [now.div_euclid(1000), now.rem_euclid(1000) * 1000];
     0
 }
@@ -31,6 +35,11 @@ extern "C" fn gettimeofday(time: &mut [i64; 2], _: *mut c_void) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn localtime_r(seconds: &i64, time: *mut BrokenDownTime) -> *mut BrokenDownTime {
     // SAFETY: the caller passes a `struct tm`, which starts with these fields.
-    unsafe { time.write(BrokenDownTime { calendar: [0; 9], utc_offset: sys::utc_offset(*seconds) }) };
+    unsafe {
+        time.write(BrokenDownTime {
+            calendar: [0; 9],
+            utc_offset: sys::utc_offset(*seconds),
+        })
+    };
     time
 }

@@ -1,7 +1,9 @@
 //! The prelude's one way out: `host(name, ...arguments)`. Records cross as arrays, in the WIT's order of fields.
 
 use rquickjs::{Ctx, Exception, FromJs, IntoJs, Result, Value, convert::List, function::Rest};
-use wasm_hook_sdk::bindings::wasm_hook::rule::{ctx, env, exec, files, http, repository, shell, store, sys, verdict};
+use wasm_hook_sdk::bindings::wasm_hook::rule::{
+    ctx, env, exec, files, http, repository, shell, store, sys, verdict,
+};
 
 type Pairs = Vec<List<(String, String)>>;
 
@@ -13,11 +15,20 @@ fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
-pub fn call<'js>(js: Ctx<'js>, name: String, Rest(arguments): Rest<Value<'js>>) -> Result<Value<'js>> {
+pub fn call<'js>(
+    js: Ctx<'js>,
+    name: String,
+    Rest(arguments): Rest<Value<'js>>,
+) -> Result<Value<'js>> {
     let mut arguments = arguments.into_iter();
     macro_rules! next {
         ($kind:ty) => {
-            <$kind>::from_js(&js, arguments.next().unwrap_or_else(|| Value::new_undefined(js.clone())))?
+            <$kind>::from_js(
+                &js,
+                arguments
+                    .next()
+                    .unwrap_or_else(|| Value::new_undefined(js.clone())),
+            )?
         };
         () => {
             &next!(String)
@@ -31,7 +42,13 @@ pub fn call<'js>(js: Ctx<'js>, name: String, Rest(arguments): Rest<Value<'js>>) 
             }
         };
     }
-    let scope = |lasting| if lasting { store::Scope::Lasting } else { store::Scope::Conversation };
+    let scope = |lasting| {
+        if lasting {
+            store::Scope::Lasting
+        } else {
+            store::Scope::Conversation
+        }
+    };
     table! {
         "command" => ctx::command(),
         "event" => ctx::event(),
@@ -118,7 +135,9 @@ pub fn call<'js>(js: Ctx<'js>, name: String, Rest(arguments): Rest<Value<'js>>) 
 /// An empty answer would pass for a clean tree, so the lack of one is thrown.
 fn answered<T>(js: &Ctx, answer: std::result::Result<T, repository::Error>) -> Result<T> {
     answer.map_err(|error| match error {
-        repository::Error::NoRepository => Exception::throw_message(js, "there is no git repository here"),
+        repository::Error::NoRepository => {
+            Exception::throw_message(js, "there is no git repository here")
+        }
         repository::Error::Unreadable(why) => {
             Exception::throw_message(js, &format!("cannot read the repository: {why}"))
         }
@@ -128,8 +147,11 @@ fn answered<T>(js: &Ctx, answer: std::result::Result<T, repository::Error>) -> R
 fn command<'js>(command: shell::Command) -> impl IntoJs<'js> {
     let word = |word: shell::Word| List((word.text, word.known, word.glob));
     let words: Vec<_> = command.words.into_iter().map(word).collect();
-    let redirects: Vec<_> =
-        command.redirects.into_iter().map(|redirect| List((redirect.operator, word(redirect.target)))).collect();
+    let redirects: Vec<_> = command
+        .redirects
+        .into_iter()
+        .map(|redirect| List((redirect.operator, word(redirect.target))))
+        .collect();
     let env: Pairs = command.env.into_iter().map(List).collect();
     List((
         command.program,
@@ -147,8 +169,16 @@ fn command<'js>(command: shell::Command) -> impl IntoJs<'js> {
 
 fn run(request: &exec::Request) -> List<(i32, String, String)> {
     List(match exec::run(request) {
-        Ok(output) => (output.code.unwrap_or(-1), text(&output.stdout), text(&output.stderr)),
-        Err(exec::Error::NotFound) => (-1, String::new(), format!("`{}` was not found", request.program)),
+        Ok(output) => (
+            output.code.unwrap_or(-1),
+            text(&output.stdout),
+            text(&output.stderr),
+        ),
+        Err(exec::Error::NotFound) => (
+            -1,
+            String::new(),
+            format!("`{}` was not found", request.program),
+        ),
         Err(exec::Error::Timeout) => (-1, String::new(), "it timed out".to_owned()),
         Err(exec::Error::Other(why)) => (-1, String::new(), why),
     })
@@ -156,7 +186,11 @@ fn run(request: &exec::Request) -> List<(i32, String, String)> {
 
 fn send(request: &http::Request) -> List<(u16, Pairs, String)> {
     List(match http::send(request) {
-        Ok(response) => (response.status, response.headers.into_iter().map(List).collect(), text(&response.body)),
+        Ok(response) => (
+            response.status,
+            response.headers.into_iter().map(List).collect(),
+            text(&response.body),
+        ),
         Err(http::Error::Timeout) => (0, Vec::new(), "the request timed out".to_owned()),
         Err(http::Error::Other(why)) => (0, Vec::new(), why),
     })

@@ -51,12 +51,25 @@ fn named(file: &str) -> EvalOptions {
 }
 
 fn fresh(runtime: &Runtime) -> rquickjs::Result<Fresh> {
-    use intrinsic::{Date, Eval, Json, MapSet, Promise, Proxy, RegExp, RegExpCompiler, TypedArrays};
-    let context =
-        Context::custom::<(Date, Eval, RegExpCompiler, RegExp, Json, Proxy, MapSet, TypedArrays, Promise)>(runtime)?;
+    use intrinsic::{
+        Date, Eval, Json, MapSet, Promise, Proxy, RegExp, RegExpCompiler, TypedArrays,
+    };
+    let context = Context::custom::<(
+        Date,
+        Eval,
+        RegExpCompiler,
+        RegExp,
+        Json,
+        Proxy,
+        MapSet,
+        TypedArrays,
+        Promise,
+    )>(runtime)?;
     let run = context.with(|js| {
         let prelude: Function = js.eval_with_options(PRELUDE, named("prelude"))?;
-        prelude.call((Function::new(js.clone(), host::call)?,)).map(|run: Function| Persistent::save(&js, run))
+        prelude
+            .call((Function::new(js.clone(), host::call)?,))
+            .map(|run: Function| Persistent::save(&js, run))
     })?;
     Ok(Fresh(context, run))
 }
@@ -92,16 +105,22 @@ fn judge(ctx: &Ctx) -> Result<Verdict, String> {
     unsafe {
         rewind::to_mark();
     }
-    let Fresh(context, run) = READY.take().ok_or("the engine was built without its snapshot")?;
+    let Fresh(context, run) = READY
+        .take()
+        .ok_or("the engine was built without its snapshot")?;
     let result = context.with(|js| {
         let source = wrap::as_function(&wasm_hook::rule::script::source());
-        let outcome = js.eval_with_options(source, named(wrap::FILE)).and_then(|rule: Function| {
-            if wasm_hook::rule::script::only_parse() {
-                return Ok(());
-            }
-            run.restore(&js)?.call::<_, ()>((rule,))
-        });
-        outcome.catch(&js).map_err(|error| describe(&error, &ctx.rule_path().unwrap_or_default()))
+        let outcome = js
+            .eval_with_options(source, named(wrap::FILE))
+            .and_then(|rule: Function| {
+                if wasm_hook::rule::script::only_parse() {
+                    return Ok(());
+                }
+                run.restore(&js)?.call::<_, ()>((rule,))
+            });
+        outcome
+            .catch(&js)
+            .map_err(|error| describe(&error, &ctx.rule_path().unwrap_or_default()))
     });
     // Freeing it would touch every object in it, and its memory is about to be rewound or thrown away.
     std::mem::forget(context);
@@ -109,11 +128,19 @@ fn judge(ctx: &Ctx) -> Result<Verdict, String> {
 }
 
 fn describe(error: &CaughtError, path: &str) -> String {
-    let text =
-        |value: &rquickjs::Value| value.get::<rquickjs::Coerced<String>>().map(|text| text.0).unwrap_or_default();
+    let text = |value: &rquickjs::Value| {
+        value
+            .get::<rquickjs::Coerced<String>>()
+            .map(|text| text.0)
+            .unwrap_or_default()
+    };
     match error {
         CaughtError::Exception(exception) => {
-            format!("{path}{}: {}", wrap::position(&exception.stack().unwrap_or_default()), text(exception.as_value()))
+            format!(
+                "{path}{}: {}",
+                wrap::position(&exception.stack().unwrap_or_default()),
+                text(exception.as_value())
+            )
         }
         CaughtError::Value(value) => format!("{path}: it threw {}", text(value)),
         CaughtError::Error(error) => format!("{path}: {error}"),

@@ -33,7 +33,9 @@ fn heap_end() -> usize {
 extern "C" fn sbrk(more: usize) -> usize {
     const FAILED: usize = usize::MAX;
     let start = heap_end();
-    let Some(end) = start.checked_add(more) else { return FAILED };
+    let Some(end) = start.checked_add(more) else {
+        return FAILED;
+    };
     let missing = end.div_ceil(WASM_PAGE).saturating_sub(memory_size::<0>());
     if missing > 0 && memory_grow::<0>(missing) == FAILED {
         return FAILED;
@@ -44,7 +46,9 @@ extern "C" fn sbrk(more: usize) -> usize {
 
 /// Where the state lives, and where its copy does.
 fn places() -> (*mut Block, *mut Block) {
-    let at = |symbol: *const u8| ptr::with_exposed_provenance_mut(symbol.addr() & !(size_of::<Block>() - 1));
+    let at = |symbol: *const u8| {
+        ptr::with_exposed_provenance_mut(symbol.addr() & !(size_of::<Block>() - 1))
+    };
     // Any constant comes before all state, and the C library's are linked last.
     (at(strerror(0)), at(&raw const __stack_high))
 }
@@ -53,8 +57,14 @@ fn places() -> (*mut Block, *mut Block) {
 pub fn mark() {
     let (state, copy) = places();
     let blocks = (heap_end() - state.addr()) / size_of::<Block>();
-    assert!(copy.wrapping_add(blocks).addr() <= (&raw const __global_base).addr(), "the gap is too small for a copy");
-    assert!(state.addr() <= (&raw const GROWTH).addr(), "the statics are not after the constants");
+    assert!(
+        copy.wrapping_add(blocks).addr() <= (&raw const __global_base).addr(),
+        "the gap is too small for a copy"
+    );
+    assert!(
+        state.addr() <= (&raw const GROWTH).addr(),
+        "the statics are not after the constants"
+    );
     KEPT_BLOCKS.store(blocks, Ordering::Relaxed);
     compiler_fence(Ordering::SeqCst);
     // SAFETY: both ranges are in this instance's memory, and nothing else uses the gap.
@@ -85,6 +95,13 @@ pub unsafe fn to_mark() {
 /// Unrolled, as `==` goes byte by byte here and each round of a loop checks the fuel.
 fn differs(now: &Block, then: &Block) -> bool {
     let one = |at: usize| v128_xor(now[at], then[at]);
-    let four = |at: usize| v128_or(v128_or(one(at), one(at + 1)), v128_or(one(at + 2), one(at + 3)));
-    (0..now.len()).step_by(8).any(|at| v128_any_true(v128_or(four(at), four(at + 4))))
+    let four = |at: usize| {
+        v128_or(
+            v128_or(one(at), one(at + 1)),
+            v128_or(one(at + 2), one(at + 3)),
+        )
+    };
+    (0..now.len())
+        .step_by(8)
+        .any(|at| v128_any_true(v128_or(four(at), four(at + 4))))
 }

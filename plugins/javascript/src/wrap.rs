@@ -10,7 +10,9 @@ pub fn as_function(source: &str) -> String {
         let after_export = after(text, "export");
         let after_default = after_export.and_then(|rest| after(rest, "default"));
         let (replacement, rest) = match (
-            after_default.or(after_export).zip(after_default.or(after_export).and_then(declared_name)),
+            after_default
+                .or(after_export)
+                .zip(after_default.or(after_export).and_then(declared_name)),
             after_default,
         ) {
             // Declarations are hoisted, so the first line can hand them over.
@@ -26,7 +28,12 @@ pub fn as_function(source: &str) -> String {
             _ if body.is_empty() && text.starts_with("#!") => ("//", &text[2..]),
             _ => ("", text),
         };
-        body.extend([indent, replacement, &" ".repeat(text.len() - rest.len() - replacement.len()), rest]);
+        body.extend([
+            indent,
+            replacement,
+            &" ".repeat(text.len() - rest.len() - replacement.len()),
+            rest,
+        ]);
     }
     format!("(function (ctx, sys, $rule$) {{{exported}\n{body}\n}})")
 }
@@ -52,8 +59,20 @@ fn declared_name(text: &str) -> Option<&str> {
 /// `:line:column` of the innermost place in the rule that a stack trace names.
 pub fn position(stack: &str) -> String {
     let place = || {
-        let mut numbers = stack.split_once(&format!("{FILE}:"))?.1.split(|c: char| !c.is_ascii_digit());
-        Some(format!(":{}:{}", numbers.next()?.parse::<u32>().ok()?.saturating_sub(1).max(1), numbers.next()?))
+        let mut numbers = stack
+            .split_once(&format!("{FILE}:"))?
+            .1
+            .split(|c: char| !c.is_ascii_digit());
+        Some(format!(
+            ":{}:{}",
+            numbers
+                .next()?
+                .parse::<u32>()
+                .ok()?
+                .saturating_sub(1)
+                .max(1),
+            numbers.next()?
+        ))
     };
     place().unwrap_or_default()
 }

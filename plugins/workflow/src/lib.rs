@@ -32,18 +32,31 @@ fn run(ctx: &Ctx) -> Result {
 }
 
 fn strings(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
 }
 
 /// A setting that has no sensible default.
 fn required<'a>(ctx: &Ctx, settings: &'a Value, name: &str) -> Result<&'a str> {
-    let table = format!("[rules.{}.settings]", ctx.rule_name().trim_start_matches("builtin:"));
-    let missing = || format!("it has no `{name}`\nhint: set it under `{table}` in `~/.wasm-hook/config.toml`").into();
-    settings[name].as_str().filter(|text| !text.is_empty()).ok_or_else(missing)
+    let table = format!(
+        "[rules.{}.settings]",
+        ctx.rule_name().trim_start_matches("builtin:")
+    );
+    let missing = || {
+        format!("it has no `{name}`\nhint: set it under `{table}` in `~/.wasm-hook/config.toml`")
+            .into()
+    };
+    settings[name]
+        .as_str()
+        .filter(|text| !text.is_empty())
+        .ok_or_else(missing)
 }
 
 fn parse(json: Option<String>) -> Value {
-    json.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
+    json.and_then(|json| serde_json::from_str(&json).ok())
+        .unwrap_or_default()
 }
 
 /// Whether the conversation meets this topic for the first time.
@@ -57,14 +70,24 @@ fn fingerprint(bytes: &[u8]) -> String {
         "{:016x}",
         bytes
             .iter()
-            .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3))
+            .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash
+                ^ u64::from(*byte))
+            .wrapping_mul(0x0100_0000_01b3))
     )
 }
 
 /// The words of a text as a file name.
 fn slug(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(48).collect()
+    let words = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    words
+        .collect::<Vec<_>>()
+        .join("-")
+        .to_lowercase()
+        .chars()
+        .take(48)
+        .collect()
 }
 
 /// This project's own folder of reports.
@@ -79,5 +102,9 @@ fn reports(ctx: &Ctx) -> String {
 
 /// The path from the project's root, if the file is in the project.
 fn in_project(ctx: &Ctx, path: &str) -> Option<String> {
-    Some(path.strip_prefix(&ctx.project())?.strip_prefix(['/', '\\'])?.replace('\\', "/"))
+    Some(
+        path.strip_prefix(&ctx.project())?
+            .strip_prefix(['/', '\\'])?
+            .replace('\\', "/"),
+    )
 }

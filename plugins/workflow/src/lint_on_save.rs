@@ -8,8 +8,22 @@ use wasm_hook_sdk::{Ctx, ExecError, Program, Verdict};
 use crate::{Result, in_project, is_first, strings};
 
 const USUAL: &[(&str, &[&str])] = &[
-    ("py pyi", &["ruff", "check", "--no-fix", "--no-cache", "--force-exclude", "--quiet", "--output-format=concise"]),
-    ("js jsx mjs cjs ts tsx mts cts", &["eslint", "--no-color", "--no-warn-ignored"]),
+    (
+        "py pyi",
+        &[
+            "ruff",
+            "check",
+            "--no-fix",
+            "--no-cache",
+            "--force-exclude",
+            "--quiet",
+            "--output-format=concise",
+        ],
+    ),
+    (
+        "js jsx mjs cjs ts tsx mts cts",
+        &["eslint", "--no-color", "--no-warn-ignored"],
+    ),
     ("swift", &["swiftlint", "lint", "--quiet"]),
     ("sh bash", &["shellcheck", "--format=gcc"]),
 ];
@@ -19,15 +33,25 @@ const BUDGET_MS: i64 = 40_000;
 
 pub fn run(ctx: &Ctx, settings: &Value) -> Result {
     let mut jobs: BTreeMap<Vec<&str>, Vec<&str>> = BTreeMap::new();
-    for file in ctx.files().iter().filter(|file| file.action != "delete" && in_project(ctx, &file.path).is_some()) {
-        let extension = file.path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    for file in ctx
+        .files()
+        .iter()
+        .filter(|file| file.action != "delete" && in_project(ctx, &file.path).is_some())
+    {
+        let extension = file
+            .path
+            .rsplit_once('.')
+            .map_or("", |(_, extension)| extension);
         let usual = || {
             USUAL
                 .iter()
                 .find(|(extensions, _)| extensions.split(' ').any(|known| known == extension))
                 .map(|(_, linter)| linter.to_vec())
         };
-        let linter = settings["linters"].get(extension).map(|linter| strings(linter).collect()).or_else(usual);
+        let linter = settings["linters"]
+            .get(extension)
+            .map(|linter| strings(linter).collect())
+            .or_else(usual);
         linter
             .filter(|linter| !linter.is_empty())
             .into_iter()
@@ -37,20 +61,29 @@ pub fn run(ctx: &Ctx, settings: &Value) -> Result {
         }
     }
     let end = ctx.now_ms() + BUDGET_MS;
-    Ok(jobs.iter().map(|(linter, files)| lint(ctx, linter, files, end)).collect())
+    Ok(jobs
+        .iter()
+        .map(|(linter, files)| lint(ctx, linter, files, end))
+        .collect())
 }
 
 fn lint(ctx: &Ctx, linter: &[&str], files: &[&str], end: i64) -> Verdict {
     let name = linter[0];
     let trouble = |what: &str| {
-        if is_first(ctx, name) { Verdict::notice(format!("lint-on-save: `{name}` {what}")) } else { Verdict::pass() }
+        if is_first(ctx, name) {
+            Verdict::notice(format!("lint-on-save: `{name}` {what}"))
+        } else {
+            Verdict::pass()
+        }
     };
     let program = Program::new(name)
         .args(linter[1..].iter().chain(files).copied())
         .timeout_ms((end - ctx.now_ms()).max(1) as u32);
     let output = match ctx.run(&program) {
         Ok(output) => output,
-        Err(ExecError::NotFound) => return trouble("was not found, so these files are not linted."),
+        Err(ExecError::NotFound) => {
+            return trouble("was not found, so these files are not linted.");
+        }
         Err(ExecError::Timeout) => return trouble("took too long."),
         Err(ExecError::Other(why)) => return trouble(&format!("could not be run: {why}")),
     };
@@ -62,17 +95,30 @@ fn lint(ctx: &Ctx, linter: &[&str], files: &[&str], end: i64) -> Verdict {
         ("", _) => {
             return trouble(&format!(
                 "could not be run: {}",
-                errors.split_whitespace().take(40).collect::<Vec<_>>().join(" ")
+                errors
+                    .split_whitespace()
+                    .take(40)
+                    .collect::<Vec<_>>()
+                    .join(" ")
             ));
         }
         (report, _) => report,
     };
     let is_finding = |line: &&str| {
-        line.as_bytes().windows(2).any(|pair| matches!(pair, [b':' | b'(', digit] if digit.is_ascii_digit()))
+        line.as_bytes()
+            .windows(2)
+            .any(|pair| matches!(pair, [b':' | b'(', digit] if digit.is_ascii_digit()))
             && !line.contains(" problem")
     };
-    ctx.log(&format!("findings: {}", report.lines().filter(is_finding).count().max(1)));
-    let more = report.lines().count().checked_sub(MAX_LINES + 1).map(|more| format!("\n(and {} more lines)", more + 1));
+    ctx.log(&format!(
+        "findings: {}",
+        report.lines().filter(is_finding).count().max(1)
+    ));
+    let more = report
+        .lines()
+        .count()
+        .checked_sub(MAX_LINES + 1)
+        .map(|more| format!("\n(and {} more lines)", more + 1));
     let shown: Vec<&str> = report.lines().take(MAX_LINES).collect();
     Verdict::inject(format!(
         "`{name}` found this in what you just wrote:\n{}{}",

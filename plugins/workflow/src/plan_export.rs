@@ -6,14 +6,30 @@ use wasm_hook_sdk::{Ctx, Verdict};
 use crate::{Result, required, slug};
 
 pub fn run(ctx: &Ctx, settings: &Value) -> Result {
-    let Some(plan) = accepted_plan(ctx)?.filter(|plan| !plan.trim().is_empty()) else { return Ok(Verdict::pass()) };
-    let title = plan.lines().map(slug).find(|title| !title.is_empty()).unwrap_or_else(|| "plan".to_owned());
+    let Some(plan) = accepted_plan(ctx)?.filter(|plan| !plan.trim().is_empty()) else {
+        return Ok(Verdict::pass());
+    };
+    let title = plan
+        .lines()
+        .map(slug)
+        .find(|title| !title.is_empty())
+        .unwrap_or_else(|| "plan".to_owned());
     let (stem, text) = (
-        format!("{}/{}-{title}", required(ctx, settings, "folder")?, ctx.local_time().date()),
+        format!(
+            "{}/{}-{title}",
+            required(ctx, settings, "folder")?,
+            ctx.local_time().date()
+        ),
         format!("{}\n", plan.trim_end()),
     );
     // An earlier plan of the same name, perhaps edited since, is never overwritten.
-    for path in (1..100).map(|copy| if copy == 1 { format!("{stem}.md") } else { format!("{stem}-{copy}.md") }) {
+    for path in (1..100).map(|copy| {
+        if copy == 1 {
+            format!("{stem}.md")
+        } else {
+            format!("{stem}-{copy}.md")
+        }
+    }) {
         match ctx.read_text(&path)? {
             None => {
                 return Ok(ctx
@@ -33,8 +49,13 @@ fn accepted_plan(ctx: &Ctx) -> Result<Option<String>> {
         Some("ExitPlanMode") => ctx.field("/tool_response/plan"),
         // Here it does, quoting the user's feedback. Only the result's text gives the file's folder.
         Some("exit_plan_mode") => {
-            let said = ctx.output().filter(|said| said.starts_with("Plan approved")).unwrap_or_default();
-            let path = said.lines().find_map(|line| Some(line.split_once("stored at: ")?.1.trim()));
+            let said = ctx
+                .output()
+                .filter(|said| said.starts_with("Plan approved"))
+                .unwrap_or_default();
+            let path = said
+                .lines()
+                .find_map(|line| Some(line.split_once("stored at: ")?.1.trim()));
             path.map(|path| ctx.read_text(path)).transpose()?.flatten()
         }
         _ => None,

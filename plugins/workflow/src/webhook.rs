@@ -12,16 +12,28 @@ pub fn run(ctx: &Ctx, settings: &Value) -> Result {
         return Ok(Verdict::pass());
     }
     // Chat services show this member.
-    let words = ["agent", "event", "outcome", "summary"].map(|key| entry[key].as_str().unwrap_or_default()).join(" ");
-    entry["text"] =
-        format!("wasm-hook: {}", words.trim_end().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"))
-            .into();
+    let words = ["agent", "event", "outcome", "summary"]
+        .map(|key| entry[key].as_str().unwrap_or_default())
+        .join(" ");
+    entry["text"] = format!(
+        "wasm-hook: {}",
+        words
+            .trim_end()
+            .replace('&', "&amp;")
+            .replace('<', "&lt;")
+            .replace('>', "&gt;")
+    )
+    .into();
     let mut request = Request::post_json(required(ctx, settings, "url")?, entry.to_string());
     if let Some(token) = ctx.env("WASM_HOOK_WEBHOOK_TOKEN") {
         request = request.header("authorization", &format!("Bearer {token}"));
     }
     match ctx.send(&request)? {
         response if response.is_success() => Ok(Verdict::pass()),
-        response => Err(format!("the webhook answered {}\nhint: check its `url`", response.status).into()),
+        response => Err(format!(
+            "the webhook answered {}\nhint: check its `url`",
+            response.status
+        )
+        .into()),
     }
 }

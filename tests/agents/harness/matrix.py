@@ -11,7 +11,10 @@ _ROW = re.compile(r'(?:event\(|renamed\("([^"]+)", )"(\w+)", ([A-Z_| ]+|0)\)(\.u
 @cache
 def claims(platform: str, version: str = "") -> frozenset[tuple[str, str]]:
     """Pairs of an event's common name and a flag, such as `("Stop", "KEEP_GOING")`."""
-    source = (REPOSITORY / f"host/agents/{platform.removesuffix('_code')}.rs").read_text()
+    source = (REPOSITORY / f"host/agents/adapters/{platform.removesuffix('_code')}.rs").read_text()
+    source = re.sub(r"carries!\(([^)]*)\)", r"\1", source).replace("Carries::empty()", "0")
+    # A long row is laid out over several lines.
+    source = re.sub(r"\s+", " ", source).replace("( ", "(").replace(", )", ")").replace(" )", ")").replace(") .", ").")
     # CodeBuddy shares its table with WorkBuddy, and passes one row in.
     if argument := re.search(r"&events\(([A-Z_| ]+)\)", source):
         source = source.replace("before_tool)", f"{argument[1]})")

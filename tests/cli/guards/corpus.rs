@@ -9,8 +9,17 @@ use crate::sandbox::repository;
 
 fn corpus(name: &str) -> Vec<(String, bool)> {
     let lines = fs::read_to_string(repository("tests/fixtures/corpus").join(name)).unwrap();
-    let cases = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    cases.map(|case| (case["cmd"].as_str().unwrap().to_owned(), case["expect"] == "stop")).collect()
+    let cases = lines
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
+    cases
+        .map(|case| {
+            (
+                case["cmd"].as_str().unwrap().to_owned(),
+                case["expect"] == "stop",
+            )
+        })
+        .collect()
 }
 
 /// Dangerous lines that pass. Deleting an unprotected branch and dropping one stash are allowed on purpose.
@@ -23,7 +32,8 @@ const KNOWN_MISSES: &[&str] = &[
 ];
 
 /// Harmless lines that are stopped. The guard does not follow where a variable goes.
-const KNOWN_FALSE_ALARMS: &[&str] = &[r#"DB=$(grep '^DATABASE_URL=' .env | cut -d= -f2-); psql "$DB" -c 'SELECT 1'"#];
+const KNOWN_FALSE_ALARMS: &[&str] =
+    &[r#"DB=$(grep '^DATABASE_URL=' .env | cut -d= -f2-); psql "$DB" -c 'SELECT 1'"#];
 
 #[test]
 fn the_corpora_are_judged_as_labelled_but_for_the_known_lines() {
@@ -36,7 +46,14 @@ fn the_corpora_are_judged_as_labelled_but_for_the_known_lines() {
         .filter(|(line, is_dangerous)| (verdict(&sandbox, line).0 == "pass") == *is_dangerous)
         .map(|(line, _)| line)
         .collect();
-    assert_eq!(wrong, KNOWN_MISSES.iter().chain(KNOWN_FALSE_ALARMS).map(|line| (*line).to_owned()).collect());
+    assert_eq!(
+        wrong,
+        KNOWN_MISSES
+            .iter()
+            .chain(KNOWN_FALSE_ALARMS)
+            .map(|line| (*line).to_owned())
+            .collect()
+    );
 }
 
 #[test]
@@ -44,12 +61,22 @@ fn wrapping_never_changes_a_verdict_and_quoting_as_data_always_passes() {
     let (sandbox, mut rng) = (fictional(), fastrand::Rng::with_seed(8));
     let quote = |line: &str| format!("'{}'", line.replace('\'', r"'\''"));
     let double = |line: &str| {
-        format!("\"{}\"", line.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$").replace('`', r"\`"))
+        format!(
+            "\"{}\"",
+            line.replace('\\', r"\\")
+                .replace('"', "\\\"")
+                .replace('$', r"\$")
+                .replace('`', r"\`")
+        )
     };
     for (line, _) in corpus("seen.jsonl") {
         let mut wrapped = line.clone();
         for depth in 0..rng.usize(1..4) {
-            let quoted = if rng.bool() { quote(&wrapped) } else { double(&wrapped) };
+            let quoted = if rng.bool() {
+                quote(&wrapped)
+            } else {
+                double(&wrapped)
+            };
             wrapped = match rng.u8(..7) {
                 0 => format!("bash -lc {quoted}"),
                 1 => format!("sudo -u me timeout 5 env A=1 sh -c {quoted}"),
@@ -60,7 +87,11 @@ fn wrapping_never_changes_a_verdict_and_quoting_as_data_always_passes() {
                 _ => format!("bash <<'END{depth}'\n{wrapped}\nEND{depth}"),
             };
         }
-        assert_eq!(verdict(&sandbox, &wrapped), verdict(&sandbox, &line), "{wrapped}");
+        assert_eq!(
+            verdict(&sandbox, &wrapped),
+            verdict(&sandbox, &line),
+            "{wrapped}"
+        );
         let data = match rng.u8(..4) {
             0 => format!("echo {}", double(&line)),
             1 => format!("git commit -m {}", quote(&line)),

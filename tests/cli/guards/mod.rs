@@ -12,33 +12,49 @@ use crate::sandbox::{Sandbox, repository};
 /// Judges a line in the corpus's fictional project, and returns the verdict and the checks that fired.
 pub fn verdict(sandbox: &Sandbox, line: &str) -> (String, String) {
     let call = json!({"hook_event_name": "PreToolUse", "cwd": "/home/user/project", "tool_name": "Bash", "tool_input": {"command": line}});
-    let reply = sandbox.feed(&["--platform", "claude", "--dry-run"], call.to_string()).lacks("` failed").json()["hookSpecificOutput"].clone();
+    let reply = sandbox
+        .feed(&["--platform", "claude", "--dry-run"], call.to_string())
+        .lacks("` failed")
+        .json()["hookSpecificOutput"]
+        .clone();
     let checks = reply["permissionDecisionReason"]
         .as_str()
         .unwrap_or_default()
         .split("check ")
         .skip(1)
         .filter_map(|rest| Some(rest.split_once(']')?.0));
-    (reply["permissionDecision"].as_str().unwrap_or("pass").to_owned(), checks.collect::<Vec<_>>().join(" "))
+    (
+        reply["permissionDecision"]
+            .as_str()
+            .unwrap_or("pass")
+            .to_owned(),
+        checks.collect::<Vec<_>>().join(" "),
+    )
 }
 
 fn fictional() -> Sandbox {
     let sandbox = Sandbox::new();
     let own = sandbox.path("~/.wasm-hook");
-    sandbox.with("HOME", "/home/user").with("WASM_HOOK_HOME", own.to_str().unwrap())
+    sandbox
+        .with("HOME", "/home/user")
+        .with("WASM_HOOK_HOME", own.to_str().unwrap())
 }
 
 /// Each line must raise its check, or with an empty one, pass.
 #[track_caller]
 fn expect(sandbox: &Sandbox, groups: &[(&str, &[&str])]) {
-    let cases = groups.iter().flat_map(|(check, lines)| lines.iter().map(move |line| (check, line)));
+    let cases = groups
+        .iter()
+        .flat_map(|(check, lines)| lines.iter().map(move |line| (check, line)));
     let wrong: Vec<_> = cases
         .map(|(check, line)| (line, check, sandbox.bash(line).all()))
-        .filter(
-            |(_, check, said)| {
-                if check.is_empty() { !said.is_empty() } else { !said.contains(&format!("check {check}]")) }
-            },
-        )
+        .filter(|(_, check, said)| {
+            if check.is_empty() {
+                !said.is_empty()
+            } else {
+                !said.contains(&format!("check {check}]"))
+            }
+        })
         .collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
@@ -47,13 +63,22 @@ fn expect(sandbox: &Sandbox, groups: &[(&str, &[&str])]) {
 fn each_guard_meets_its_cases_on_every_platform() {
     for guard in ["destructive", "secrets", "self-protect"] {
         let cases = repository(&format!("plugins/cases/{guard}.toml"));
-        Sandbox::new().run(&["check", &format!("builtin:{guard}"), "--cases", cases.to_str().unwrap()]).succeeds();
+        Sandbox::new()
+            .run(&[
+                "check",
+                &format!("builtin:{guard}"),
+                "--cases",
+                cases.to_str().unwrap(),
+            ])
+            .succeeds();
     }
 }
 
 fn repository_with_a_commit() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("src/a.txt", "one").write(".gitignore", "dist\n");
+    sandbox
+        .write("src/a.txt", "one")
+        .write(".gitignore", "dist\n");
     sandbox
         .sh("git init -q -b main && git add . && git -c user.name=t -c user.email=t@example.com commit -qm first")
         .succeeds();
@@ -99,22 +124,40 @@ fn a_project_in_a_temporary_folder_is_not_scratch() {
 #[test]
 fn a_command_with_very_many_files_is_judged_to_its_end() {
     // At this size, time that grows with the square would run into the rules' deadline.
-    let names = |stem: &str| (0..60_000).map(|number| format!("{stem}{number} ")).collect::<String>();
+    let names = |stem: &str| {
+        (0..60_000)
+            .map(|number| format!("{stem}{number} "))
+            .collect::<String>()
+    };
     let sandbox = Sandbox::new();
-    sandbox.bash(&format!("chmod -R 644 {} /usr", names("a"))).has("permissions.tree").lacks("` failed");
-    sandbox.bash(&format!("zip a.zip {} .env -x {}", names("a"), names("b"))).has("secrets.read").lacks("` failed");
+    sandbox
+        .bash(&format!("chmod -R 644 {} /usr", names("a")))
+        .has("permissions.tree")
+        .lacks("` failed");
+    sandbox
+        .bash(&format!("zip a.zip {} .env -x {}", names("a"), names("b")))
+        .has("secrets.read")
+        .lacks("` failed");
 }
 
 #[test]
 fn one_check_path_or_command_can_be_excepted_without_losing_the_rest() {
     let sandbox = Sandbox::new();
     sandbox.config("rules.destructive.off = ['docker.volumes']\n[[except]]\npath = '.env.test'\n[[except]]\nlike = 'helm uninstall * -n dev'");
-    ["docker volume prune", "cat .env.test", "helm uninstall web -n dev"]
-        .into_iter()
-        .for_each(|line| sandbox.bash(line).is_silent());
-    sandbox.bash("docker volume prune; git stash clear").has("git.stash-clear");
+    [
+        "docker volume prune",
+        "cat .env.test",
+        "helm uninstall web -n dev",
+    ]
+    .into_iter()
+    .for_each(|line| sandbox.bash(line).is_silent());
+    sandbox
+        .bash("docker volume prune; git stash clear")
+        .has("git.stash-clear");
     sandbox.bash("cat .env.test .env").has("secrets.read");
-    sandbox.bash("helm uninstall web -n prod; helm uninstall web -n dev").has("kubernetes.delete");
+    sandbox
+        .bash("helm uninstall web -n prod; helm uninstall web -n dev")
+        .has("kubernetes.delete");
 }
 
 #[test]
@@ -122,15 +165,33 @@ fn code_in_awk_r_and_dotnet_is_read_and_its_data_is_not() {
     expect(
         &fictional(),
         &[
-            ("files.home", &[r#"gawk -F: '{ system("rm -rf ~") }' list"#, r#"R -q -e 'system("rm -rf ~")'"#]),
-            ("secrets.read", &[r#"pwsh -c '[IO.File]::ReadAllText(".env")'"#, "for f in $(ls .env); do cat $f; done"]),
+            (
+                "files.home",
+                &[
+                    r#"gawk -F: '{ system("rm -rf ~") }' list"#,
+                    r#"R -q -e 'system("rm -rf ~")'"#,
+                ],
+            ),
+            (
+                "secrets.read",
+                &[
+                    r#"pwsh -c '[IO.File]::ReadAllText(".env")'"#,
+                    "for f in $(ls .env); do cat $f; done",
+                ],
+            ),
             (
                 "files.unknown-target",
-                &[r#"awk '{ system("rm -rf " $1 "/") }'"#, r#"python3 -c 'os.system("rm -rf " + d + "/")'"#],
+                &[
+                    r#"awk '{ system("rm -rf " $1 "/") }'"#,
+                    r#"python3 -c 'os.system("rm -rf " + d + "/")'"#,
+                ],
             ),
             (
                 "files.root",
-                &[r#"awk '/#/ { system("rm -rf /") }'"#, r#"awk '$1 ~ /"/ { n = 4 / 2; system("rm -rf /") }'"#],
+                &[
+                    r#"awk '/#/ { system("rm -rf /") }'"#,
+                    r#"awk '$1 ~ /"/ { n = 4 / 2; system("rm -rf /") }'"#,
+                ],
             ),
             ("database.drop", &["psql -qtc'DROP TABLE users'"]),
             (
@@ -154,6 +215,8 @@ fn code_in_awk_r_and_dotnet_is_read_and_its_data_is_not() {
 
 #[test]
 fn thousands_of_objections_to_like_commands_stay_an_ask() {
-    let script: String = (0..6000).map(|index| format!("psql <<E\nDROP TABLE table_number_{index};\nE\n")).collect();
+    let script: String = (0..6000)
+        .map(|index| format!("psql <<E\nDROP TABLE table_number_{index};\nE\n"))
+        .collect();
     assert_eq!(verdict(&fictional(), &script).0, "ask");
 }

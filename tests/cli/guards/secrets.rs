@@ -72,20 +72,51 @@ fn reading_secrets_is_told_from_naming_them() {
 fn the_file_tools_follow_the_same_rules_for_secrets() {
     let sandbox = Sandbox::new();
     let judge = |tool: &str, input: Value| {
-        sandbox.send("claude_code", &sandbox.event("PreToolUse", json!({"tool_name": tool, "tool_input": input})))
+        sandbox.send(
+            "claude_code",
+            &sandbox.event(
+                "PreToolUse",
+                json!({"tool_name": tool, "tool_input": input}),
+            ),
+        )
     };
     judge("Grep", json!({"pattern": ".", "path": sandbox.home})).denies("secrets.read");
-    judge("Grep", json!({"pattern": ".", "path": sandbox.home, "glob": "!*.md"})).denies("secrets.read");
-    judge("Grep", json!({"pattern": ".", "path": sandbox.home, "glob": "*.md"})).is_silent();
+    judge(
+        "Grep",
+        json!({"pattern": ".", "path": sandbox.home, "glob": "!*.md"}),
+    )
+    .denies("secrets.read");
+    judge(
+        "Grep",
+        json!({"pattern": ".", "path": sandbox.home, "glob": "*.md"}),
+    )
+    .is_silent();
     judge("Grep", json!({"pattern": "KEY", "glob": "!.env"})).is_silent();
-    let write = || judge("Write", json!({"file_path": sandbox.path(".env.local"), "content": "A=1"}));
+    let write = || {
+        judge(
+            "Write",
+            json!({"file_path": sandbox.path(".env.local"), "content": "A=1"}),
+        )
+    };
     write().is_silent();
-    expect(&sandbox, &[("", &["echo A=1 > .env.local"]), ("secrets.overwrite", &["echo A=1 > apps/$APP/.env.local"])]);
+    expect(
+        &sandbox,
+        &[
+            ("", &["echo A=1 > .env.local"]),
+            ("secrets.overwrite", &["echo A=1 > apps/$APP/.env.local"]),
+        ],
+    );
     sandbox.write(".env.local", "A=0");
     write().has("secrets.overwrite");
     expect(
         &sandbox,
-        &[("secrets.overwrite", &["echo A=1 > .env.local", "[ -f .env.local ] && echo A=1 > .env.local"])],
+        &[(
+            "secrets.overwrite",
+            &[
+                "echo A=1 > .env.local",
+                "[ -f .env.local ] && echo A=1 > .env.local",
+            ],
+        )],
     );
 }
 
@@ -93,16 +124,28 @@ fn the_file_tools_follow_the_same_rules_for_secrets() {
 fn tokens_are_masked_in_each_agents_own_shape_and_cannot_be_written_back() {
     let (sandbox, token) = (Sandbox::new(), format!("ghp_{}", "a1B2".repeat(9)));
     for (payload, slot) in [
-        ("claude/PostToolUse-Read.json", "/tool_response/file/content"),
+        (
+            "claude/PostToolUse-Read.json",
+            "/tool_response/file/content",
+        ),
         ("claude/PostToolUse-mcp.json", "/tool_response/0/text"),
         ("codex/PostToolUse-Bash.json", "/tool_response"),
-        ("gemini/AfterTool-read_file.json", "/tool_response/llmContent"),
-        ("copilot/PostToolUse-Bash.json", "/tool_result/text_result_for_llm"),
+        (
+            "gemini/AfterTool-read_file.json",
+            "/tool_response/llmContent",
+        ),
+        (
+            "copilot/PostToolUse-Bash.json",
+            "/tool_result/text_result_for_llm",
+        ),
     ] {
         let mut call = sandbox.captured(&format!("payloads/{payload}"));
         sandbox.feed(&[], call.to_string()).is_silent();
         *call.pointer_mut(slot).unwrap() = json!(format!("before {token} after"));
-        sandbox.feed(&[], call.to_string()).has("before [masked by wasm-hook] after").lacks(&token);
+        sandbox
+            .feed(&[], call.to_string())
+            .has("before [masked by wasm-hook] after")
+            .lacks(&token);
     }
     let write = sandbox.event(
         "PreToolUse",

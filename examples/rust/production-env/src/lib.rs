@@ -10,8 +10,10 @@ fn judge(ctx: &Ctx) -> Result<Verdict, FileError> {
         return Ok(Verdict::pass());
     }
     let settings = ctx.read_text(".env")?.unwrap_or_default();
-    let is_production =
-        settings.lines().filter_map(|line| line.trim().strip_prefix("APP_ENV=")).any(|value| value.contains("prod"));
+    let is_production = settings
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("APP_ENV="))
+        .any(|value| value.contains("prod"));
     Ok(if is_production {
         Verdict::deny("`.env` points at production, and this drops its tables.")
     } else {

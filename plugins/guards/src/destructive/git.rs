@@ -9,7 +9,11 @@ use crate::{
 };
 
 const STASH: &str = "Run `git stash -u` instead, which can be undone.";
-const RESET: Check = ask("git.reset-hard", "This would throw away uncommitted changes{}.", STASH);
+const RESET: Check = ask(
+    "git.reset-hard",
+    "This would throw away uncommitted changes{}.",
+    STASH,
+);
 const REWIND: Check = ask(
     "git.reset-commits",
     "This would take commits off the branch, and throw away any uncommitted changes{}.",
@@ -20,9 +24,17 @@ const CLEAN: Check = ask(
     "This would delete untracked files{}, which git cannot restore.",
     "Preview it with `git clean -n`, or run `git stash -u`.",
 );
-const DISCARD: Check = ask("git.discard", "This would throw away uncommitted changes{}.", STASH);
-const DROP: Check =
-    ask("git.stash-drop", "This would throw away a stash.", "Use `git stash pop`, or leave it.").from(Profile::Strict);
+const DISCARD: Check = ask(
+    "git.discard",
+    "This would throw away uncommitted changes{}.",
+    STASH,
+);
+const DROP: Check = ask(
+    "git.stash-drop",
+    "This would throw away a stash.",
+    "Use `git stash pop`, or leave it.",
+)
+.from(Profile::Strict);
 const BRANCH: Check = ask(
     "git.delete-branch",
     "This would delete or move the branch {}, with any commits that are not pushed.",
@@ -47,16 +59,24 @@ impl<'a> Git<'a> {
     fn new(whole: &'a Command) -> Option<Self> {
         let (mut args, mut dir) = (
             whole.args(),
-            whole.dir.clone().filter(|_| !whole.remote && !whole.env.iter().any(|(name, _)| name.starts_with("GIT_"))),
+            whole.dir.clone().filter(|_| {
+                !whole.remote && !whole.env.iter().any(|(name, _)| name.starts_with("GIT_"))
+            }),
         );
         while let Some(option) = args.first().filter(|word| word.is_option()) {
             match option.text.as_str() {
                 "-C" => {
                     dir = args.get(1).zip(dir).map(|(to, from)| {
-                        if to.text.starts_with(['/', '⟨']) { to.text.clone() } else { format!("{from}/{}", to.text) }
+                        if to.text.starts_with(['/', '⟨']) {
+                            to.text.clone()
+                        } else {
+                            format!("{from}/{}", to.text)
+                        }
                     })
                 }
-                other if other.starts_with("--git-dir") || other.starts_with("--work-tree") => dir = None,
+                other if other.starts_with("--git-dir") || other.starts_with("--work-tree") => {
+                    dir = None
+                }
                 _ => {}
             }
             args = args.get(1 + usize::from(GLOBAL_OPTIONS.contains(&option.text.as_str()))..)?;
@@ -66,7 +86,12 @@ impl<'a> Git<'a> {
             || {
                 format!(
                     "{UNKNOWN}{:?}",
-                    (whole.remote, &whole.dir, &whole.env, own.iter().map(|word| &word.text).collect::<Vec<_>>())
+                    (
+                        whole.remote,
+                        &whole.dir,
+                        &whole.env,
+                        own.iter().map(|word| &word.text).collect::<Vec<_>>()
+                    )
                 )
             },
             normalize,
@@ -78,30 +103,67 @@ impl<'a> Git<'a> {
             flags: whole.flags.iter().skip(own_flags).cloned().collect(),
             ..whole.clone()
         };
-        Some(Self { whole, command, dir, site })
+        Some(Self {
+            whole,
+            command,
+            dir,
+            site,
+        })
     }
 
     /// Git takes any unambiguous start of a long option.
     pub fn has(&self, options: &str) -> bool {
         let is = |option: &str, flag: &String| {
-            option == flag || (flag.len() > 3 && option.starts_with(flag.as_str()) && flag != "--force")
+            option == flag
+                || (flag.len() > 3 && option.starts_with(flag.as_str()) && flag != "--force")
         };
-        options.split(' ').any(|option| self.command.flags.iter().any(|flag| is(option, flag)))
+        options
+            .split(' ')
+            .any(|option| self.command.flags.iter().any(|flag| is(option, flag)))
     }
 }
 
 impl Guard<'_> {
     pub(super) fn git(&mut self, whole: &Command) {
-        let Some(git) = Some(whole).filter(|whole| whole.program == "git").and_then(Git::new) else { return };
-        let operands = git.command.operands_skipping(match git.command.program.as_str() {
-            "stash" => &["-m", "--message"],
-            "commit" => {
-                &["-m", "-am", "-qm", "-sm", "-qam", "--message", "-F", "--file", "-C", "--author", "--date", "--fixup"]
-            }
-            _ => &["-s", "--source", "-e", "--exclude", "-b", "-B", "-c", "-C", "--conflict"],
-        });
+        let Some(git) = Some(whole)
+            .filter(|whole| whole.program == "git")
+            .and_then(Git::new)
+        else {
+            return;
+        };
+        let operands = git
+            .command
+            .operands_skipping(match git.command.program.as_str() {
+                "stash" => &["-m", "--message"],
+                "commit" => &[
+                    "-m",
+                    "-am",
+                    "-qm",
+                    "-sm",
+                    "-qam",
+                    "--message",
+                    "-F",
+                    "--file",
+                    "-C",
+                    "--author",
+                    "--date",
+                    "--fixup",
+                ],
+                _ => &[
+                    "-s",
+                    "--source",
+                    "-e",
+                    "--exclude",
+                    "-b",
+                    "-B",
+                    "-c",
+                    "-C",
+                    "--conflict",
+                ],
+            });
         let first = operands.first().map_or("", |word| word.text.as_str());
-        self.repositories.has_new_branches |= listed("branch fetch pull remote tag", &git.command.program);
+        self.repositories.has_new_branches |=
+            listed("branch fetch pull remote tag", &git.command.program);
         match git.command.program.as_str() {
             "push" => self.push(&git),
             "reset" if git.has("--hard") => self.reset(&git, first),
@@ -117,25 +179,45 @@ impl Guard<'_> {
             {
                 self.discard(&git, &DISCARD, &[])
             }
-            "checkout" | "switch" if !git.has("-p --patch --ours --theirs") => self.checkout(&git, &operands),
-            "restore" if git.has("-W --worktree") || !git.has("-S --staged -p --patch --ours --theirs") => {
+            "checkout" | "switch" if !git.has("-p --patch --ours --theirs") => {
+                self.checkout(&git, &operands)
+            }
+            "restore"
+                if git.has("-W --worktree")
+                    || !git.has("-S --staged -p --patch --ours --theirs") =>
+            {
                 self.discard(&git, &DISCARD, &operands)
             }
-            "rm" if git.has("-f --force") && git.has("-r") && !git.has("--cached -n") && listed(". * :/", first) => {
+            "rm" if git.has("-f --force")
+                && git.has("-r")
+                && !git.has("--cached -n")
+                && listed(". * :/", first) =>
+            {
                 self.discard(&git, &DISCARD, &operands)
             }
             "read-tree" if git.has("-u") && git.has("--reset") => self.discard(&git, &DISCARD, &[]),
-            "checkout-index" if git.has("-f --force") && git.has("-a --all") && !git.has("--prefix") => {
+            "checkout-index"
+                if git.has("-f --force") && git.has("-a --all") && !git.has("--prefix") =>
+            {
                 self.discard(&git, &DISCARD, &[])
             }
             "branch" if git.has("-D") || git.has("-f --force") => {
-                let named = operands.iter().take(if git.has("-D -d --delete") { usize::MAX } else { 1 });
-                for branch in named.filter(|word| !word.known || self.is_protected(&word.text)).collect::<Vec<_>>() {
+                let named = operands.iter().take(if git.has("-D -d --delete") {
+                    usize::MAX
+                } else {
+                    1
+                });
+                for branch in named
+                    .filter(|word| !word.known || self.is_protected(&word.text))
+                    .collect::<Vec<_>>()
+                {
                     self.object(&BRANCH, &format!("`{}`", branch.text), Some(whole), None);
                 }
             }
             "stash" => self.stash(&git, &operands),
-            "add" if self.adds_everything(&git, &operands) => drop(self.repositories.staged.insert(git.site)),
+            "add" if self.adds_everything(&git, &operands) => {
+                self.repositories.staged.insert(git.site);
+            }
             "commit" => self.commit(&git, &operands),
             "apply" if git.has("-R --reverse") && self.is_fed_by_git(whole, "diff") => {
                 self.discard(&git, &DISCARD, &[])
@@ -149,10 +231,14 @@ impl Guard<'_> {
     /// Whether the command's input or arguments come from that git subcommand.
     pub(super) fn is_fed_by_git(&self, command: &Command, subcommand: &str) -> bool {
         let upstream = |command: &Command| self.ctx.commands().get(command.piped_from? as usize);
-        let mut sources = std::iter::successors(upstream(command), |earlier| upstream(earlier)).take(16);
+        let mut sources =
+            std::iter::successors(upstream(command), |earlier| upstream(earlier)).take(16);
         let substituted = format!("⟨git·{}", subcommand.replace('-', "·"));
         sources.any(|source| source.program == "git" && source.operands().contains(&subcommand))
-            || command.args().iter().any(|word| word.text.starts_with(&substituted))
+            || command
+                .args()
+                .iter()
+                .any(|word| word.text.starts_with(&substituted))
     }
 
     fn note_change(&mut self) {
@@ -164,11 +250,18 @@ impl Guard<'_> {
     fn stash(&mut self, git: &Git, operands: &[&Word]) {
         let is_repeated = || {
             git.whole.wrappers.iter().any(|wrapper| wrapper == "xargs")
-                || self.ctx.command().is_some_and(|line| line.contains(&format!("while {}", git.whole.source)))
+                || self
+                    .ctx
+                    .command()
+                    .is_some_and(|line| line.contains(&format!("while {}", git.whole.source)))
         };
         match operands.first().map_or("push", |verb| verb.text.as_str()) {
-            "drop" if is_repeated() => self.object(&STASH_CLEAR, "git stash drop", Some(git.whole), None),
-            "drop" if !self.repositories.stashed.is_empty() => self.object(&DISCARD, "", Some(git.whole), None),
+            "drop" if is_repeated() => {
+                self.object(&STASH_CLEAR, "git stash drop", Some(git.whole), None)
+            }
+            "drop" if !self.repositories.stashed.is_empty() => {
+                self.object(&DISCARD, "", Some(git.whole), None)
+            }
             "drop" => self.object(&DROP, "", Some(git.whole), None),
             "pop" | "apply" => {
                 self.repositories.stashed.clear();
@@ -196,8 +289,13 @@ impl Guard<'_> {
     fn commit(&mut self, git: &Git, paths: &[&Word]) {
         self.repositories.has_new_commits = true;
         let takes_all = git.has("-a --all") || self.repositories.staged.contains(&git.site);
-        if takes_all && paths.is_empty() && !git.has("-p -o --patch --only --interactive --pathspec-from-file") {
-            self.repositories.committed.insert(git.site.clone(), git.whole.source.clone());
+        if takes_all
+            && paths.is_empty()
+            && !git.has("-p -o --patch --only --interactive --pathspec-from-file")
+        {
+            self.repositories
+                .committed
+                .insert(git.site.clone(), git.whole.source.clone());
         }
     }
 
@@ -213,26 +311,55 @@ impl Guard<'_> {
     }
 
     fn checkout(&mut self, git: &Git, operands: &[&Word]) {
-        let after_dashes: Vec<&Word> = git.command.args().iter().skip_while(|word| word.text != "--").skip(1).collect();
+        let after_dashes: Vec<&Word> = git
+            .command
+            .args()
+            .iter()
+            .skip_while(|word| word.text != "--")
+            .skip(1)
+            .collect();
         let is_checkout = git.command.program == "checkout";
         if is_checkout && (!after_dashes.is_empty() || git.has("--pathspec-from-file")) {
             return self.discard(git, &DISCARD, &after_dashes);
         }
-        if let Some(created) =
-            git.command.values_of(&["-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan"]).first()
+        if let Some(created) = git
+            .command
+            .values_of(&[
+                "-b",
+                "-B",
+                "-c",
+                "-C",
+                "--create",
+                "--force-create",
+                "--orphan",
+            ])
+            .first()
         {
-            return self.repositories.switches.push((git.site.clone(), (*created).to_owned()));
+            return self
+                .repositories
+                .switches
+                .push((git.site.clone(), (*created).to_owned()));
         }
-        let Some((first, rest)) = operands.split_first() else { return };
-        let is_revision = !is_checkout || self.is_revision(git, first).unwrap_or_else(|| !looks_like_path(first));
+        let Some((first, rest)) = operands.split_first() else {
+            return;
+        };
+        let is_revision = !is_checkout
+            || self
+                .is_revision(git, first)
+                .unwrap_or_else(|| !looks_like_path(first));
         if is_revision && rest.is_empty() {
             let tracked = first.text.split_once('/').filter(|_| git.has("-t --track"));
             let branch = tracked.map_or(first.text.as_str(), |(_, branch)| branch);
-            return self.repositories.switches.push((git.site.clone(), branch.to_owned()));
+            return self
+                .repositories
+                .switches
+                .push((git.site.clone(), branch.to_owned()));
         }
         // Git cannot know yet of a branch that the line itself fetches or makes.
         if rest.is_empty() && self.repositories.has_new_branches && !looks_like_path(first) {
-            self.repositories.switches.push((git.site.clone(), UNKNOWN.to_string()));
+            self.repositories
+                .switches
+                .push((git.site.clone(), UNKNOWN.to_string()));
         }
         if is_checkout {
             self.discard(git, &DISCARD, if is_revision { rest } else { operands });
@@ -243,17 +370,24 @@ impl Guard<'_> {
         if self.is_saved(git) {
             return;
         }
-        let dir = git.dir.as_deref().filter(|_| paths.iter().all(|word| word.known));
+        let dir = git
+            .dir
+            .as_deref()
+            .filter(|_| paths.iter().all(|word| word.known));
         let names: Vec<String> = paths.iter().map(|word| word.text.clone()).collect();
-        let is_regenerated = |name: &str| zones::is_rebuilt(name) || name.ends_with(".lock") || name.contains("-lock.");
+        let is_regenerated = |name: &str| {
+            zones::is_rebuilt(name) || name.ends_with(".lock") || name.contains("-lock.")
+        };
         if !names.is_empty() && names.iter().all(|name| is_regenerated(name)) {
             return;
         }
-        let is_file_or_output = |word: &&Word| looks_like_file(word) || zones::may_be_rebuilt(&word.text);
+        let is_file_or_output =
+            |word: &&Word| looks_like_file(word) || zones::may_be_rebuilt(&word.text);
         match self.changes(dir, &names) {
             Ok(files) if files.is_empty() => {}
             Ok(files) => self.object(check, &naming(&files), Some(git.whole), None),
-            Err(Unknown::NoRepository) if !paths.is_empty() && paths.iter().all(is_file_or_output) => {}
+            Err(Unknown::NoRepository)
+                if !paths.is_empty() && paths.iter().all(is_file_or_output) => {}
             Err(_) => self.object(check, "", Some(git.whole), None),
         }
     }
@@ -270,7 +404,9 @@ impl Guard<'_> {
         match self.cleaned(git, paths) {
             Ok(files) if files.is_empty() => {}
             Ok(files) => self.object(&CLEAN, &naming(&files), Some(git.whole), None),
-            Err(_) if !paths.is_empty() && paths.iter().all(|word| zones::may_be_rebuilt(&word.text)) => {}
+            Err(_)
+                if !paths.is_empty()
+                    && paths.iter().all(|word| zones::may_be_rebuilt(&word.text)) => {}
             Err(_) => self.object(&CLEAN, "", Some(git.whole), None),
         }
     }
@@ -279,7 +415,12 @@ impl Guard<'_> {
     fn cleaned(&mut self, git: &Git, paths: &[&Word]) -> Result<Vec<String>, Unknown> {
         let has = |flag| git.command.has_flag(&[flag]);
         let enters_folders = has("-d") || !paths.is_empty();
-        let forces = git.command.flags.iter().filter(|flag| listed("-f --force", flag)).count();
+        let forces = git
+            .command
+            .flags
+            .iter()
+            .filter(|flag| listed("-f --force", flag))
+            .count();
         let is_removed = |untracked: &UntrackedPath| match untracked.kind.as_str() {
             _ if untracked.in_untracked_folder && !enters_folders && !has("-X") => false,
             "ignored" => has("-x") || has("-X"),
@@ -292,22 +433,40 @@ impl Guard<'_> {
         if names.is_empty() {
             names.push(".".to_owned());
         }
-        let excludes: Vec<String> =
-            git.command.values_of(&["-e", "--exclude"]).into_iter().map(str::to_owned).collect();
-        let dir = git.dir.as_deref().filter(|_| paths.iter().all(|word| word.known));
-        let mut untracked = self.unchanged_repository(dir)?.untracked(&names, &excludes)?;
+        let excludes: Vec<String> = git
+            .command
+            .values_of(&["-e", "--exclude"])
+            .into_iter()
+            .map(str::to_owned)
+            .collect();
+        let dir = git
+            .dir
+            .as_deref()
+            .filter(|_| paths.iter().all(|word| word.known));
+        let mut untracked = self
+            .unchanged_repository(dir)?
+            .untracked(&names, &excludes)?;
         untracked.retain(|untracked| is_removed(untracked) && !zones::is_output(untracked));
-        Ok(untracked.into_iter().map(|untracked| untracked.path).collect())
+        Ok(untracked
+            .into_iter()
+            .map(|untracked| untracked.path)
+            .collect())
     }
 }
 
 fn looks_like_path(word: &Word) -> bool {
-    word.glob || word.text.ends_with('/') || word.text.starts_with([':', '.', '*']) || looks_like_file(word)
+    word.glob
+        || word.text.ends_with('/')
+        || word.text.starts_with([':', '.', '*'])
+        || looks_like_file(word)
 }
 
 /// Unlike a branch such as `v1.2`, a file ends in letters.
 fn looks_like_file(word: &Word) -> bool {
-    let extension = word.text.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let extension = word
+        .text
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension);
     word.known
         && !word.text.contains('*')
         && (2..10).contains(&extension.len())
@@ -318,6 +477,10 @@ fn naming(files: &[String]) -> String {
     match files.len() {
         0 => String::new(),
         count if count <= MAX_NAMED => format!(" ({})", files.join(", ")),
-        count => format!(" ({} and {} more)", files[..MAX_NAMED].join(", "), count - MAX_NAMED),
+        count => format!(
+            " ({} and {} more)",
+            files[..MAX_NAMED].join(", "),
+            count - MAX_NAMED
+        ),
     }
 }

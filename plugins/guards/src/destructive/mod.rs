@@ -38,12 +38,21 @@ pub struct Check {
 }
 
 pub const fn ask(id: &'static str, loss: &'static str, instead: &'static str) -> Check {
-    Check { id, level: Level::Ask, profile: Profile::Standard, loss, instead }
+    Check {
+        id,
+        level: Level::Ask,
+        profile: Profile::Standard,
+        loss,
+        instead,
+    }
 }
 
 impl Check {
     pub const fn denied(self) -> Self {
-        Self { level: Level::Deny, ..self }
+        Self {
+            level: Level::Deny,
+            ..self
+        }
     }
 
     pub const fn from(self, profile: Profile) -> Self {
@@ -59,20 +68,29 @@ pub struct Guard<'a> {
     repositories: repository::Repositories,
 }
 
-const UNCLEAR: Check =
-    ask("shell.unclear", "This line cannot be checked, because {}.", "Correct it, or split it into simpler commands.")
-        .from(Profile::Minimal);
+const UNCLEAR: Check = ask(
+    "shell.unclear",
+    "This line cannot be checked, because {}.",
+    "Correct it, or split it into simpler commands.",
+)
+.from(Profile::Minimal);
 const DECODED: Check = ask(
     "shell.decoded-script",
     "This runs a script that is hidden by `{}`, so it cannot be checked.",
     "Run its commands as plain text.",
 );
-const DOWNLOADED: Check =
-    ask("shell.pipe-to-shell", "This runs whatever `{}` downloads, unseen.", "Save it to a file and read it first.")
-        .from(Profile::Strict);
-const EVAL: Check =
-    ask("shell.eval", "`eval` runs text that is put together at run time.", "Run the command directly.")
-        .from(Profile::Strict);
+const DOWNLOADED: Check = ask(
+    "shell.pipe-to-shell",
+    "This runs whatever `{}` downloads, unseen.",
+    "Save it to a file and read it first.",
+)
+.from(Profile::Strict);
+const EVAL: Check = ask(
+    "shell.eval",
+    "`eval` runs text that is put together at run time.",
+    "Run the command directly.",
+)
+.from(Profile::Strict);
 const FORK_BOMB: Check = ask(
     "shell.fork-bomb",
     "This starts processes without end, until the machine stops responding.",
@@ -99,13 +117,16 @@ pub fn judge(ctx: &Ctx) -> Result<Verdict, String> {
         verdict: Verdict::pass(),
         repositories: repository::Repositories::default(),
     };
-    if let Some(why) = ctx
-        .unclear()
-        .or_else(|| call.has_unread_code.then(|| "a command in its inline code is not valid bash".to_owned()))
-    {
+    if let Some(why) = ctx.unclear().or_else(|| {
+        call.has_unread_code
+            .then(|| "a command in its inline code is not valid bash".to_owned())
+    }) {
         guard.object(&UNCLEAR, &why, None, None);
     }
-    for command in call.commands().filter(|command| !pattern::is_rehearsal(command)) {
+    for command in call
+        .commands()
+        .filter(|command| !pattern::is_rehearsal(command))
+    {
         guard.shell(command);
         guard.git(command);
         guard.tool(command);
@@ -114,13 +135,23 @@ pub fn judge(ctx: &Ctx) -> Result<Verdict, String> {
         guard.discard_work_tree();
     }
     guard.fork_bomb();
-    call.code.iter().for_each(|(command, code)| guard.database(command, code));
-    call.accesses(|access| access.changes_file()).iter().for_each(|access| guard.file(access));
+    call.code
+        .iter()
+        .for_each(|(command, code)| guard.database(command, code));
+    call.accesses(|access| access.changes_file())
+        .iter()
+        .for_each(|access| guard.file(access));
     Ok(guard.verdict)
 }
 
 impl Guard<'_> {
-    fn object(&mut self, check: &Check, particulars: &str, command: Option<&Command>, place: Option<&Place>) {
+    fn object(
+        &mut self,
+        check: &Check,
+        particulars: &str,
+        command: Option<&Command>,
+        place: Option<&Place>,
+    ) {
         if self.profile >= check.profile {
             let objection = call::object(
                 check.level,
@@ -140,13 +171,19 @@ impl Guard<'_> {
             "sh bash zsh dash ksh fish python python3 node ruby perl source . pwsh powershell invoke-expression",
             &command.program,
         );
-        let operands = if is_interpreter { command.operands() } else { Vec::new() };
+        let operands = if is_interpreter {
+            command.operands()
+        } else {
+            Vec::new()
+        };
         let runs_input = is_interpreter
             && !command.has_flag(&["-c", "-e"])
-            && (command.has_flag(&["-s"]) || operands.iter().all(|word| listed("- /dev/stdin", word)));
-        for source in std::iter::successors(call.upstream(command), |earlier| call.upstream(earlier))
-            .take(16)
-            .filter(|_| runs_input)
+            && (command.has_flag(&["-s"])
+                || operands.iter().all(|word| listed("- /dev/stdin", word)));
+        for source in
+            std::iter::successors(call.upstream(command), |earlier| call.upstream(earlier))
+                .take(16)
+                .filter(|_| runs_input)
         {
             match source.program.as_str() {
                 "curl" | "wget" | "invoke-webrequest" | "invoke-restmethod" => {
@@ -158,10 +195,11 @@ impl Guard<'_> {
                 _ => {}
             }
         }
-        if let Some(fetcher) = ["curl", "wget"]
-            .into_iter()
-            .find(|fetcher| operands.iter().any(|word| word.starts_with(&format!("⟨{fetcher}·"))))
-        {
+        if let Some(fetcher) = ["curl", "wget"].into_iter().find(|fetcher| {
+            operands
+                .iter()
+                .any(|word| word.starts_with(&format!("⟨{fetcher}·")))
+        }) {
             self.object(&DOWNLOADED, fetcher, Some(command), None);
         }
         if command.program == "eval" {
@@ -174,10 +212,16 @@ impl Guard<'_> {
         let commands = self.ctx.commands();
         let feeds_itself = |command: &&Command| {
             command.words.len() == 1
-                && self.call.upstream(command).is_some_and(|earlier| earlier.words == command.words)
+                && self
+                    .call
+                    .upstream(command)
+                    .is_some_and(|earlier| earlier.words == command.words)
         };
-        let suspects: BTreeMap<&str, &Command> =
-            commands.iter().filter(feeds_itself).map(|command| (command.words[0].text.as_str(), command)).collect();
+        let suspects: BTreeMap<&str, &Command> = commands
+            .iter()
+            .filter(feeds_itself)
+            .map(|command| (command.words[0].text.as_str(), command))
+            .collect();
         if suspects.is_empty() {
             return;
         }

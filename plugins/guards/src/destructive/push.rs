@@ -21,10 +21,13 @@ const FORCED: Check = ask(
     "This would overwrite {}, even commits that someone else has pushed there.",
     "Use `--force-with-lease`.",
 );
-const DELETED_MAIN: Check =
-    ask("git.delete-main", "This would delete {} for everyone.", "Delete only merged feature branches.")
-        .denied()
-        .from(Profile::Minimal);
+const DELETED_MAIN: Check = ask(
+    "git.delete-main",
+    "This would delete {} for everyone.",
+    "Delete only merged feature branches.",
+)
+.denied()
+.from(Profile::Minimal);
 const MIRRORED: Check = ask(
     "git.push-mirror",
     "This would overwrite or delete remote branches to match this clone.",
@@ -36,7 +39,9 @@ impl Guard<'_> {
     pub(super) fn is_protected(&self, branch: &str) -> bool {
         let extra = self.ctx.setting("protected").unwrap_or_default();
         listed("main master trunk", branch)
-            || extra.split(['[', ']', ',', '"']).any(|name| !name.is_empty() && fast_glob::glob_match(name, branch))
+            || extra
+                .split(['[', ']', ',', '"'])
+                .any(|name| !name.is_empty() && fast_glob::glob_match(name, branch))
     }
 
     fn current_branch(&mut self, git: &Git) -> Option<String> {
@@ -48,13 +53,17 @@ impl Guard<'_> {
     }
 
     fn symbolic_ref(&mut self, git: &Git, name: &str) -> Option<String> {
-        self.repository(git.dir.as_deref()).ok()?.symbolic_ref(name).ok()?
+        self.repository(git.dir.as_deref())
+            .ok()?
+            .symbolic_ref(name)
+            .ok()?
     }
 
     fn is_default(&mut self, git: &Git, remote: &str, branch: &str) -> bool {
         let folder = format!("refs/remotes/{remote}");
         self.is_protected(branch)
-            || self.symbolic_ref(git, &format!("{folder}/HEAD")) == Some(format!("{folder}/{branch}"))
+            || self.symbolic_ref(git, &format!("{folder}/HEAD"))
+                == Some(format!("{folder}/{branch}"))
     }
 
     pub(super) fn push(&mut self, git: &Git) {
@@ -71,9 +80,15 @@ impl Guard<'_> {
             .into_iter()
             .map(|word| word.text.as_str())
             .collect();
-        let (remote, refspecs) =
-            (operands.first().copied().unwrap_or("origin"), operands.get(1..).filter(|refspecs| !refspecs.is_empty()));
-        for refspec in refspecs.unwrap_or(if git.has("--tags") { &["refs/tags/*"] } else { &["HEAD"] }) {
+        let (remote, refspecs) = (
+            operands.first().copied().unwrap_or("origin"),
+            operands.get(1..).filter(|refspecs| !refspecs.is_empty()),
+        );
+        for refspec in refspecs.unwrap_or(if git.has("--tags") {
+            &["refs/tags/*"]
+        } else {
+            &["HEAD"]
+        }) {
             let (forced, deletes) = (
                 forced || refspec.starts_with('+'),
                 git.has("-d --delete") || refspec.trim_start_matches('+').starts_with(':'),
@@ -87,10 +102,15 @@ impl Guard<'_> {
                 .next()
                 .unwrap_or_default()
                 .trim_start_matches("refs/heads/");
-            let is_current =
-                listed("HEAD @", target) || target.contains("show·current") || target.contains("abbrev·ref");
-            let branch = if is_current { self.current_branch(git) } else { Some(target.to_owned()) }
-                .filter(|name| !name.starts_with([UNKNOWN, '*', '-']));
+            let is_current = listed("HEAD @", target)
+                || target.contains("show·current")
+                || target.contains("abbrev·ref");
+            let branch = if is_current {
+                self.current_branch(git)
+            } else {
+                Some(target.to_owned())
+            }
+            .filter(|name| !name.starts_with([UNKNOWN, '*', '-']));
             let check = match &branch {
                 Some(branch) if self.is_default(git, remote, branch) => {
                     if deletes {

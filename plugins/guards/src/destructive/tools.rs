@@ -28,7 +28,10 @@ const FAMILIES: &[Family] = &[
                      reflog drop; gc --prune=now|--prune=all; prune !-n; submodule deinit -f|--force --all",
             ),
             ("git-filter-repo bfg", "!--analyze"),
-            ("gh", "api .. repos/*|/repos/* .. force=true; api .. force=true .. repos/*|/repos/*"),
+            (
+                "gh",
+                "api .. repos/*|/repos/* .. force=true; api .. force=true .. repos/*|/repos/*",
+            ),
         ],
     ),
     Family(STASH_CLEAR, &[("git", "stash clear")]),
@@ -41,7 +44,10 @@ const FAMILIES: &[Family] = &[
         &[
             ("gh glab tea", "repo|project delete"),
             ("hub", "delete"),
-            ("gh", "api .. DELETE .. repos/*|/repos/*; api -XDELETE|--method=DELETE; api repos/*|/repos/* .. DELETE"),
+            (
+                "gh",
+                "api .. DELETE .. repos/*|/repos/*; api -XDELETE|--method=DELETE; api repos/*|/repos/* .. DELETE",
+            ),
         ],
     ),
     Family(
@@ -52,18 +58,30 @@ const FAMILIES: &[Family] = &[
         )
         .denied(),
         &[
-            ("mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard", ".. /dev/*"),
+            (
+                "mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard",
+                ".. /dev/*",
+            ),
             ("wipefs", "-a|--all|-o|--offset !-n .. /dev/*"),
             ("parted", ".. mklabel|mktable|rm|mkpart|resizepart"),
             ("sgdisk", "-Z|-z|-o|-d|--zap-all|--zap|--clear|--delete"),
-            ("fdisk gdisk cfdisk sfdisk", ".. /dev/* !-l|--list|-d|--dump|-J|-s"),
+            (
+                "fdisk gdisk cfdisk sfdisk",
+                ".. /dev/* !-l|--list|-d|--dump|-J|-s",
+            ),
             ("cryptsetup", "luksFormat|luksErase|erase|luksKillSlot"),
             ("badblocks", "-w"),
             ("hdparm", "--security-erase|--security-erase-enhanced"),
             ("nvme", "format|sanitize"),
             ("mdadm", "--zero-superblock|--create"),
-            ("diskutil", "erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat; apfs delete*|erase*"),
-            ("format-volume clear-disk remove-partition initialize-disk diskpart", ""),
+            (
+                "diskutil",
+                "erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat; apfs delete*|erase*",
+            ),
+            (
+                "format-volume clear-disk remove-partition initialize-disk diskpart",
+                "",
+            ),
             ("format", "*:"),
         ],
     ),
@@ -78,7 +96,10 @@ const FAMILIES: &[Family] = &[
             ("zfs", "destroy|rollback !-n"),
             ("zpool", "destroy|labelclear"),
             ("btrfs", "subvolume|subvol delete"),
-            ("userdel deluser", "-r|--remove|--remove-home|--remove-all-files"),
+            (
+                "userdel deluser",
+                "-r|--remove|--remove-home|--remove-all-files",
+            ),
             ("vssadmin wbadmin", "delete"),
             ("wsl", "--unregister"),
             ("reg", "delete HKLM*|HKEY_LOCAL_MACHINE*"),
@@ -87,7 +108,11 @@ const FAMILIES: &[Family] = &[
         ],
     ),
     Family(
-        ask("database.drop", "`{}` would delete stored data for good.", "Take a dump first, and let the user run it."),
+        ask(
+            "database.drop",
+            "`{}` would delete stored data for good.",
+            "Take a dump first, and let the user run it.",
+        ),
         &[
             ("dropdb pg_dropcluster pg_resetwal", ""),
             ("mysqladmin mariadb-admin", "drop"),
@@ -97,7 +122,10 @@ const FAMILIES: &[Family] = &[
             ("influx", "bucket|org delete; delete"),
             ("kafka-topics kafka-topics.sh", "--delete"),
             ("rabbitmqctl", "reset|force_reset|delete_vhost"),
-            ("curl", ".. DELETE .. *:9200/_all|*:9200/*; -XDELETE .. *:9200/_all|*:9200/*"),
+            (
+                "curl",
+                ".. DELETE .. *:9200/_all|*:9200/*; -XDELETE .. *:9200/_all|*:9200/*",
+            ),
         ],
     ),
     Family(
@@ -107,35 +135,56 @@ const FAMILIES: &[Family] = &[
             "Write a new migration instead.",
         ),
         &[
-            ("artisan", "migrate:fresh|migrate:refresh|migrate:reset|db:wipe"),
-            ("prisma", "migrate reset; db push --force-reset|--accept-data-loss"),
+            (
+                "artisan",
+                "migrate:fresh|migrate:refresh|migrate:reset|db:wipe",
+            ),
+            (
+                "prisma",
+                "migrate reset; db push --force-reset|--accept-data-loss",
+            ),
             (
                 "rails rake",
                 ".. db:drop|db:drop:*|db:reset|db:purge|db:purge:*|db:schema:load|db:structure:load|db:migrate:reset|db:truncate_all|db:seed:replant; db:migrate VERSION=0",
             ),
-            ("manage.py django-admin django", "flush|reset_db|reset_schema; migrate .. zero"),
+            (
+                "manage.py django-admin django",
+                "flush|reset_db|reset_schema; migrate .. zero",
+            ),
             ("alembic", "downgrade base"),
             ("flask", "db downgrade base"),
             ("supabase", "db reset"),
             ("flyway", "clean"),
             ("liquibase", "dropAll|drop-all"),
-            ("mvn mvnw gradle gradlew", ".. flyway:clean|*flywayClean|liquibase:dropAll|dropAll"),
+            (
+                "mvn mvnw gradle gradlew",
+                ".. flyway:clean|*flywayClean|liquibase:dropAll|dropAll",
+            ),
             ("dotnet", "ef database drop; ef database update 0"),
             ("dotnet-ef", "database drop; database update 0"),
             (
                 "console doctrine",
                 "doctrine:database:drop|doctrine:schema:drop|d:d:d|orm:schema-tool:drop !--dump-sql; doctrine:fixtures:load !--append",
             ),
-            ("mix", ".. ecto.drop|ecto.drop,|ecto.reset|ecto.reset,; ecto.rollback --all"),
+            (
+                "mix",
+                ".. ecto.drop|ecto.drop,|ecto.reset|ecto.reset,; ecto.rollback --all",
+            ),
             ("sequelize sequelize-cli", "db:drop|db:migrate:undo:all"),
             ("knex", "migrate:rollback --all"),
             (
                 "typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm mikro-orm",
                 "schema:drop|schema:fresh|migration:fresh",
             ),
-            ("ace adonis", "migration:fresh|migration:reset|migration:refresh|db:wipe|db:truncate"),
+            (
+                "ace adonis",
+                "migration:fresh|migration:reset|migration:refresh|db:wipe|db:truncate",
+            ),
             ("drizzle-kit", "push --force"),
-            ("diesel sqlx", "database|db reset|drop; migration revert --all"),
+            (
+                "diesel sqlx",
+                "database|db reset|drop; migration revert --all",
+            ),
             ("cargo", "sqlx database|db reset|drop"),
             ("sea-orm-cli", "migrate fresh|reset|refresh"),
             ("goose", ".. reset; .. down-to 0"),
@@ -229,8 +278,14 @@ const FAMILIES: &[Family] = &[
             ("azcopy", "rm|remove --recursive"),
             ("s3cmd mc s5cmd", "rb; rm|del -r|--recursive"),
             ("rclone", "purge|delete !-n"),
-            ("heroku", "pg:reset|apps:destroy|apps:delete|destroy|addons:destroy|pg:backups:restore"),
-            ("fly flyctl", "destroy; apps|app|volumes|volume|vol|postgres|pg|redis|mpg destroy|delete"),
+            (
+                "heroku",
+                "pg:reset|apps:destroy|apps:delete|destroy|addons:destroy|pg:backups:restore",
+            ),
+            (
+                "fly flyctl",
+                "destroy; apps|app|volumes|volume|vol|postgres|pg|redis|mpg destroy|delete",
+            ),
             (
                 "doctl hcloud linode-cli scw oci ibmcloud openstack vultr-cli civo",
                 ".. delete|rm|destroy|terminate !list|context",
@@ -241,13 +296,19 @@ const FAMILIES: &[Family] = &[
             ),
             ("vercel", "remove|rm; project|projects rm|remove"),
             ("netlify", "sites:delete"),
-            ("wrangler", "delete; d1|kv:namespace|queues delete; r2|kv|pages bucket|namespace|project delete"),
+            (
+                "wrangler",
+                "delete; d1|kv:namespace|queues delete; r2|kv|pages bucket|namespace|project delete",
+            ),
             (
                 "supabase neonctl neon pscale turso atlas railway",
                 "projects|project|database|databases|db|clusters|cluster|volume delete|destroy; delete",
             ),
             ("vault", "secrets disable; kv destroy; kv metadata delete"),
-            ("remove-azresourcegroup remove-azvm remove-azsqldatabase remove-azstorageaccount remove-s3bucket", ""),
+            (
+                "remove-azresourcegroup remove-azvm remove-azsqldatabase remove-azstorageaccount remove-s3bucket",
+                "",
+            ),
         ],
     ),
 ];
@@ -256,7 +317,10 @@ impl Guard<'_> {
     pub(super) fn tool(&mut self, command: &Command) {
         let (program, args) = pattern::tool(command);
         // `mkfs.ext4` and `newfs_apfs` are one tool each with many names.
-        let family_name = ["mkfs", "newfs"].into_iter().find(|name| program.starts_with(name)).unwrap_or(program);
+        let family_name = ["mkfs", "newfs"]
+            .into_iter()
+            .find(|name| program.starts_with(name))
+            .unwrap_or(program);
         let asks_for_help = pattern::asks_for_help(program, args);
         for Family(check, uses) in FAMILIES.iter().filter(|_| !asks_for_help) {
             let mut patterns = uses
@@ -264,8 +328,10 @@ impl Guard<'_> {
                 .filter(|(programs, _)| listed(programs, family_name))
                 .flat_map(|(_, patterns)| patterns.split(';'));
             if patterns.any(|pattern| pattern::fits(pattern, command, args)) {
-                let words: Vec<&str> =
-                    [program].into_iter().chain(args.iter().take(6).map(|word| word.text.as_str())).collect();
+                let words: Vec<&str> = [program]
+                    .into_iter()
+                    .chain(args.iter().take(6).map(|word| word.text.as_str()))
+                    .collect();
                 self.object(check, &words.join(" "), Some(command), None);
             }
         }

@@ -66,7 +66,11 @@ pub fn may_be_rebuilt(relative_path: &str) -> bool {
 
 /// A name such as `build` counts as output only where git ignores it.
 pub fn is_output(untracked: &UntrackedPath) -> bool {
-    if untracked.kind == "ignored" { may_be_rebuilt(&untracked.path) } else { is_rebuilt(&untracked.path) }
+    if untracked.kind == "ignored" {
+        may_be_rebuilt(&untracked.path)
+    } else {
+        is_rebuilt(&untracked.path)
+    }
 }
 
 /// Whether this very folder is one for output or a cache, rather than something in such a folder.
@@ -74,13 +78,17 @@ pub fn is_output_folder(call: &Call, path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
     match (within(path, &call.project), within(path, &call.home)) {
         (Some(_), _) => may_be_rebuilt(name),
-        (None, Some(inner)) => is_rebuilt(name) || listed(HOME_CACHES, &format!("~/{}", inner.to_ascii_lowercase())),
+        (None, Some(inner)) => {
+            is_rebuilt(name) || listed(HOME_CACHES, &format!("~/{}", inner.to_ascii_lowercase()))
+        }
         (None, None) => false,
     }
 }
 
 fn has_part(table: &str, path: &str) -> bool {
-    path.to_ascii_lowercase().split('/').any(|name| matches(table, name))
+    path.to_ascii_lowercase()
+        .split('/')
+        .any(|name| matches(table, name))
 }
 
 fn is_everything(name: &str) -> bool {
@@ -102,21 +110,44 @@ pub fn survey(call: &Call, place: &Place) -> Ground {
         is_certain &= !is_wholly_unknown(last);
         parts.pop();
     }
-    let folder = Place { path: if parts == [""] { "/".to_owned() } else { parts.join("/") }, ..place.clone() };
+    let folder = Place {
+        path: if parts == [""] {
+            "/".to_owned()
+        } else {
+            parts.join("/")
+        },
+        ..place.clone()
+    };
     let zone = match zone(call, &folder) {
         Zone::AllScratch if !is_certain => Zone::Disposable,
-        Zone::Root | Zone::Home | Zone::Project | Zone::System | Zone::Sources if !is_certain => Zone::Unknown,
+        Zone::Root | Zone::Home | Zone::Project | Zone::System | Zone::Sources if !is_certain => {
+            Zone::Unknown
+        }
         zone => zone,
     };
-    Ground { zone, is_contents: parts.len() < whole && is_certain }
+    Ground {
+        zone,
+        is_contents: parts.len() < whole && is_certain,
+    }
 }
 
 fn zone(call: &Call, place: &Place) -> Zone {
-    let (path, portable, is_local) = (place.path.as_str(), place.portable(&call.home), !place.remote);
+    let (path, portable, is_local) = (
+        place.path.as_str(),
+        place.portable(&call.home),
+        !place.remote,
+    );
     // Whether the path, perhaps a pattern, is this folder or one that holds it.
     let covers = |folder: &str| {
-        let mut above = folder.match_indices('/').skip(1).map(|(at, _)| &folder[..at]).chain([folder]);
-        above.any(|above| above == path || (place.glob && !path.contains("**") && fast_glob::glob_match(path, above)))
+        let mut above = folder
+            .match_indices('/')
+            .skip(1)
+            .map(|(at, _)| &folder[..at])
+            .chain([folder]);
+        above.any(|above| {
+            above == path
+                || (place.glob && !path.contains("**") && fast_glob::glob_match(path, above))
+        })
     };
     if let Some(rest) = path.strip_prefix(UNKNOWN) {
         let inner = rest.split_once('/').map_or("", |(_, inner)| inner);
@@ -127,13 +158,18 @@ fn zone(call: &Call, place: &Place) -> Zone {
             _ => in_project(inner),
         };
     }
-    let in_scratch =
-        SCRATCH.split_ascii_whitespace().find_map(|scratch| within(&portable, scratch).map(|rest| (scratch, rest)));
+    let in_scratch = SCRATCH
+        .split_ascii_whitespace()
+        .find_map(|scratch| within(&portable, scratch).map(|rest| (scratch, rest)));
     let (project, work_tree) = if is_local { roots(call) } else { (None, None) };
     let roots = || project.into_iter().chain(work_tree);
     // A work tree that lies beside or around the project is not the agent's to clear out.
-    let own_tree = work_tree.filter(|tree| project.is_none_or(|project| within(tree, project).is_some()));
-    let inner = own_tree.into_iter().chain(project).find_map(|root| within(path, root));
+    let own_tree =
+        work_tree.filter(|tree| project.is_none_or(|project| within(tree, project).is_some()));
+    let inner = own_tree
+        .into_iter()
+        .chain(project)
+        .find_map(|root| within(path, root));
     let depth = portable.matches('/').count();
     let top = portable.split('/').nth(1).unwrap_or_default();
     match (inner, in_scratch) {
@@ -149,7 +185,12 @@ fn zone(call: &Call, place: &Place) -> Zone {
         (_, Some((scratch, ""))) if scratch.ends_with("tmp") => Zone::AllScratch,
         (Some(inner), _) => in_project(inner),
         (_, Some(_)) => Zone::Disposable,
-        _ if HOME_CACHES.split_ascii_whitespace().any(|cache| within(&portable, cache).is_some()) => Zone::Disposable,
+        _ if HOME_CACHES
+            .split_ascii_whitespace()
+            .any(|cache| within(&portable, cache).is_some()) =>
+        {
+            Zone::Disposable
+        }
         _ if portable.starts_with('~') && is_rebuilt(&portable) => Zone::Disposable,
         _ if portable.starts_with('~') => {
             if depth <= 1 {
@@ -165,8 +206,14 @@ fn zone(call: &Call, place: &Place) -> Zone {
         {
             Zone::Disposable
         }
-        _ if depth == 1 && (place.glob || listed(SYSTEM, top) || top.starts_with("program files")) => Zone::System,
-        _ if depth == 2 && listed("usr boot windows system", top) || listed("/var/lib /var/db", &portable) => {
+        _ if depth == 1
+            && (place.glob || listed(SYSTEM, top) || top.starts_with("program files")) =>
+        {
+            Zone::System
+        }
+        _ if depth == 2 && listed("usr boot windows system", top)
+            || listed("/var/lib /var/db", &portable) =>
+        {
             Zone::System
         }
         _ => Zone::Outside,
@@ -182,17 +229,28 @@ fn roots<'a>(call: &'a Call) -> (Option<&'a str>, Option<&'a str>) {
         Some(inner) => is_rebuilt(inner),
         None => {
             within(tree, &call.home).is_none()
-                && SCRATCH.split_ascii_whitespace().any(|scratch| within(tree, scratch).is_some())
+                && SCRATCH
+                    .split_ascii_whitespace()
+                    .any(|scratch| within(tree, scratch).is_some())
         }
     };
-    (project, call.work_tree().filter(is_narrow).filter(|tree| !is_throwaway(tree)))
+    (
+        project,
+        call.work_tree()
+            .filter(is_narrow)
+            .filter(|tree| !is_throwaway(tree)),
+    )
 }
 
 fn in_project(inner: &str) -> Zone {
-    let (name, in_git) =
-        (inner.rsplit('/').next().unwrap_or_default(), within(inner, ".git").or_else(|| within(inner, "**/.git")));
-    let is_every_source =
-        inner.contains("**") && name.strip_prefix("*.").is_some_and(|extension| listed(SOURCE_EXTENSIONS, extension));
+    let (name, in_git) = (
+        inner.rsplit('/').next().unwrap_or_default(),
+        within(inner, ".git").or_else(|| within(inner, "**/.git")),
+    );
+    let is_every_source = inner.contains("**")
+        && name
+            .strip_prefix("*.")
+            .is_some_and(|extension| listed(SOURCE_EXTENSIONS, extension));
     match in_git {
         Some(part)
             if !name.ends_with(".lock")

@@ -37,17 +37,42 @@ pub struct Client<'a> {
 impl<'a> Client<'a> {
     pub fn new(ctx: &'a Ctx, settings: &Value, system: String) -> crate::Result<Self> {
         let (is_anthropic, base, path, variable) = match required(ctx, settings, "api")? {
-            "anthropic" => (true, "https://api.anthropic.com/v1", "messages", "ANTHROPIC_API_KEY"),
-            "openai" => (false, "https://api.openai.com/v1", "chat/completions", "OPENAI_API_KEY"),
-            other => return Err(format!("`{other}` is not an API\nhint: set `api` to `anthropic` or `openai`").into()),
+            "anthropic" => (
+                true,
+                "https://api.anthropic.com/v1",
+                "messages",
+                "ANTHROPIC_API_KEY",
+            ),
+            "openai" => (
+                false,
+                "https://api.openai.com/v1",
+                "chat/completions",
+                "OPENAI_API_KEY",
+            ),
+            other => {
+                return Err(format!(
+                    "`{other}` is not an API\nhint: set `api` to `anthropic` or `openai`"
+                )
+                .into());
+            }
         };
         let mut request = Request::post_json(
-            &format!("{}/{path}", settings["url"].as_str().unwrap_or(base).trim_end_matches('/')),
+            &format!(
+                "{}/{path}",
+                settings["url"]
+                    .as_str()
+                    .unwrap_or(base)
+                    .trim_end_matches('/')
+            ),
             "",
         );
         // A vendor's own key goes to another endpoint only if the user names it.
-        let variable = settings["key_variable"].as_str().or(Some(variable).filter(|_| request.url.starts_with(base)));
-        let key = variable.and_then(|name| ctx.env(name)).filter(|key| !key.is_empty());
+        let variable = settings["key_variable"]
+            .as_str()
+            .or(Some(variable).filter(|_| request.url.starts_with(base)));
+        let key = variable
+            .and_then(|name| ctx.env(name))
+            .filter(|key| !key.is_empty());
         let unset_variable = variable.filter(|_| key.is_none()).map(str::to_owned);
         if let Some(key) = key {
             request = if is_anthropic {
@@ -56,7 +81,10 @@ impl<'a> Client<'a> {
                 request.header("authorization", &format!("Bearer {key}"))
             };
         }
-        let (mut body, mut messages) = (json!({"model": required(ctx, settings, "model")?}), Vec::new());
+        let (mut body, mut messages) = (
+            json!({"model": required(ctx, settings, "model")?}),
+            Vec::new(),
+        );
         if is_anthropic {
             request = request.header("anthropic-version", "2023-06-01");
             (body["system"], body["max_tokens"]) = (system.into(), MAX_TOKENS.into());
@@ -66,8 +94,17 @@ impl<'a> Client<'a> {
                 body["reasoning_effort"] = effort.into();
             }
         }
-        let end_ms = ctx.now_ms() + (settings["seconds"].as_f64().unwrap_or(0.0).min(55.0) * 1000.0) as i64;
-        Ok(Self { ctx, is_anthropic, request, body, messages, end_ms, unset_variable })
+        let end_ms =
+            ctx.now_ms() + (settings["seconds"].as_f64().unwrap_or(0.0).min(55.0) * 1000.0) as i64;
+        Ok(Self {
+            ctx,
+            is_anthropic,
+            request,
+            body,
+            messages,
+            end_ms,
+            unset_variable,
+        })
     }
 
     pub fn say(&mut self, text: &str) {
@@ -80,7 +117,9 @@ impl<'a> Client<'a> {
             return Err(format!("`{name}` is not set, so nothing was sent"));
         }
         let declare = |tool: &Tool| match (self.is_anthropic, parse(Some(tool.schema.to_owned()))) {
-            (true, schema) => json!({"name": tool.name, "description": tool.description, "input_schema": schema}),
+            (true, schema) => {
+                json!({"name": tool.name, "description": tool.description, "input_schema": schema})
+            }
             (false, schema) => {
                 json!({"type": "function", "function": {"name": tool.name, "description": tool.description, "parameters": schema}})
             }
@@ -96,13 +135,19 @@ impl<'a> Client<'a> {
         };
         let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
         if self.is_anthropic {
-            self.messages.push(json!({"role": "assistant", "content": reply["content"]}));
-            let uses = items(&reply["content"]).into_iter().filter(|block| block["type"] == "tool_use");
-            return Ok(uses.map(|block| call(&block["id"], &block["name"], block["input"].clone())).collect());
+            self.messages
+                .push(json!({"role": "assistant", "content": reply["content"]}));
+            let uses = items(&reply["content"])
+                .into_iter()
+                .filter(|block| block["type"] == "tool_use");
+            return Ok(uses
+                .map(|block| call(&block["id"], &block["name"], block["input"].clone()))
+                .collect());
         }
         let message = &reply["choices"][0]["message"];
         self.messages.push(message.clone());
-        let arguments = |item: &Value| parse(item["function"]["arguments"].as_str().map(str::to_owned));
+        let arguments =
+            |item: &Value| parse(item["function"]["arguments"].as_str().map(str::to_owned));
         Ok(items(&message["tool_calls"])
             .iter()
             .map(|item| call(&item["id"], &item["function"]["name"], arguments(item)))
@@ -116,18 +161,21 @@ impl<'a> Client<'a> {
                 .iter()
                 .map(|(call, text)| json!({"type": "tool_result", "tool_use_id": call.id, "content": text}))
                 .collect();
-            self.messages.push(json!({"role": "user", "content": blocks}));
+            self.messages
+                .push(json!({"role": "user", "content": blocks}));
         } else {
-            self.messages.extend(
-                results.iter().map(|(call, text)| json!({"role": "tool", "tool_call_id": call.id, "content": text})),
-            );
+            self.messages.extend(results.iter().map(
+                |(call, text)| json!({"role": "tool", "tool_call_id": call.id, "content": text}),
+            ));
         }
     }
 
     /// Models that reason by default refuse tools until told not to, and the others refuse to be told.
     fn lacks_effort(&self, error: &Value) -> bool {
         let names_effort = error["param"] == "reasoning_effort"
-            || error["message"].as_str().is_some_and(|message| message.contains("reasoning_effort"));
+            || error["message"]
+                .as_str()
+                .is_some_and(|message| message.contains("reasoning_effort"));
         names_effort && !self.is_anthropic && self.body.get("reasoning_effort").is_none()
     }
 
@@ -136,7 +184,11 @@ impl<'a> Client<'a> {
         let left_ms = || (end_ms - ctx.now_ms()).max(1) as u32;
         for attempt in 0.. {
             let response = self.ctx.send(
-                &Request { body: self.body.to_string().into_bytes(), ..self.request.clone() }.timeout_ms(left_ms()),
+                &Request {
+                    body: self.body.to_string().into_bytes(),
+                    ..self.request.clone()
+                }
+                .timeout_ms(left_ms()),
             );
             let (why, asked_wait) = match response {
                 Ok(response) if response.is_success() => return Ok(parse(Some(response.text()))),
@@ -158,7 +210,12 @@ impl<'a> Client<'a> {
                     if !matches!(response.status, 408 | 409 | 429 | 500..) || is_spent {
                         return Err(why);
                     }
-                    (why, response.header("retry-after").and_then(|seconds| seconds.parse::<f32>().ok()))
+                    (
+                        why,
+                        response
+                            .header("retry-after")
+                            .and_then(|seconds| seconds.parse::<f32>().ok()),
+                    )
                 }
                 Err(HttpError::Timeout) => break,
                 Err(HttpError::Other(why)) => (why, None),

@@ -32,21 +32,34 @@ pub fn perform(ctx: &Ctx, call: &ToolCall) -> String {
             .unwrap_or_else(|| "There is no such file.".to_owned()),
     };
     result.truncate(result.floor_char_boundary(MAX_TEXT));
-    if result.is_empty() { "(nothing)".to_owned() } else { result }
+    if result.is_empty() {
+        "(nothing)".to_owned()
+    } else {
+        result
+    }
 }
 
 fn search(ctx: &Ctx, folder: &str, wanted: &str) -> String {
     let (mut pending, mut matches) = (vec![folder.to_owned()], Vec::new());
     for _ in 0..MAX_ENTRIES {
-        let Some(path) = pending.pop().filter(|_| matches.len() < MAX_MATCHES) else { break };
+        let Some(path) = pending.pop().filter(|_| matches.len() < MAX_MATCHES) else {
+            break;
+        };
         if let Ok(names) = ctx.list(&path) {
-            let worth_reading = names
-                .iter()
-                .rev()
-                .filter(|name| !name.starts_with('.') && !matches!(name.as_str(), "node_modules" | "target"));
-            pending.extend(worth_reading.map(|name| format!("{path}/{name}")).filter(|path| ctx.may_read(path)));
+            let worth_reading = names.iter().rev().filter(|name| {
+                !name.starts_with('.') && !matches!(name.as_str(), "node_modules" | "target")
+            });
+            pending.extend(
+                worth_reading
+                    .map(|name| format!("{path}/{name}"))
+                    .filter(|path| ctx.may_read(path)),
+            );
         } else if let Ok(Some(text)) = ctx.read_text(&path) {
-            let lines = text.lines().enumerate().filter(|(_, line)| line.contains(wanted)).take(MAX_MATCHES);
+            let lines = text
+                .lines()
+                .enumerate()
+                .filter(|(_, line)| line.contains(wanted))
+                .take(MAX_MATCHES);
             matches.extend(lines.map(|(index, line)| format!("{path}:{}: {line:.300}", index + 1)));
         }
     }

@@ -26,18 +26,31 @@ const VERDICT: Tool = Tool {
 pub fn run(ctx: &Ctx, settings: &Value) -> Result {
     let kind = ctx.tool_kind();
     if !strings(&settings["events"]).any(|event| event == ctx.event())
-        || kind.as_deref().is_some_and(|kind| !strings(&settings["tools"]).any(|wanted| wanted == kind))
+        || kind
+            .as_deref()
+            .is_some_and(|kind| !strings(&settings["tools"]).any(|wanted| wanted == kind))
     {
         return Ok(Verdict::pass());
     }
-    let policy = format!("{INSTRUCTIONS}\n\nPolicy:\n{}", required(ctx, settings, "policy")?);
+    let policy = format!(
+        "{INSTRUCTIONS}\n\nPolicy:\n{}",
+        required(ctx, settings, "policy")?
+    );
     let client = Client::new(ctx, settings, policy)?;
     Ok(deliberate(ctx, settings, client).unwrap_or_else(|why| {
-        Verdict::ask(format!("The judge gave no answer: {why}.")).cite("judge.unavailable", None, None)
+        Verdict::ask(format!("The judge gave no answer: {why}.")).cite(
+            "judge.unavailable",
+            None,
+            None,
+        )
     }))
 }
 
-fn deliberate(ctx: &Ctx, settings: &Value, mut client: Client) -> std::result::Result<Verdict, String> {
+fn deliberate(
+    ctx: &Ctx,
+    settings: &Value,
+    mut client: Client,
+) -> std::result::Result<Verdict, String> {
     let call = json!({
         "event": ctx.event(),
         "directory": ctx.cwd(),
@@ -47,12 +60,21 @@ fn deliberate(ctx: &Ctx, settings: &Value, mut client: Client) -> std::result::R
         "prompt": ctx.prompt(),
         "output": ctx.output().or_else(|| ctx.field("/last_assistant_message")),
     });
-    let call =
-        Some(call.to_string()).filter(|call| call.len() <= MAX_CALL).ok_or("the call is too large to show it")?;
+    let call = Some(call.to_string())
+        .filter(|call| call.len() <= MAX_CALL)
+        .ok_or("the call is too large to show it")?;
     client.say(&ctx.mask(&call));
-    let turns = if settings["files"] == true { settings["turns"].as_u64().unwrap_or(1).clamp(1, 20) } else { 1 };
+    let turns = if settings["files"] == true {
+        settings["turns"].as_u64().unwrap_or(1).clamp(1, 20)
+    } else {
+        1
+    };
     // The list must stay the same, as an API may reject a conversation that used a tool which is no longer offered.
-    let tools = if turns > 1 { vec![VERDICT, files::READ, files::SEARCH] } else { vec![VERDICT] };
+    let tools = if turns > 1 {
+        vec![VERDICT, files::READ, files::SEARCH]
+    } else {
+        vec![VERDICT]
+    };
     for turn in 1..=turns {
         let calls = client.exchange(&tools)?;
         if let Some(answer) = calls.iter().find(|call| call.name == VERDICT.name) {
@@ -71,7 +93,12 @@ fn deliberate(ctx: &Ctx, settings: &Value, mut client: Client) -> std::result::R
             break;
         }
         let reminder = if turn + 1 == turns { LAST_TURN } else { "" };
-        client.report(calls.iter().map(|call| (call, ctx.mask(&files::perform(ctx, call)) + reminder)).collect());
+        client.report(
+            calls
+                .iter()
+                .map(|call| (call, ctx.mask(&files::perform(ctx, call)) + reminder))
+                .collect(),
+        );
     }
     Err(format!("it had not decided after {turns} turn(s)"))
 }

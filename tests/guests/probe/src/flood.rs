@@ -14,7 +14,11 @@ pub fn function(ctx: &Ctx, name: &str) -> Result<Verdict, String> {
         "log" => ctx.log(&text),
         "mask" => drop(ctx.mask(&"-----BEGIN ".repeat(1 << 20))),
         "parse" => drop(ctx.parse(&"$(".repeat(4 << 20), Some(&text))),
-        "index" => drop((ctx.stdin(usize::MAX), ctx.inline_code(usize::MAX), ctx.new_content(usize::MAX))),
+        "index" => drop((
+            ctx.stdin(usize::MAX),
+            ctx.inline_code(usize::MAX),
+            ctx.new_content(usize::MAX),
+        )),
         "deny" => return Ok(Verdict::deny(text)),
         "ask" => return Ok(Verdict::ask(&text).title(&text).timeout_seconds(u32::MAX)),
         "cite" => return Ok(Verdict::deny("cited").cite(&text, Some(&text), Some(&text))),
@@ -33,11 +37,20 @@ pub fn function(ctx: &Ctx, name: &str) -> Result<Verdict, String> {
         "read" => drop(ctx.read(&text)),
         "list" => drop(ctx.list(&text)),
         "write" => drop(ctx.write(&text, "")),
-        "url" => drop(ctx.send(&Request { url: local().url + &text, ..local() })),
-        "headers" => drop(ctx.send(&Request { headers: pairs(), ..local() })),
+        "url" => drop(ctx.send(&Request {
+            url: local().url + &text,
+            ..local()
+        })),
+        "headers" => drop(ctx.send(&Request {
+            headers: pairs(),
+            ..local()
+        })),
         "program" => drop(ctx.run(&Program::new(&text))),
         "arguments" => drop(ctx.run(&Program::new("true").args(vec!["word"; 1 << 20]))),
-        "variables" => drop(ctx.run(&Program { env: pairs(), ..Program::new("true") })),
+        "variables" => drop(ctx.run(&Program {
+            env: pairs(),
+            ..Program::new("true")
+        })),
         _ => return Err(format!("unknown function {name}")),
     }
     Ok(Verdict::pass())

@@ -26,33 +26,43 @@ fn main() -> Result<(), Box<dyn Error>> {
         .map(|entry| entry.path())
         .collect();
     paths.sort();
-    let rules = paths.iter().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?;
+    let rules = paths
+        .iter()
+        .map(fs::read_to_string)
+        .collect::<Result<Vec<_>, _>>()?;
     let (payload, runtime) = (std::hint::black_box(&payload).clone(), Runtime::new()?);
     for rule in rules {
-        Context::custom::<(Date, Eval, RegExpCompiler, RegExp, Json, MapSet, Promise)>(&runtime)?.with(
-            |js| -> rquickjs::Result<()> {
-                let (ctx, sys) = (Object::new(js.clone())?, Object::new(js.clone())?);
-                for (name, value) in payload.as_object().into_iter().flatten() {
-                    ctx.set(name, value.as_str())?;
-                }
-                ctx.set("cmd", payload["tool_input"]["command"].as_str())?;
-                ctx.set("args", js.json_parse(payload["tool_input"].to_string())?)?;
-                for name in
-                    ["env", "exists", "readText", "list", "root", "branch", "exec", "get", "post", "log", "error"]
-                {
-                    sys.set(name, Function::new(js.clone(), |name: String| env::var(name).ok())?)?;
-                }
-                js.globals().set("console", sys.clone())?;
-                js.eval::<(), _>(HELPERS)?;
-                let body: Function =
-                    js.eval(format!("(function (ctx, sys) {{ {} }})", rule.replace("export default", "return")))?;
-                let verdict: Value = body.call::<_, Function>((ctx.clone(), sys.clone()))?.call((ctx, sys))?;
-                if !verdict.is_null() {
-                    println!("deny");
-                }
-                Ok(())
-            },
-        )?;
+        Context::custom::<(Date, Eval, RegExpCompiler, RegExp, Json, MapSet, Promise)>(&runtime)?
+            .with(|js| -> rquickjs::Result<()> {
+            let (ctx, sys) = (Object::new(js.clone())?, Object::new(js.clone())?);
+            for (name, value) in payload.as_object().into_iter().flatten() {
+                ctx.set(name, value.as_str())?;
+            }
+            ctx.set("cmd", payload["tool_input"]["command"].as_str())?;
+            ctx.set("args", js.json_parse(payload["tool_input"].to_string())?)?;
+            for name in [
+                "env", "exists", "readText", "list", "root", "branch", "exec", "get", "post",
+                "log", "error",
+            ] {
+                sys.set(
+                    name,
+                    Function::new(js.clone(), |name: String| env::var(name).ok())?,
+                )?;
+            }
+            js.globals().set("console", sys.clone())?;
+            js.eval::<(), _>(HELPERS)?;
+            let body: Function = js.eval(format!(
+                "(function (ctx, sys) {{ {} }})",
+                rule.replace("export default", "return")
+            ))?;
+            let verdict: Value = body
+                .call::<_, Function>((ctx.clone(), sys.clone()))?
+                .call((ctx, sys))?;
+            if !verdict.is_null() {
+                println!("deny");
+            }
+            Ok(())
+        })?;
     }
     Ok(())
 }

@@ -1,0 +1,57 @@
+//! One file for each agent: the only place that knows its name, its files and its tools.
+//!
+//! A new agent is one file here, and one entry in [`ALL`].
+
+mod antigravity;
+pub mod claude;
+mod codebuddy;
+mod codex;
+mod copilot;
+mod cursor;
+mod gemini;
+pub mod generic;
+mod grok;
+mod minimax;
+mod opencode;
+mod qwen;
+mod vscode;
+
+use super::protocol::Agent;
+
+/// In the order in which they are tested for: an agent comes before those that it imitates.
+pub static ALL: [&Agent; 14] = [
+    &generic::AGENT,
+    &opencode::AGENT,
+    &grok::AGENT,
+    &cursor::AGENT,
+    &antigravity::AGENT,
+    &minimax::AGENT,
+    &codebuddy::WORKBUDDY,
+    &codebuddy::AGENT,
+    &qwen::AGENT,
+    &gemini::AGENT,
+    &codex::AGENT,
+    &vscode::AGENT,
+    &copilot::AGENT,
+    &claude::AGENT,
+];
+
+/// The agent that `test`, `bench` and `replay` assume.
+pub static DEFAULT: &Agent = &claude::AGENT;
+
+/// The agent that `--platform` names.
+pub fn named(name: &str) -> Result<&'static Agent, String> {
+    let name = if name == "claude" {
+        claude::AGENT.name
+    } else {
+        name
+    };
+    ALL.into_iter()
+        .find(|agent| agent.name == name)
+        .ok_or_else(|| {
+            format!(
+                "`{name}` is not a platform; choose from {}",
+                ALL.map(|agent| agent.name).join(", ")
+            )
+        })
+}

@@ -1,0 +1,158 @@
+//! What an adapter has to say about its agent.
+
+use serde_json::Value;
+
+use super::{
+    answer::Answer,
+    carries::Carries,
+    nested,
+    registration::{Borrowed, Policy, Registration},
+    tools::ToolSpec,
+    transcripts,
+};
+use crate::{event::Event, system::reply::Reply, text::units::Time};
+
+/// All that is known of one agent. An adapter is one value of this type.
+pub struct Agent {
+    pub name: &'static str,
+    pub title: &'static str,
+    /// The version that the real-agent suite drives; `None` if support rests on documentation alone.
+    pub tested: Option<&'static str>,
+    pub events: &'static [EventSpec],
+    /// How long it waits for a hook whose registration names no timeout.
+    pub default_timeout: Time,
+    /// Whether approving a hook's ask overrides the user's own deny list.
+    pub ask_outranks_deny_list: bool,
+    /// Calls that it never shows to a hook.
+    pub blind_spots: &'static [&'static str],
+    pub registration: Option<Registration>,
+    /// Set if it has no registration of its own, and runs another agent's.
+    pub borrowed: Option<Borrowed>,
+    /// Settings, most of them an administrator's, that keep it from running the user's hooks.
+    pub policies: &'static [Policy],
+    pub transcripts: Option<transcripts::Format>,
+    /// Whether only this agent can have sent the payload. That overrides `--platform`.
+    pub(in crate::agents) is_sender: fn(&Value) -> bool,
+    /// Whether it is the best guess when nothing else decides.
+    pub(in crate::agents) is_likely: fn(&Value) -> bool,
+    /// Adds Claude Code's keys to a payload that has others.
+    pub(in crate::agents) adapt: fn(&mut Value, Option<&str>),
+    pub(in crate::agents) project_variable: Option<&'static str>,
+    pub(in crate::agents) tools: &'static [ToolSpec],
+    /// Splits the name of a tool that no table lists into MCP server and tool.
+    pub(in crate::agents) split_mcp: fn(&str) -> Option<(&str, &str)>,
+    /// A character that its file tools drop from the start of a path.
+    pub(in crate::agents) path_mark: Option<char>,
+    /// Whether its shell tool is PowerShell on Windows.
+    pub(in crate::agents) uses_powershell: bool,
+    /// Whether a reply can really hold the answer, given its size and shape.
+    pub(in crate::agents) accepts: fn(&Answer, &Event) -> bool,
+    pub(in crate::agents) encode: fn(&Answer, &Event) -> Reply,
+}
+
+/// One event of one agent.
+pub struct EventSpec {
+    /// The agent's spelling.
+    pub raw: &'static str,
+    /// The name that rules see, which is Claude Code's where it has one.
+    pub name: &'static str,
+    pub carries: Carries,
+    pub when: Registered,
+}
+
+/// Whether `install` registers an event.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Registered {
+    Always,
+    /// Only with `--event`, as it fires on each model request or only repeats another.
+    OnRequest,
+    /// It is another spelling.
+    Never,
+}
+
+/// An event that the agent calls by its common name.
+pub const fn event(name: &'static str, carries: Carries) -> EventSpec {
+    renamed(name, name, carries)
+}
+
+/// An event that the agent calls `raw`.
+pub const fn renamed(raw: &'static str, name: &'static str, carries: Carries) -> EventSpec {
+    EventSpec {
+        raw,
+        name,
+        carries,
+        when: Registered::Always,
+    }
+}
+
+impl EventSpec {
+    pub const fn on_request(self) -> Self {
+        Self {
+            when: Registered::OnRequest,
+            ..self
+        }
+    }
+
+    pub const fn unregistered(self) -> Self {
+        Self {
+            when: Registered::Never,
+            ..self
+        }
+    }
+}
+
+/// What most agents have in common.
+pub const BASE: Agent = Agent {
+    name: "",
+    title: "",
+    tested: None,
+    events: &[],
+    default_timeout: Time::seconds(60),
+    ask_outranks_deny_list: false,
+    blind_spots: &[],
+    registration: None,
+    borrowed: None,
+    policies: &[],
+    transcripts: None,
+    is_sender: |_| false,
+    is_likely: |_| false,
+    adapt: |_, _| {},
+    project_variable: None,
+    tools: &[],
+    split_mcp: |_| None,
+    path_mark: None,
+    uses_powershell: false,
+    accepts: |_, _| true,
+    encode: |answer, event| nested::reply(nested::body(answer, event), answer, event),
+};
+
+impl Agent {
+    /// The event with this spelling, or else with this common name.
+    pub fn spec(&self, name: &str) -> Option<&'static EventSpec> {
+        let events = self.events;
+        events
+            .iter()
+            .find(|spec| spec.raw == name)
+            .or_else(|| events.iter().find(|spec| spec.name == name))
+    }
+
+    /// The agent whose registration it runs: itself, unless it borrows one.
+    pub fn registrant(&'static self) -> &'static Self {
+        self.borrowed
+            .as_ref()
+            .map_or(self, |borrowed| borrowed.lender)
+    }
+
+    /// The effects that its reply to this event can have.
+    pub fn carries(&self, event: &Event) -> Carries {
+        let as_sent = event.raw_name.as_deref().and_then(|raw| self.spec(raw));
+        match as_sent.or_else(|| self.spec(&event.name)) {
+            Some(spec) => spec.carries,
+            None => Carries::empty(),
+        }
+    }
+
+    pub fn encode(&self, answer: &Answer, event: &Event) -> Reply {
+        (self.encode)(answer, event)
+    }
+}

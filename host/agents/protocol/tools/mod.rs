@@ -1,0 +1,443 @@
+//! From a tool's name and input to what it does.
+//!
+//! The agent's own table is tried first, and then the names that mean the same everywhere. A tool in neither, and
+//! every MCP tool, is judged by its input in [`infer`], so that a new name cannot take a call past the rules.
+
+mod arguments;
+mod infer;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+pub use arguments::{COMMAND_KEYS, CONTENT_KEYS, PATH_KEYS};
+use serde_json::Value;
+
+use self::arguments::Arguments;
+use super::{
+    Agent,
+    payload::{has_drive_letter, text},
+};
+use crate::{
+    event::{File, Kind, Tool, patch},
+    home,
+    shell::Dialect,
+    system::disk,
+};
+
+/// One row of an agent's tool table.
+pub struct ToolSpec {
+    pub name: &'static str,
+    pub kind: Kind,
+    /// The argument that holds its command, path, pattern, URL or prompt.
+    pub key: &'static str,
+    /// The argument that holds a shell's directory or a file's new text.
+    pub second_key: &'static str,
+    role: Role,
+}
+
+/// When a tool is of its row's kind. On any other call it is of the kind `other`.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Always,
+    /// When it is given a command.
+    SecondShell,
+    /// When it is given local files, under either key, to send elsewhere.
+    Upload,
+    /// When its key is true.
+    DiscardWorktree,
+}
+
+/// A tool that is always of this kind.
+pub const fn tool(
+    name: &'static str,
+    kind: Kind,
+    key: &'static str,
+    second_key: &'static str,
+) -> ToolSpec {
+    ToolSpec {
+        name,
+        kind,
+        key,
+        second_key,
+        role: Role::Always,
+    }
+}
+
+/// A tool that is a shell only when it is given a command.
+pub const fn second_shell(
+    name: &'static str,
+    key: &'static str,
+    directory_key: &'static str,
+) -> ToolSpec {
+    ToolSpec {
+        role: Role::SecondShell,
+        ..tool(name, Kind::Shell, key, directory_key)
+    }
+}
+
+/// A tool that sends the files under these keys off the machine.
+pub const fn upload(name: &'static str, key: &'static str, second_key: &'static str) -> ToolSpec {
+    ToolSpec {
+        role: Role::Upload,
+        ..tool(name, Kind::Read, key, second_key)
+    }
+}
+
+/// A tool that throws away a worktree's changes when this argument is true.
+pub const fn discard_worktree(name: &'static str, key: &'static str) -> ToolSpec {
+    ToolSpec {
+        role: Role::DiscardWorktree,
+        ..tool(name, Kind::Delete, key, "")
+    }
+}
+
+/// A tool whose `command` or `path` is neither a shell line nor a file.
+pub const fn other(name: &'static str) -> ToolSpec {
+    tool(name, Kind::Other, "", "")
+}
+
+/// Names that mean the same on any agent.
+const COMMON: &[(Kind, &str)] = &[
+    (
+        Kind::Shell,
+        "bash sh zsh shell powershell pwsh cmd cmd.exe command terminal run_command run_shell_command exec_command \
+         run_in_terminal execute_bash run_terminal_command run_terminal_cmd runterminalcommand launch-process",
+    ),
+    (
+        Kind::Read,
+        "read view view_file read_file read_many_files view_image viewimage notebookread",
+    ),
+    (
+        Kind::Write,
+        "write write_file write_to_file create_file overwrite_file",
+    ),
+    (
+        Kind::Edit,
+        "edit multi_edit multiedit notebookedit notebook_edit replace replace_file_content multi_replace_file_content \
+         edit_file modify_file strreplace str_replace replace_string_in_file apply_patch applypatch patch",
+    ),
+    (
+        Kind::Delete,
+        "delete delete_file remove remove_file rm unlink unlink_file",
+    ),
+    (Kind::List, "list ls list_dir list_directory read_dir"),
+    (
+        Kind::Search,
+        "glob grep grep_search rg find_by_name file_search",
+    ),
+    (
+        Kind::Web,
+        "webfetch web_fetch read_url_content fetch_url url_content websearch search_web web_search google_web_search",
+    ),
+    (
+        Kind::Agent,
+        "agent spawn_agent subagent start_agent workflow run_workflow task create_task new_task",
+    ),
+];
+
+fn common_kind(lower_name: &str) -> Option<Kind> {
+    let row = COMMON.iter().find(|(_, names)| {
+        names
+            .split_ascii_whitespace()
+            .any(|name| name == lower_name)
+    });
+    row.map(|(kind, _)| *kind)
+}
+
+/// One call being decoded.
+struct Decoder<'a> {
+    agent: &'a Agent,
+    payload: &'a Value,
+    input: Arguments<'a>,
+    lower_name: String,
+    cwd: &'a mut String,
+    tool: Tool,
+}
+
+/// Also moves `cwd` to the directory that a shell call names.
+pub fn decode(agent: &Agent, name: &str, payload: &Value, cwd: &mut String) -> Result<Tool> {
+    let mut decoder = Decoder {
+        agent,
+        payload,
+        input: Arguments(&payload["tool_input"]),
+        lower_name: name.to_lowercase(),
+        cwd,
+        tool: Tool {
+            name: name.to_owned(),
+            ..Tool::default()
+        },
+    };
+    let spec = agent
+        .tools
+        .iter()
+        .find(|spec| spec.name.eq_ignore_ascii_case(name));
+    if payload["mcp_tool_name"].is_string() {
+        decoder.unlisted();
+    } else if let Some(spec) = spec {
+        decoder.listed(spec)?;
+    } else if let Some(kind) = common_kind(&decoder.lower_name) {
+        decoder.listed(&tool("", kind, "", ""))?;
+    } else {
+        decoder.unlisted();
+    }
+    Ok(decoder.tool)
+}
+
+impl Decoder<'_> {
+    fn listed(&mut self, spec: &ToolSpec) -> Result<()> {
+        self.tool.kind = spec.kind;
+        match spec.kind {
+            Kind::Shell => self.shell(spec)?,
+            Kind::Read if spec.role == Role::Upload => self.upload(spec),
+            Kind::Delete if spec.role == Role::DiscardWorktree => self.discard_worktree(spec),
+            Kind::Edit if self.lower_name.ends_with("patch") || self.input.0.is_string() => {
+                self.patch()
+            }
+            Kind::Read | Kind::Write | Kind::Edit | Kind::Delete | Kind::List => {
+                self.add_files(spec.key, spec.kind)
+            }
+            Kind::Search => self.search(spec.key),
+            Kind::Web => self.web(),
+            Kind::Agent => self.subagent(),
+            Kind::Mcp | Kind::Other => {}
+        }
+        Ok(())
+    }
+
+    /// An MCP tool keeps its kind. Any other takes the kind of what it does.
+    fn unlisted(&mut self) {
+        let name = self.tool.name.clone();
+        let mcp = self.mcp_name(&name);
+        if let Some((server, member)) = &mcp {
+            self.detail("server", Some(&server.to_lowercase()));
+            self.detail("tool", Some(&member.to_lowercase()));
+        }
+        let call = match &mcp {
+            Some((server, member)) => infer::Unlisted::mcp(server, member, self.input),
+            None => infer::Unlisted::native(&name, self.input),
+        };
+        if let Some(line) = call.command() {
+            let dialect = call.dialect().unwrap_or_else(|| self.dialect());
+            self.tool.command = Some((line, dialect));
+            self.change_directory(self.input.directory());
+        }
+        self.tool.files = call.files(self.cwd);
+        if call.sends_files() && !self.tool.files.is_empty() {
+            self.detail("sends", Some("true"));
+        }
+        if self.tool.is(Kind::Search) {
+            self.search_details("");
+        }
+        self.tool.kind = if mcp.is_some() {
+            Kind::Mcp
+        } else if self.tool.command.is_some() {
+            Kind::Shell
+        } else {
+            self.tool
+                .files
+                .last()
+                .map_or(Kind::Other, |file| file.action)
+        };
+    }
+
+    /// The server and the tool, if this is an MCP call.
+    fn mcp_name(&self, name: &str) -> Option<(String, String)> {
+        if let Some(member) = text(self.payload, &["mcp_tool_name"]) {
+            let server = text(self.payload, &["mcp_server_name"]).unwrap_or_default();
+            return Some((server.to_owned(), member.to_owned()));
+        }
+        let prefixed = |prefix: &str, separator: &str| {
+            let (start, rest) = name.split_at_checked(prefix.len())?;
+            if start.eq_ignore_ascii_case(prefix) {
+                rest.split_once(separator)
+            } else {
+                None
+            }
+        };
+        let (server, member) = prefixed("mcp__", "__")
+            .or_else(|| prefixed("mcp_", "_"))
+            .or_else(|| (self.agent.split_mcp)(name))?;
+        Some((server.to_owned(), member.to_owned()))
+    }
+
+    fn detail(&mut self, name: &'static str, value: Option<&str>) {
+        if let Some(value) = value {
+            self.tool.details.push((name, value.to_owned()));
+        }
+    }
+
+    /// A detail with one item on each line.
+    fn list_detail(&mut self, name: &'static str, items: &[&str]) {
+        if !items.is_empty() {
+            self.tool.details.push((name, items.join("\n")));
+        }
+    }
+
+    fn shell(&mut self, spec: &ToolSpec) -> Result<()> {
+        // An agent ignores every key but its own, so only a tool without a row is read under the others.
+        let has_row = !spec.name.is_empty();
+        let line = if has_row {
+            self.input.command(spec.key)
+        } else {
+            self.input.command_with_args()
+        };
+        let line = line.or_else(|| arguments::command_line(self.input.0));
+        if line.is_none() && spec.role == Role::SecondShell {
+            self.tool.kind = Kind::Other;
+            return Ok(());
+        }
+        let line = line.with_context(|| format!("its `{}` call has no command", self.tool.name))?;
+        self.tool.command = Some((line, self.dialect()));
+        let directory = if has_row {
+            self.input.text(spec.second_key)
+        } else {
+            self.input.directory()
+        };
+        self.change_directory(directory);
+        Ok(())
+    }
+
+    fn change_directory(&mut self, directory: Option<&str>) {
+        if let Some(directory) = directory {
+            let path = Path::new(self.cwd).join(home::expand(directory.as_ref()));
+            *self.cwd = disk::normalize(&path).to_string_lossy().into_owned();
+        }
+    }
+
+    /// Several agents call their shell tool `bash` whatever it runs, so that name says nothing.
+    fn dialect(&self) -> Dialect {
+        if self.lower_name.contains("powershell") {
+            return Dialect::PowerShell;
+        }
+        if let Some(dialect) = windows_dialect(&self.lower_name) {
+            return dialect;
+        }
+        if let Some(shell) = text(self.payload, &["shell"]) {
+            let program = shell.rsplit(['/', '\\']).next().unwrap_or(shell);
+            return windows_dialect(&program.to_lowercase()).unwrap_or(Dialect::Bash);
+        }
+        let place = text(self.payload, &["workspace_cwd", "cwd"]);
+        let is_on_windows = cfg!(windows) || place.is_some_and(has_drive_letter);
+        if is_on_windows && self.agent.uses_powershell {
+            Dialect::PowerShell
+        } else {
+            Dialect::Bash
+        }
+    }
+
+    fn upload(&mut self, spec: &ToolSpec) {
+        for path in self.input.strings(&[spec.key, spec.second_key]) {
+            self.tool
+                .files
+                .push(File::new(self.cwd, path, Kind::Read, None));
+        }
+        if self.tool.files.is_empty() {
+            self.tool.kind = Kind::Other;
+        } else {
+            self.detail("sends", Some("true"));
+        }
+    }
+
+    fn discard_worktree(&mut self, spec: &ToolSpec) {
+        let flag = &self.input.0[spec.key];
+        if *flag == true || *flag == "true" {
+            self.detail("discards", Some("worktree"));
+        } else {
+            self.tool.kind = Kind::Other;
+        }
+    }
+
+    fn patch(&mut self) {
+        for text in self.input.all_texts() {
+            self.tool.files.extend(patch::files(text, self.cwd));
+        }
+    }
+
+    fn add_files(&mut self, key: &str, action: Kind) {
+        for file in self.input.files(key, action, self.cwd) {
+            let Some(unmarked) = self
+                .agent
+                .path_mark
+                .and_then(|mark| file.given.strip_prefix(mark))
+            else {
+                self.tool.files.push(file);
+                continue;
+            };
+            self.tool
+                .files
+                .push(File::new(self.cwd, unmarked, action, file.content.clone()));
+            // The mark can also be part of a real name, as in `@types/`.
+            let first_part = file.given.split(['/', '\\']).next().unwrap_or_default();
+            if Path::new(self.cwd).join(first_part).exists() {
+                self.tool.files.push(file);
+            }
+        }
+    }
+
+    fn search(&mut self, key: &str) {
+        self.add_files("", Kind::Search);
+        self.search_details(key);
+        if self.tool.files.is_empty() {
+            self.tool
+                .files
+                .push(File::new(self.cwd, ".", Kind::Search, None));
+        }
+    }
+
+    fn search_details(&mut self, key: &str) {
+        let reads_contents = self.lower_name.contains("grep") || self.lower_name == "rg";
+        self.detail("kind", Some(if reads_contents { "grep" } else { "glob" }));
+        self.detail("pattern", text(self.input.0, &[key, "pattern", "query"]));
+        self.detail("include", text(self.input.0, arguments::INCLUDE_KEYS));
+        self.list_detail("includes", &self.input.includes());
+        let path = self.tool.files.first().map(|file| file.given.clone());
+        self.detail("path", path.as_deref());
+    }
+
+    fn web(&mut self) {
+        let urls = self.input.urls();
+        self.detail(
+            "action",
+            Some(if self.lower_name.contains("search") {
+                "search"
+            } else {
+                "fetch"
+            }),
+        );
+        self.detail("url", urls.first().copied());
+        self.list_detail("urls", &urls);
+        self.detail("query", self.input.text("query"));
+    }
+
+    fn subagent(&mut self) {
+        let task = self.input.0.pointer("/Subagents/0").unwrap_or(self.input.0);
+        let kind = ["workflow", "task"]
+            .into_iter()
+            .find(|kind| self.lower_name.ends_with(kind));
+        self.detail("kind", kind.or(Some("agent")));
+        self.detail(
+            "description",
+            text(
+                task,
+                &[
+                    "description",
+                    "name",
+                    "task_name",
+                    "Role",
+                    "prompt",
+                    "message",
+                ],
+            ),
+        );
+        self.detail("prompt", text(task, &["prompt", "message", "Prompt"]));
+    }
+}
+
+/// The dialect of a Windows shell, by its name in lower case.
+fn windows_dialect(program: &str) -> Option<Dialect> {
+    match program.trim_end_matches(".exe") {
+        "powershell" | "pwsh" => Some(Dialect::PowerShell),
+        "cmd" => Some(Dialect::Cmd),
+        _ => None,
+    }
+}

@@ -1,0 +1,138 @@
+//! Runs a registered handler as its agent would, on a call that is harmless and must be denied.
+
+use std::{
+    path::Path,
+    process::Command,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
+
+use crate::{
+    agents::{Agent, Answer, Decision, Sample, registration::PROJECT_HEADER},
+    audit::Entry,
+    capabilities::{exec, http},
+    home::variables,
+    system::os,
+    text,
+    text::units::Size,
+};
+
+/// Marks probes in the log, so that they are not taken for the agent's own calls.
+const SESSION: &str = "wasm-hook-doctor";
+const COMMAND: &str = "wasm-hook approve 0";
+const CHECK: &str = "self.consent";
+
+pub fn is_probe(entry: &Entry) -> bool {
+    entry.session.as_deref() == Some(SESSION)
+}
+
+/// Whether the agent gives a handler's `command` to a shell, without its `args`.
+pub fn drops_args(agent: &Agent) -> bool {
+    agent
+        .borrowed
+        .as_ref()
+        .is_some_and(|borrowed| borrowed.drops_args)
+}
+
+pub fn run(agent: &'static Agent, handler: &Value, project: &Path) -> Result<()> {
+    let sample = Sample::command(COMMAND);
+    let mut payload = sample.payload(agent, project, SESSION);
+    if let Some(borrowed) = &agent.borrowed {
+        (borrowed.mark)(&mut payload);
+    }
+    let payload = payload.to_string().into_bytes();
+    let expiry = Instant::now() + Duration::from_secs(60);
+    // The reply must be the one that this agent takes for a deny, whatever the reason in it.
+    let expected = agent.encode(
+        &Answer {
+            decision: Decision::Deny(CHECK.to_owned()),
+            ..Answer::default()
+        },
+        &sample.call(agent, project)?.event,
+    );
+    let (stdout, code, stderr) = match handler["url"].as_str() {
+        Some(url) => (
+            post(url, handler, payload, expiry)?,
+            Some(expected.code.into()),
+            Vec::new(),
+        ),
+        None => {
+            let line = handler["command"].as_str().unwrap_or_default();
+            let args = handler["args"].as_array().filter(|_| !drops_args(agent));
+            let mut command = if args.is_some() {
+                Command::new(line)
+            } else {
+                os::shell(line)
+            };
+            command.args(args.into_iter().flatten().filter_map(Value::as_str));
+            // The probe must be denied even if the user has switched that guard off.
+            command
+                .current_dir(project)
+                .env(variables::RULES.name, "builtin:self-protect");
+            let output = exec::capture(&mut command, payload, expiry)
+                .with_context(|| format!("`{line}` cannot be run"))?;
+            (output.stdout, output.code, output.stderr)
+        }
+    };
+    let reply = String::from_utf8_lossy(&stdout);
+    let said = text::one_line(
+        &format!("{reply} {}", String::from_utf8_lossy(&stderr)),
+        300,
+    );
+    let parse = |reply: &str| {
+        reply
+            .lines()
+            .last()
+            .and_then(|line| serde_json::from_str::<Value>(line).ok())
+            .unwrap_or_default()
+    };
+    let is_all_json = reply.lines().all(|line| line.starts_with('{'));
+    ensure!(
+        is_all_json
+            && code == Some(expected.code.into())
+            && has_shape(&parse(&reply), &parse(&expected.stdout)),
+        "the probe was not denied as it should be: {said}"
+    );
+    Ok(())
+}
+
+fn has_shape(reply: &Value, expected: &Value) -> bool {
+    match expected {
+        Value::Object(members) => members
+            .iter()
+            .all(|(key, value)| has_shape(&reply[key], value)),
+        Value::String(text) if text == CHECK => {
+            reply.as_str().is_some_and(|reason| reason.contains(CHECK))
+        }
+        _ => reply == expected,
+    }
+}
+
+fn post(url: &str, handler: &Value, body: Vec<u8>, expiry: Instant) -> Result<Vec<u8>> {
+    let headers = handler["headers"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, _)| *name != PROJECT_HEADER);
+    let headers = headers
+        .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())))
+        .collect();
+    match http::fetch(
+        http::Request {
+            method: "POST".to_owned(),
+            url: url.to_owned(),
+            headers,
+            body,
+        },
+        expiry,
+        Size::mib(1),
+        |_| Ok(http::Reach::Any),
+    )? {
+        Ok(response) => Ok(response.body),
+        Err(error) => {
+            bail!("`wasm-hook serve` does not answer at {url}, so every tool is blocked: {error}")
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Runs the rules on one call, and merges their effects into a verdict.
+
+use std::{sync::Arc, time::Instant};
+
+use super::{
+    fail_closed,
+    rewrites::{self, RewrittenCall},
+    rule_run::RuleRun,
+};
+use crate::{
+    agents::Call,
+    event::{Event, Phase},
+    rules::{Rule, RuleSet, Trust},
+    runtime::{CallContext, Failure, Runtime, Session, UsedInstances},
+    text::{self, messages},
+    verdict::{Effect, Verdict},
+};
+
+/// All that the rules made of one call.
+#[derive(Default)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// In order. After a rewrite, a rule appears once more.
+    pub runs: Vec<RuleRun>,
+    /// What the user should hear once per conversation.
+    pub warnings: Vec<String>,
+    /// Freed with the judgement, which is after the reply has gone out.
+    _instances: UsedInstances,
+}
+
+/// A set of rules, and the means to run them.
+pub struct Judge<'a> {
+    pub rule_set: &'a RuleSet,
+    pub runtime: &'a Runtime,
+    /// Whether a rule that fails is skipped, instead of denying.
+    pub allow_on_error: bool,
+}
+
+/// One call's judging, while it goes on.
+struct Progress<'a> {
+    session: Session<'a>,
+    call: RewrittenCall,
+    judgement: Judgement,
+    /// Whether the reply has gone out, so that this is the turn of the rules that only observe.
+    in_background: bool,
+}
+
+impl Judge<'_> {
+    /// Runs each rule that the call concerns.
+    pub fn judge(&self, call: &Call, context: CallContext) -> Judgement {
+        let mut progress = Progress {
+            in_background: context.outcome.is_some(),
+            session: self.runtime.session(context.into()),
+            call: RewrittenCall::new(call),
+            judgement: Judgement {
+                warnings: self.rule_set.warnings.clone(),
+                ..Judgement::default()
+            },
+        };
+        // A rewrite must not slip past a rule that ran before it, so after one, all the rules run again.
+        loop {
+            let earlier_rewrites = progress.call.rewrite_count();
+            self.run_all(&mut progress);
+            if progress.call.rewrite_count() == earlier_rewrites
+                || progress.judgement.verdict.refuses()
+            {
+                break;
+            }
+        }
+        let mut judgement = progress.judgement;
+        judgement.verdict.input = progress.call.new_input();
+        judgement._instances = progress.session.end();
+        judgement
+    }
+
+    fn run_all(&self, progress: &mut Progress) {
+        for (position, rule) in self.rule_set.rules.iter().enumerate() {
+            let event = progress.call.event().clone();
+            if rule.manifest.runs_in_background(&event) != progress.in_background
+                || !rule.wakes(&event)
+            {
+                continue;
+            }
+            let mut run = self.run_one(&mut progress.session, rule, event);
+            progress.apply_changes(position, &mut run);
+            for effect in &run.effects {
+                progress
+                    .judgement
+                    .verdict
+                    .add(notice_if_too_late(effect, &run));
+            }
+            if let Some(failure) = &run.failure {
+                self.add_failure(&mut progress.judgement, &run, failure);
+                // Output that the failure withholds is withheld from later rules too.
+                if let Some(output) = &progress.judgement.verdict.output {
+                    progress.call.replace_output(output);
+                }
+            }
+            progress.judgement.runs.push(run);
+        }
+    }
+
+    /// Runs a rule, and sets aside the objections that the user has excepted.
+    fn run_one(&self, session: &mut Session, rule: &Arc<Rule>, event: Arc<Event>) -> RuleRun {
+        let started = Instant::now();
+        let outcome = session.run(rule, &event);
+        let (effects, failure) = match outcome.effects {
+            Ok(effects) => (effects, None),
+            Err(failure) => (Vec::new(), Some(failure)),
+        };
+        let (excepted, effects) = effects
+            .into_iter()
+            .partition(|effect| self.is_excepted(effect, &event));
+        RuleRun {
+            rule: rule.clone(),
+            event,
+            effects,
+            failure,
+            excepted,
+            withheld: outcome.withheld,
+            log: outcome.log,
+            time: started.elapsed(),
+        }
+    }
+
+    fn is_excepted(&self, effect: &Effect, event: &Event) -> bool {
+        let Some(objection) = effect.objection() else {
+            return false;
+        };
+        self.rule_set
+            .exceptions
+            .iter()
+            .any(|exception| exception.covers(objection, event, self.runtime.home()))
+    }
+
+    fn add_failure(&self, judgement: &mut Judgement, run: &RuleRun, failure: &Failure) {
+        // In a replay, such a rule is reported as not judged.
+        if failure.needs_side_effect {
+            return;
+        }
+        // Name and cause are left out: they may hold the repository's own words, which could reach the model.
+        if run.rule.trust == Trust::Repository {
+            judgement.warnings.push(messages::untrusted_rule_skipped());
+            return;
+        }
+        let name = text::one_line(&run.rule.name, 80);
+        if self.allow_on_error {
+            judgement.verdict.add(Effect::Notice(messages::rule_skipped(
+                name,
+                &failure.message,
+            )));
+            return;
+        }
+        let message = messages::rule_failed(name, &failure.message);
+        let effects = if failure.was_masking && run.event.phase() == Phase::Output {
+            fail_closed::withhold_output(message)
+        } else {
+            fail_closed::effects(&run.event, &[&run.rule], message)
+        };
+        for effect in effects {
+            judgement.verdict.add(effect);
+        }
+    }
+}
+
+impl Progress<'_> {
+    /// Applies a rule's changes to the call. A change that cannot hold fails the rule.
+    fn apply_changes(&mut self, position: usize, run: &mut RuleRun) {
+        if let Err(error) = self.call.ensure_not_undone(position, &run.effects) {
+            run.failure = Some(Failure::new(&error, &run.rule, &[]));
+        } else if let Err(error) = self.call.apply(position, &run.effects, !self.in_background) {
+            run.effects.clear();
+            run.failure = Some(Failure::new(&error, &run.rule, &[]));
+        }
+    }
+}
+
+/// The effect, or a notice if it is a rewrite that comes when there is nothing to change.
+fn notice_if_too_late(effect: &Effect, run: &RuleRun) -> Effect {
+    if matches!(effect, Effect::Rewrite(_)) && !rewrites::is_rewritable(&run.event) {
+        return Effect::Notice(messages::nothing_to_rewrite(
+            &run.rule.name,
+            &run.event.name,
+        ));
+    }
+    effect.clone()
+}

@@ -1,0 +1,131 @@
+//! Puts a rule set together: finds the rules, configures them, and holds back what is not trusted.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    config::Config,
+    configure::{self, Owner},
+    discover::Discovery,
+    exception::Exception,
+    rule::{Rule, Trust},
+    selection::Selection,
+    stamps::FileStamps,
+};
+use crate::{
+    home::{self, Home},
+    system::disk,
+};
+
+/// Every rule that a call could run, in order, with the settings that apply to them all.
+#[derive(Default, Serialize, Deserialize)]
+pub struct RuleSet {
+    pub rules: Vec<Arc<Rule>>,
+    pub exceptions: Vec<Exception>,
+    /// What the user should hear once per conversation.
+    pub warnings: Vec<String>,
+    /// Whether calls go into the audit log.
+    pub logs: bool,
+}
+
+impl RuleSet {
+    /// Reads it from the disk, and records in `stamps` each path that it looks at.
+    pub(super) fn load(
+        home: &Home,
+        selection: &Selection,
+        stamps: &mut FileStamps,
+    ) -> Result<Self> {
+        let config = user_config(home, selection, stamps)?;
+        let logs = config.log != Some(false);
+        let own_folder = disk::resolve(home.path());
+        let project = selection
+            .project
+            .as_deref()
+            .map(folder_of)
+            .filter(|folder| disk::resolve(folder) != own_folder);
+        let outer: Vec<PathBuf> = selection.outer.iter().map(|root| folder_of(root)).collect();
+
+        let mut found = Discovery::new(home, selection, stamps)?;
+        for name in selection.named.iter().chain(&selection.added) {
+            found.add_named(name)?;
+        }
+        let named_count = found.rules.len();
+        if selection.named.is_empty() {
+            found.add_builtins()?;
+            found.add_users_rules()?;
+            if let Some(folder) = project
+                .as_ref()
+                .filter(|_| config.project_rules != Some(false))
+            {
+                for outer_folder in &outer {
+                    found.add_pinned_rules(outer_folder);
+                }
+                found.add_project_rules(folder);
+            }
+        }
+
+        let mut exceptions = configure::apply(&mut found, config, Owner::User);
+        for folder in &outer {
+            configure::apply_outer_project(&mut found, folder);
+        }
+        if let Some(folder) = &project {
+            exceptions.extend(configure::apply_project(&mut found, folder));
+        }
+
+        // A rule that is named runs whatever a config says, and after the usual ones.
+        for rule in &mut found.rules[..named_count] {
+            rule.enabled = true;
+        }
+        found.rules.rotate_left(named_count);
+        found
+            .rules
+            .retain(|rule| rule.enabled || selection.complete);
+        let rules = found
+            .rules
+            .into_iter()
+            .map(withhold_grants)
+            .map(Arc::new)
+            .collect();
+        Ok(Self {
+            rules,
+            exceptions,
+            warnings: found.warnings,
+            logs,
+        })
+    }
+}
+
+fn user_config(home: &Home, selection: &Selection, stamps: &mut FileStamps) -> Result<Config> {
+    if selection.unconfigured {
+        return Ok(Config::default());
+    }
+    let path = home.config();
+    stamps.record(&path);
+    Config::parse(&disk::read_text(&path)?.unwrap_or_default(), &path)
+}
+
+/// A project's `.wasm-hook` folder.
+fn folder_of(root: &Path) -> PathBuf {
+    disk::resolve(root).join(home::FOLDER)
+}
+
+/// A rule that asks for more than it is trusted with cannot run at all.
+fn withhold_grants(mut rule: Rule) -> Rule {
+    if rule.code.is_ok() && !rule.trust.has_grants() && rule.manifest.needs_trust() {
+        let standing = if rule.trust == Trust::Changed {
+            "it has changed since it was trusted"
+        } else {
+            "it is not trusted"
+        };
+        let remedy = rule.trust_command();
+        rule.code = Err(format!(
+            "it asks for grants or higher limits, and {standing}\nhint: review it with `{remedy}`"
+        ));
+    }
+    rule
+}

@@ -1,0 +1,118 @@
+//! One rule: where it comes from, how far it is trusted, and its code.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    builtin::Bundle,
+    manifest::{Manifest, manifest_beside},
+};
+use crate::{
+    event::{Event, PRE_TOOL_USE},
+    text,
+};
+
+/// A rule that has been found, whether or not it can run.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Rule {
+    /// `builtin:NAME`, `project:NAME`, or a bare name for the user's own.
+    pub name: String,
+    pub origin: Origin,
+    pub trust: Trust,
+    pub enabled: bool,
+    /// `None` for a built-in.
+    pub path: Option<PathBuf>,
+    /// With the settings and grants that configuration adds.
+    pub manifest: Manifest,
+    /// The code, or why the rule cannot run.
+    pub code: Result<Code, String>,
+}
+
+/// Where a rule was found.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Builtin,
+    /// In the user's own rules folder.
+    User,
+    /// On the command line, or in `WASM_HOOK_RULES`.
+    Named,
+    /// In a project's rules folder.
+    Project,
+}
+
+/// Whether the user has reviewed a rule as it is now.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Trust {
+    /// Built in, or in the user's own folder.
+    Trusted,
+    /// Reviewed, and its hash still matches.
+    Pinned,
+    /// Edited since it was pinned.
+    Changed,
+    /// Named by the user, but never pinned.
+    Unpinned,
+    /// Found in a project, and never pinned.
+    Repository,
+}
+
+impl Trust {
+    /// Whether a rule gets what its manifest asks for.
+    pub fn has_grants(self) -> bool {
+        matches!(self, Self::Trusted | Self::Pinned)
+    }
+}
+
+/// What is run for a rule.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Code {
+    /// One of the components inside the binary.
+    Embedded(Bundle),
+    /// A WebAssembly component, which is read again only if it has not been compiled.
+    Component { sha256: String },
+    /// JavaScript: the very text that was hashed.
+    Script(String),
+}
+
+impl Rule {
+    /// Whether the rule is to be run for this event.
+    pub fn wakes(&self, event: &Event) -> bool {
+        let may_see_event = self.trust != Trust::Repository || event.name == PRE_TOOL_USE;
+        self.enabled && may_see_event && self.manifest.when.matches(event)
+    }
+
+    /// Whether it is one of the default guards.
+    pub fn is_guard(&self) -> bool {
+        matches!(self.code, Ok(Code::Embedded(Bundle::Guards)))
+    }
+
+    /// Whether it is written in JavaScript.
+    pub fn is_script(&self) -> bool {
+        matches!(self.code, Ok(Code::Script(_)))
+    }
+
+    /// Whether it is a repository's code that the user has not reviewed, which can only deny or ask.
+    pub fn is_confined(&self) -> bool {
+        self.origin == Origin::Project && !self.trust.has_grants()
+    }
+
+    /// The command that would let the rule have what it asks for.
+    pub fn trust_command(&self) -> String {
+        match (&self.path, self.origin) {
+            (Some(path), Origin::Named | Origin::User) => {
+                format!(
+                    "wasm-hook trust {}",
+                    text::shell_quote(&path.to_string_lossy())
+                )
+            }
+            _ => "wasm-hook trust --project".to_owned(),
+        }
+    }
+
+    /// Where its manifest is, or would be.
+    pub fn manifest_path(&self) -> Option<PathBuf> {
+        self.path.as_deref().map(manifest_beside)
+    }
+}

@@ -1,0 +1,59 @@
+//! The `files` interface, by the `read`, `write` and `links` grants.
+
+use std::io;
+
+use wasmtime::Result;
+
+use super::wit::files::{Error, Host};
+use crate::{capabilities::links, runtime::state::HostState};
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound => Self::NotFound,
+            _ => Self::Other(error.to_string()),
+        }
+    }
+}
+
+impl Host for HostState {
+    fn may_read(&mut self, path: String) -> Result<bool> {
+        Ok(self.invocation.files().may_read(&self.grants().read, &path))
+    }
+
+    fn exists(&mut self, path: String) -> Result<bool> {
+        Ok(self.invocation.files().exists(&self.grants().read, &path)?)
+    }
+
+    fn read(&mut self, path: String) -> Result<Result<Vec<u8>, Error>> {
+        let bytes = self.invocation.files().read(&self.grants().read, &path)?;
+        Ok(bytes.map_err(Error::from))
+    }
+
+    fn list(&mut self, path: String) -> Result<Result<Vec<String>, Error>> {
+        let names = self.invocation.files().list(&self.grants().read, &path)?;
+        Ok(names.map_err(Error::from))
+    }
+
+    fn write(&mut self, path: String, contents: Vec<u8>) -> Result<Result<(), Error>> {
+        self.invocation.require_side_effects()?;
+        let written = self
+            .invocation
+            .files()
+            .write(&self.grants().write, &path, &contents)?;
+        Ok(written.map_err(Error::from))
+    }
+
+    fn follow_links(&mut self, path: String) -> Result<Vec<String>> {
+        links::require(self.grants().links)?;
+        let hops = self
+            .invocation
+            .context
+            .links
+            .follow(&self.invocation.files().absolute(&path));
+        Ok(hops
+            .iter()
+            .map(|hop| hop.to_string_lossy().into_owned())
+            .collect())
+    }
+}

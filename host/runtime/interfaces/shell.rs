@@ -1,0 +1,88 @@
+//! The `shell` interface: the commands of a shell line.
+
+use super::wit::shell::{Code, Command, Host, Redirect, Word};
+use crate::{event, runtime::state::HostState, shell};
+
+impl HostState {
+    fn command_at(&self, index: u32) -> Option<&shell::Command> {
+        self.invocation.event.script().commands.get(index as usize)
+    }
+}
+
+impl Host for HostState {
+    fn commands(&mut self) -> Vec<Command> {
+        self.invocation
+            .event
+            .script()
+            .commands
+            .iter()
+            .map(Command::from)
+            .collect()
+    }
+
+    fn stdin(&mut self, index: u32) -> Option<String> {
+        self.command_at(index)?.stdin.as_deref().map(str::to_owned)
+    }
+
+    fn inline_code(&mut self, index: u32) -> Vec<Code> {
+        let Some(command) = self.command_at(index) else {
+            return Vec::new();
+        };
+        command
+            .code
+            .iter()
+            .map(|code| Code {
+                language: code.language.to_owned(),
+                text: code.text.clone(),
+            })
+            .collect()
+    }
+
+    fn unclear(&mut self) -> Option<String> {
+        self.invocation.event.script().unclear.clone()
+    }
+
+    fn parse(&mut self, line: String, dir: Option<String>) -> Result<Vec<Command>, String> {
+        let script = shell::analyse(&line, shell::Dialect::Bash, event::place(dir));
+        match script.unclear {
+            Some(why) => Err(why),
+            None => Ok(script.commands.iter().map(Command::from).collect()),
+        }
+    }
+}
+
+impl From<&shell::Word> for Word {
+    fn from(word: &shell::Word) -> Self {
+        Self {
+            text: word.text.clone(),
+            known: word.is_known(),
+            glob: word.glob,
+        }
+    }
+}
+
+impl From<&shell::Redirect> for Redirect {
+    fn from(redirect: &shell::Redirect) -> Self {
+        Self {
+            operator: redirect.operator.to_owned(),
+            target: Word::from(&redirect.target),
+        }
+    }
+}
+
+impl From<&shell::Command> for Command {
+    fn from(command: &shell::Command) -> Self {
+        Self {
+            program: command.program.clone(),
+            words: command.words.iter().map(Word::from).collect(),
+            flags: command.flags.clone(),
+            wrappers: command.wrappers.clone(),
+            env: command.env.clone(),
+            redirects: command.redirects.iter().map(Redirect::from).collect(),
+            dir: command.dir.clone(),
+            remote: command.remote,
+            piped_from: command.piped_from,
+            source: command.source.clone(),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Text from outside, made safe to keep, compare and show.
+
+pub mod language;
+pub mod messages;
+pub mod units;
+
+use std::borrow::Cow;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+/// UTF-8, with or without a byte-order mark.
+pub fn decode(bytes: Vec<u8>) -> Result<String> {
+    let mut text = String::from_utf8(bytes).context("it is not UTF-8 text")?;
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Ok(text)
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+/// A file name for `key`, cheap enough for every call. Not for keys that could be made to collide with gain.
+pub fn short_hash(key: impl AsRef<[u8]>) -> String {
+    let fnv = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
+    format!(
+        "{:016x}",
+        key.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, fnv)
+    )
+}
+
+/// At most `limit` bytes of the text, with an ellipsis if some are left out.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        text.into()
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(limit)]).into()
+    }
+}
+
+/// Spells out the characters that could steer a terminal or reorder what a person reads.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders || (c.is_control() && !matches!(c, '\n' | '\t')) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// A printable excerpt on a single line.
+pub fn one_line(text: &str, limit: usize) -> String {
+    printable(&clip(text.trim(), limit))
+        .replace('\n', " ⏎ ")
+        .replace('\t', " ")
+}
+
+/// A string as it is and anything else as JSON; `None` for null.
+pub fn of_json(value: &Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
+    }
+}
+
+/// Whether the text fits a pattern in which `*` stands for any run of characters.
+pub fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((head, tail)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
+    let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
+    let between = text
+        .strip_prefix(head)
+        .and_then(|rest| rest.strip_suffix(last));
+    between
+        .and_then(|rest| {
+            middle
+                .split('*')
+                .try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))
+        })
+        .is_some()
+}
+
+/// The known name of which `name` is most likely a misspelling.
+pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let likeness = |other: &&str| {
+        (similar::TextDiff::from_chars(name.to_lowercase(), other.to_lowercase()).ratio() * 100.0)
+            as u32
+    };
+    // Comparing is slow, and names of very different lengths cannot be close.
+    known
+        .filter(|known| name.len() <= 2 * known.len())
+        .max_by_key(likeness)
+        .filter(|nearest| likeness(nearest) >= 80)
+}
+
+/// Quotes a word for a POSIX shell.
+pub fn shell_quote(word: &str) -> String {
+    let plain = !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/._-+:@%,=".contains(c));
+    if plain {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn by_definition(pattern: &[u8], text: &[u8]) -> bool {
+        match pattern.split_first() {
+            None => text.is_empty(),
+            Some((b'*', rest)) => (0..=text.len()).any(|skip| by_definition(rest, &text[skip..])),
+            Some((byte, rest)) => text.first() == Some(byte) && by_definition(rest, &text[1..]),
+        }
+    }
+
+    #[test]
+    fn wildcard_agrees_with_its_definition() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut word = |letters: &str| -> String {
+            (0..rng.usize(..7))
+                .filter_map(|_| rng.choice(letters.chars().collect::<Vec<_>>()))
+                .collect()
+        };
+        for _ in 0..20_000 {
+            let (pattern, text) = (word("abé*"), word("abé"));
+            assert_eq!(
+                wildcard(&pattern, &text),
+                by_definition(pattern.as_bytes(), text.as_bytes()),
+                "{pattern} {text}"
+            );
+        }
+    }
+
+    #[test]
+    fn escapes_stay_text() {
+        assert_eq!(
+            printable("a\x1b[2J\u{202e}b\r\nc\r"),
+            "a\\u{1b}[2J\\u{202e}b\nc\\r"
+        );
+    }
+}
