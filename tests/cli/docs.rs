@@ -9,22 +9,58 @@ use wasm_hook::{
 };
 
 use crate::sandbox::{Sandbox, repository};
+#[cfg(unix)]
+use crate::sandbox::{BINARY, Output};
 
 const MARK: &str = "<!-- The rest of this page is generated: UPDATE_DOCS=1 cargo test docs -->\n";
 
 #[track_caller]
 fn ends_with(page: &str, generated: &str) {
-    let (path, stale) = (
-        repository(page),
-        "is stale; run `UPDATE_DOCS=1 cargo test docs`",
-    );
+    let path = repository(page);
     let text = fs::read_to_string(&path).unwrap();
     let current = format!("{}{MARK}{generated}", text.split_once(MARK).unwrap().0);
     if env::var_os("UPDATE_DOCS").is_some() {
         fs::write(path, current).unwrap()
     } else {
-        assert!(text == current, "{page} {stale}")
+        assert!(text == current, "{page} is stale; run `UPDATE_DOCS=1 cargo test docs`")
     }
+}
+
+/// An event's name in the matrix, with the agent's own spelling and the mark of one that is registered on request.
+fn event_label(spec: &agents::EventSpec) -> String {
+    let mut label = spec.name.to_owned();
+    if spec.raw != spec.name {
+        label += &format!(" (`{}`)", spec.raw);
+    }
+    if spec.when == Registered::OnRequest {
+        label += " †";
+    }
+    label
+}
+
+fn event_table(agent: &agents::Agent) -> String {
+    let mut table = String::from("| Event | Carries |\n|---|---|\n");
+    let mut passive = Vec::new();
+    for spec in agent.events {
+        if spec.when == Registered::Never {
+            continue;
+        }
+        if spec.carries.is_empty() {
+            passive.push(event_label(spec));
+            continue;
+        }
+        let effects: Vec<&str> = EFFECT_NAMES
+            .into_iter()
+            .enumerate()
+            .filter(|(bit, _)| spec.carries.bits() >> bit & 1 == 1)
+            .map(|(_, name)| name)
+            .collect();
+        table += &format!("| {} | {} |\n", event_label(spec), effects.join(", "));
+    }
+    if !passive.is_empty() {
+        table += &format!("| {} | nothing; rules only observe |\n", passive.join(", "));
+    }
+    table
 }
 
 #[test]
@@ -36,60 +72,14 @@ fn the_matrix_is_the_codes_own_table() {
             (None, Some(_)) => "**From documentation only; never run.**".to_owned(),
             (None, None) => "wasm-hook's own form.".to_owned(),
         };
-        page += &format!(
-            "\n### {} (`{}`)\n\n{basis}\n\n| Event | Carries |\n|---|---|\n",
-            agent.title, agent.name
-        );
-        let label = |spec: &agents::EventSpec| {
-            let spelling = if spec.raw == spec.name {
-                String::new()
-            } else {
-                format!(" (`{}`)", spec.raw)
-            };
-            format!(
-                "{}{spelling}{}",
-                spec.name,
-                if spec.when == Registered::OnRequest {
-                    " †"
-                } else {
-                    ""
-                }
-            )
-        };
-        let (active, passive): (Vec<_>, Vec<_>) = agent
-            .events
-            .iter()
-            .filter(|spec| spec.when != Registered::Never)
-            .partition(|spec| !spec.carries.is_empty());
-        for spec in active {
-            let effects: Vec<&str> = EFFECT_NAMES
-                .into_iter()
-                .enumerate()
-                .filter(|(bit, _)| spec.carries.bits() >> bit & 1 == 1)
-                .map(|(_, name)| name)
-                .collect();
-            page += &format!("| {} | {} |\n", label(spec), effects.join(", "));
+        page += &format!("\n### {} (`{}`)\n\n{basis}\n\n", agent.title, agent.name);
+        page += &event_table(agent);
+        if !agent.blind_spots.is_empty() {
+            page += "\n";
         }
-        page.extend((!passive.is_empty()).then(|| {
-            format!(
-                "| {} | nothing; rules only observe |\n",
-                passive
-                    .into_iter()
-                    .map(label)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
-        }));
-        page.extend((!agent.blind_spots.is_empty()).then(|| {
-            format!(
-                "\n{}",
-                agent
-                    .blind_spots
-                    .iter()
-                    .map(|spot| format!("- {spot}\n"))
-                    .collect::<String>()
-            )
-        }));
+        for spot in agent.blind_spots {
+            page += &format!("- {spot}\n");
+        }
     }
     ends_with("docs/agents.md", &page);
 }
@@ -121,28 +111,63 @@ fn the_reference_is_the_programs_own_help() {
     ends_with("docs/reference.md", &page);
 }
 
+/// The lines of a page's `console` blocks: commands after `$ `, each followed by some of its output.
+fn console_lines(page: &str) -> Vec<&str> {
+    page.split("```console")
+        .skip(1)
+        .flat_map(|rest| rest.lines().skip(1).take_while(|line| *line != "```"))
+        .collect()
+}
+
+/// Types the tutorial's commands as a new user would, and checks each line of output that it shows.
+#[cfg(unix)]
+fn follow(tutorial: &str, sandbox: &Sandbox) {
+    let mut folder = ".";
+    // The reader puts the id of the blocked call in place of `ID`.
+    let mut id = String::new();
+    let mut last: Option<Output> = None;
+    for line in console_lines(tutorial) {
+        if let Some(path) = line.strip_prefix("$ cd ") {
+            folder = path;
+        } else if let Some(command) = line.strip_prefix("$ ") {
+            let command = command.replace("ID", &id);
+            let command = command.replace("wasm-hook ", &format!("'{BINARY}' "));
+            let output = sandbox.sh(&format!("cd {folder} || exit; {command}"));
+            output.succeeds();
+            if let Some((_, rest)) = output.stderr.split_once("Details: wasm-hook log ") {
+                id = rest.trim().to_owned();
+            }
+            last = Some(output);
+        } else {
+            last.as_ref().unwrap().has(&line.replace("ID", &id));
+        }
+    }
+    assert!(last.is_some());
+    assert!(!id.is_empty(), "no call was blocked");
+}
+
 #[test]
 #[cfg(unix)]
 fn the_tutorials_snippets_do_what_it_says_in_both_languages() {
     for (language, heading) in [("en", "five steps"), ("zh", "五步")] {
         let sandbox = Sandbox::new();
-        let tutorial = sandbox
-            .run(&["tutorial", "--lang", language])
-            .has(heading)
-            .stdout
-            .clone();
-        let mut last = None;
-        for line in tutorial
-            .lines()
-            .filter_map(|line| line.strip_prefix("    "))
-        {
-            match line.strip_prefix("$ wasm-hook") {
-                Some(rest) => last
-                    .insert(sandbox.sh(&format!("'{}'{rest}", crate::sandbox::BINARY)))
-                    .succeeds(),
-                None => last.as_ref().unwrap().has(line),
-            };
-        }
-        assert!(last.is_some());
+        let tutorial = sandbox.run(&["tutorial", "--lang", language]);
+        tutorial.has(heading);
+        follow(&tutorial.stdout, &sandbox);
     }
+}
+
+#[test]
+fn the_tutorial_is_the_guide() {
+    let guide = fs::read_to_string(repository("docs/getting-started.md")).unwrap();
+    let tutorial = Sandbox::new().run(&["tutorial", "--lang", "en"]);
+    assert!(tutorial.stdout.lines().eq(guide.lines()));
+}
+
+#[test]
+fn the_chinese_tutorial_has_the_same_snippets() {
+    let sandbox = Sandbox::new();
+    let english = sandbox.run(&["tutorial", "--lang", "en"]);
+    let chinese = sandbox.run(&["tutorial", "--lang", "zh"]);
+    assert_eq!(console_lines(&chinese.stdout), console_lines(&english.stdout));
 }
