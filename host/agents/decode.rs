@@ -25,6 +25,7 @@ use crate::{
     text::units::Size,
 };
 
+/// A larger payload is refused unread.
 pub const MAX_PAYLOAD: Size = Size::mib(64);
 
 /// Where harnesses without an adapter put the tool's name and input.
@@ -39,7 +40,9 @@ const OTHER_SPELLINGS: &[(&str, &str)] = &[
 /// What is known of a call besides its payload.
 #[derive(Clone, Default)]
 pub struct Hint {
+    /// The agent that `--platform` names. A payload that only another can have sent overrides it.
     pub agent: Option<&'static Agent>,
+    /// The event that `--event` names.
     pub event: Option<String>,
     /// Set when the agent did not start this process, whose environment then says nothing of the call.
     pub detached: bool,
@@ -47,6 +50,8 @@ pub struct Hint {
     pub project: Option<PathBuf>,
 }
 
+/// One call of the hook: who sent it, and what it is about. The agent decides how a verdict is phrased, and rules
+/// see only the event. A clone shares the event.
 #[derive(Clone)]
 pub struct Call {
     pub agent: &'static Agent,
@@ -146,36 +151,19 @@ fn envelope(agent: &'static Agent, mut payload: Value, hint: &Hint) -> Event {
     (agent.adapt)(&mut payload, hint.event.as_deref());
     payload::unwrap_json(&mut payload, "tool_input");
     let owned = |keys: &[&str]| text(&payload, keys).map(str::to_owned);
-    let by_shape = || {
-        has(&payload, "tool_name").then(|| {
-            if has(&payload, "tool_response") {
-                "PostToolUse"
-            } else {
-                PRE_TOOL_USE
-            }
-        })
-    };
+
     let raw_name = owned(&["hook_event_name"])
         .or(sent_name)
         .or_else(|| hint.event.clone());
-    let name = raw_name.as_deref().or_else(by_shape).unwrap_or_default();
+    let name = raw_name
+        .as_deref()
+        .or_else(|| name_by_shape(&payload))
+        .unwrap_or_default();
     let mode = owned(&["permission_mode"]);
-    let never_asks = mode.as_ref().is_some_and(|mode| {
-        ["bypass", "dontask", "yolo"]
-            .iter()
-            .any(|word| mode.to_lowercase().contains(word))
-    });
+    let never_asks = mode.as_deref().is_some_and(is_mode_without_prompts);
     Event {
         platform: agent.name,
-        name: agent
-            .spec(name)
-            .map(|spec| spec.name)
-            .or_else(|| super::common_event_name(name))
-            .or_else(|| super::common_event_name(&pascal_case(name)))
-            // An agent that renames an event must not thereby switch off the rules registered for it.
-            .or_else(|| Some(agent.spec(hint.event.as_deref()?)?.name))
-            .unwrap_or(name)
-            .to_owned(),
+        name: common_name(agent, name, hint).to_owned(),
         raw_name,
         is_yolo: payload["is_yolo"].as_bool().unwrap_or(never_asks),
         mode,
@@ -196,6 +184,36 @@ fn envelope(agent: &'static Agent, mut payload: Value, hint: &Hint) -> Event {
     }
 }
 
+/// The event of a payload that names none.
+fn name_by_shape(payload: &Value) -> Option<&'static str> {
+    if !has(payload, "tool_name") {
+        None
+    } else if has(payload, "tool_response") {
+        Some("PostToolUse")
+    } else {
+        Some(PRE_TOOL_USE)
+    }
+}
+
+fn is_mode_without_prompts(mode: &str) -> bool {
+    let mode = mode.to_lowercase();
+    ["bypass", "dontask", "yolo"]
+        .iter()
+        .any(|word| mode.contains(word))
+}
+
+/// The name by which rules know the event that the agent calls `name`.
+fn common_name<'a>(agent: &'static Agent, name: &'a str, hint: &Hint) -> &'a str {
+    agent
+        .spec(name)
+        .map(|spec| spec.name)
+        .or_else(|| super::common_event_name(name))
+        .or_else(|| super::common_event_name(&pascal_case(name)))
+        // An agent that renames an event must not thereby switch off the rules registered for it.
+        .or_else(|| Some(agent.spec(hint.event.as_deref()?)?.name))
+        .unwrap_or(name)
+}
+
 /// `PreToolUse` for `pre_tool_use`, which can be the only name left in a payload that was cut off.
 fn pascal_case(name: &str) -> String {
     let mut joined = String::new();
@@ -212,6 +230,17 @@ fn pascal_case(name: &str) -> String {
 /// Adds the place, the tool and the output.
 fn complete(agent: &'static Agent, event: &mut Event, hint: &Hint) -> Result<()> {
     ensure!(!event.name.is_empty(), "it names no event and no tool");
+    add_place(agent, event, hint)?;
+    add_tool(agent, event)?;
+    if event.phase() == Phase::Output {
+        let payload = &event.payload;
+        event.output = payload.get(output::key(payload)).and_then(output::text);
+    }
+    Ok(())
+}
+
+/// Adds the working directory and the project.
+fn add_place(agent: &Agent, event: &mut Event, hint: &Hint) -> Result<()> {
     let payload = &event.payload;
     let absolute = |path: PathBuf| Some(disk::normalize(&path)).filter(|path| path.has_root());
     let from_variable =
@@ -236,6 +265,11 @@ fn complete(agent: &'static Agent, event: &mut Event, hint: &Hint) -> Result<()>
         event.project = Some(project::root(workspace.as_ref().unwrap_or(&cwd)));
     }
     event.cwd = disk::normalize(&cwd).to_string_lossy().into_owned();
+    Ok(())
+}
+
+fn add_tool(agent: &'static Agent, event: &mut Event) -> Result<()> {
+    let payload = &event.payload;
     let is_cut = payload[payload::INPUT_IS_CUT] == true;
     if event.phase() == Phase::BeforeTool {
         // What the rules cannot see must not run.
@@ -257,9 +291,6 @@ fn complete(agent: &'static Agent, event: &mut Event, hint: &Hint) -> Result<()>
         }
         Some(name) => event.tool = Some(tools::decode(agent, name, payload, &mut event.cwd)?),
         None => ensure!(event.phase() != Phase::BeforeTool, "it names no tool"),
-    }
-    if event.phase() == Phase::Output {
-        event.output = payload.get(output::key(payload)).and_then(output::text);
     }
     Ok(())
 }

@@ -6,7 +6,10 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Agent, Call, Hint, protocol::payload::supply};
+use super::{
+    Agent, Call, Hint,
+    protocol::{payload::supply, tools::ToolSpec},
+};
 use crate::event::{Kind, PRE_TOOL_USE, Phase};
 
 /// A call in words that suit any agent.
@@ -81,43 +84,36 @@ impl Sample {
             .iter()
             .find(|spec| spec.name == name)
             .or_else(|| agent.tools.iter().find(|spec| spec.kind.name() == name));
+        let common_name = match name {
+            "search" => "grep",
+            "web" => "web_fetch",
+            "mcp" => "mcp__server__tool",
+            other => other,
+        };
+        payload["tool_name"] = spec.map_or(common_name, |spec| spec.name).into();
+        payload["tool_input"] = self.tool_input(spec);
+        supply(payload, "tool_response", self.output.clone());
+    }
+
+    /// The input, under the keys that this tool has for a command, a path and content.
+    fn tool_input(&self, spec: Option<&ToolSpec>) -> Value {
         let mut input = self
             .input
             .clone()
             .filter(Value::is_object)
             .unwrap_or_else(|| json!({}));
-        let (key, content_key) = spec.map_or(("command", ""), |spec| (spec.key, spec.second_key));
+        let key = spec.map_or("command", |spec| spec.key);
+        let content_key = match spec {
+            Some(spec) if !spec.second_key.is_empty() => spec.second_key,
+            _ => "content",
+        };
         let takes_path =
             self.command.is_none() && spec.is_some_and(|spec| spec.kind != Kind::Search);
+        let path_key = if takes_path { key } else { "file_path" };
         supply(&mut input, key, self.command.clone());
-        supply(
-            &mut input,
-            if takes_path { key } else { "file_path" },
-            self.file.clone(),
-        );
-        supply(
-            &mut input,
-            if content_key.is_empty() {
-                "content"
-            } else {
-                content_key
-            },
-            self.content.clone(),
-        );
-        let stand_in = [
-            ("search", "grep"),
-            ("web", "web_fetch"),
-            ("mcp", "mcp__server__tool"),
-        ]
-        .into_iter()
-        .find(|(kind, _)| *kind == name);
-        payload["tool_name"] = spec
-            .map(|spec| spec.name)
-            .or(stand_in.map(|(_, tool)| tool))
-            .unwrap_or(name)
-            .into();
-        payload["tool_input"] = input;
-        supply(payload, "tool_response", self.output.clone());
+        supply(&mut input, path_key, self.file.clone());
+        supply(&mut input, content_key, self.content.clone());
+        input
     }
 
     pub fn call(&self, agent: &'static Agent, cwd: &Path) -> Result<Call> {

@@ -24,7 +24,24 @@ use crate::{
 
 const MAX_OUTPUT: Size = Size::mib(16);
 /// What a program needs in order to work. The rest, API keys included, stays behind.
-const INHERITED: &str = "HOME USER LOGNAME LANG LC_ALL LC_CTYPE TZ TMPDIR TEMP TMP SYSTEMROOT COMSPEC PATHEXT USERPROFILE APPDATA LOCALAPPDATA";
+const INHERITED: &[&str] = &[
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "LANG",
+    "LC_ALL",
+    "LC_CTYPE",
+    "TZ",
+    "TMPDIR",
+    "TEMP",
+    "TMP",
+    "SYSTEMROOT",
+    "COMSPEC",
+    "PATHEXT",
+    "USERPROFILE",
+    "APPDATA",
+    "LOCALAPPDATA",
+];
 
 /// A program, then a pattern for each argument. A last `**` stands for any further arguments.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -106,8 +123,9 @@ pub fn run(
             words.into(),
         ));
     }
-    env.iter()
-        .try_for_each(|(name, _)| env_grant::require(env_grants, name))?;
+    for (name, _) in &env {
+        env_grant::require(env_grants, name)?;
+    }
     let dir = disk::resolve(&project.join(cwd.unwrap_or_default()));
     if !dir.starts_with(disk::resolve(project)) {
         return Err(Refusal::always(format!(
@@ -124,26 +142,25 @@ pub fn run(
     let Some(path) = path else {
         return Ok(Err(io::ErrorKind::NotFound.into()));
     };
-    let inherited = INHERITED
-        .split(' ')
-        .filter_map(|name| Some((name, env::var_os(name)?)));
     let mut command = Command::new(path);
+    command.args(args).current_dir(dir);
+    set_base_environment(&mut command, project);
+    command.envs(env_grant::granted(env_grants)).envs(env);
+    Ok(capture(&mut command, input, expiry))
+}
+
+/// Leaves a program only the variables that any program needs, so that no key reaches it.
+fn set_base_environment(command: &mut Command, project: &Path) {
+    command.env_clear();
     // With no locale at all, some programs fail on a path that is not ASCII.
-    command
-        .args(args)
-        .current_dir(dir)
-        .env_clear()
-        .env("LANG", "C.UTF-8")
-        .envs(inherited);
-    command.env(
-        "PATH",
-        env::join_paths(programs::search_path(Some(project))).unwrap_or_default(),
-    );
-    Ok(capture(
-        command.envs(env_grant::granted(env_grants)).envs(env),
-        input,
-        expiry,
-    ))
+    command.env("LANG", "C.UTF-8");
+    for name in INHERITED {
+        if let Some(value) = env::var_os(name) {
+            command.env(name, value);
+        }
+    }
+    let search_path = env::join_paths(programs::search_path(Some(project))).unwrap_or_default();
+    command.env("PATH", search_path);
 }
 
 /// Runs a program to its end. Whatever it started dies with it, or at `expiry`.
@@ -153,11 +170,9 @@ pub fn capture(command: &mut Command, input: Vec<u8>, expiry: Instant) -> io::Re
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()?;
-    let (stdin, stdout, stderr) = (
-        child.stdin.take(),
-        drain(child.stdout.take()),
-        drain(child.stderr.take()),
-    );
+    let stdin = child.stdin.take();
+    let stdout = drain(child.stdout.take());
+    let stderr = drain(child.stderr.take());
     thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)));
     let mut pause = Duration::from_micros(100);
     while !os::has_exited(&mut child)? && Instant::now() < expiry {

@@ -276,7 +276,10 @@ impl<'a> FileAccess<'a> {
             let moved = kept
                 .and_then(|()| file.write_all(contents))
                 .and_then(|()| dir.rename(&draft, &dir, &target.inner));
-            moved.inspect_err(|_| drop(dir.remove_file(&draft)))
+            if moved.is_err() {
+                let _ = dir.remove_file(&draft);
+            }
+            moved
         };
         Ok(write())
     }
@@ -320,10 +323,8 @@ mod tests {
                     .map(|_| parts[rng.usize(..parts.len())])
                     .collect()
             };
-            let (pattern, path) = (
-                pick(&["a", "*", "**", "*.rs", "é*"]),
-                pick(&["a", "A", ".env", "b.rs", "é x"]),
-            );
+            let pattern = pick(&["a", "*", "**", "*.rs", "é*"]);
+            let path = pick(&["a", "A", ".env", "b.rs", "é x"]);
             let area = Area {
                 folder: "/p/in".into(),
                 pattern: pattern.join("/"),

@@ -197,7 +197,9 @@ pub fn fetch(
                 ))));
             }
         };
-        let (reach, hop, target) = (admit(&url)?, request.clone(), url.clone());
+        let reach = admit(&url)?;
+        let hop = request.clone();
+        let target = url.clone();
         let response = match deadline::run_until(expiry, 2 << 20, move || {
             exchange(hop, &target, reach, expiry, limit)
         }) {
@@ -210,17 +212,13 @@ pub fn fetch(
             }
             Some(Err(error)) => return Ok(Err(io::Error::other(error))),
         };
-        let location = response
-            .headers
-            .iter()
-            .find(|(name, _)| name == "location")
-            .filter(|_| matches!(response.status, 301..=303 | 307 | 308));
-        let Some((_, location)) = location else {
+        let Some(location) = redirect_location(&response) else {
             return Ok(Ok(response));
         };
         next = url.join(location);
         if response.status <= 303 && request.method != "HEAD" {
-            (request.method, request.body) = ("GET".to_owned(), Vec::new());
+            request.method = "GET".to_owned();
+            request.body = Vec::new();
         }
         // Any header could be a credential, so only these follow to another host.
         if next
@@ -237,6 +235,18 @@ pub fn fetch(
     ))))
 }
 
+/// Where the response redirects to, if it does.
+fn redirect_location(response: &Response) -> Option<&str> {
+    if !matches!(response.status, 301..=303 | 307 | 308) {
+        return None;
+    }
+    let (_, location) = response
+        .headers
+        .iter()
+        .find(|(name, _)| name == "location")?;
+    Some(location)
+}
+
 pub fn is_local(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -245,13 +255,8 @@ pub fn is_local(url: &Url) -> bool {
     }
 }
 
-fn exchange(
-    request: Request,
-    url: &Url,
-    reach: Reach,
-    expiry: Instant,
-    limit: Size,
-) -> Result<Response, ureq::Error> {
+/// A client for one request, which follows no redirect and connects only within `reach`.
+fn client(url: &Url, reach: Reach, expiry: Instant) -> Result<ureq::Agent, ureq::Error> {
     #[expect(
         deprecated,
         reason = "the other provider is a far larger C library, and few calls use TLS"
@@ -277,32 +282,43 @@ fn exchange(
                 .build(),
         )
         .build();
-    let agent = ureq::Agent::with_parts(config, DefaultConnector::default(), reach);
-    let head = ureq::http::Request::builder()
+    Ok(ureq::Agent::with_parts(
+        config,
+        DefaultConnector::default(),
+        reach,
+    ))
+}
+
+/// Sends one request, and reads its response.
+fn exchange(
+    request: Request,
+    url: &Url,
+    reach: Reach,
+    expiry: Instant,
+    limit: Size,
+) -> Result<Response, ureq::Error> {
+    let client = client(url, reach, expiry)?;
+    let mut head = ureq::http::Request::builder()
         .method(request.method.to_uppercase().as_str())
         .uri(url.as_str());
-    let head = request
-        .headers
-        .iter()
-        .fold(head, |head, (name, value)| head.header(name, value));
+    for (name, value) in &request.headers {
+        head = head.header(name, value);
+    }
     let response = if request.body.is_empty() {
-        agent.run(head.body(())?)
+        client.run(head.body(())?)?
     } else {
-        agent.run(head.body(request.body)?)
-    }?;
+        client.run(head.body(request.body)?)?
+    };
+
     let (head, body) = response.into_parts();
+    let mut headers = Vec::new();
+    for (name, value) in &head.headers {
+        let value = String::from_utf8_lossy(value.as_bytes()).into_owned();
+        headers.push((name.to_string(), value));
+    }
     Ok(Response {
         status: head.status.as_u16(),
-        headers: head
-            .headers
-            .iter()
-            .map(|(name, value)| {
-                (
-                    name.to_string(),
-                    String::from_utf8_lossy(value.as_bytes()).into_owned(),
-                )
-            })
-            .collect(),
+        headers,
         body: disk::read_bounded(body.into_reader(), limit)?,
     })
 }
@@ -331,15 +347,41 @@ mod tests {
 
     #[test]
     fn only_the_open_internet_is_public() {
-        let private = "127.0.0.1 127.9.9.9 10.1.2.3 172.16.0.1 192.168.1.1 169.254.169.254 100.64.0.1 0.0.0.0 255.255.255.255 224.0.0.1 \
-                       ::1 :: fe80::1 fd00::1 ff02::1 ::ffff:127.0.0.1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 2002:7f00:1::";
-        private
-            .split(' ')
-            .for_each(|address| assert!(!is_public(address.parse().unwrap()), "{address}"));
-        let public = "203.0.114.1 172.32.0.1 100.128.0.1 2001:db9::1 ::ffff:203.0.114.1";
-        public
-            .split(' ')
-            .for_each(|address| assert!(is_public(address.parse().unwrap()), "{address}"));
+        let private = [
+            "127.0.0.1",
+            "127.9.9.9",
+            "10.1.2.3",
+            "172.16.0.1",
+            "192.168.1.1",
+            "169.254.169.254",
+            "100.64.0.1",
+            "0.0.0.0",
+            "255.255.255.255",
+            "224.0.0.1",
+            "::1",
+            "::",
+            "fe80::1",
+            "fd00::1",
+            "ff02::1",
+            "::ffff:127.0.0.1",
+            "::ffff:10.0.0.1",
+            "::10.0.0.1",
+            "64:ff9b::a00:1",
+            "2002:7f00:1::",
+        ];
+        for address in private {
+            assert!(!is_public(address.parse().unwrap()), "{address}");
+        }
+        let public = [
+            "203.0.114.1",
+            "172.32.0.1",
+            "100.128.0.1",
+            "2001:db9::1",
+            "::ffff:203.0.114.1",
+        ];
+        for address in public {
+            assert!(is_public(address.parse().unwrap()), "{address}");
+        }
     }
 
     #[test]

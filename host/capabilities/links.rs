@@ -63,7 +63,9 @@ impl LinkResolver {
         let mut walked = PathBuf::new();
         while let Some(part) = parts.next() {
             match part {
-                Component::ParentDir => drop(walked.pop()),
+                Component::ParentDir => {
+                    walked.pop();
+                }
                 Component::Normal(name) => {
                     walked.push(name);
                     match if parts.clone().next().is_some() {

@@ -2,6 +2,12 @@
 //!
 //! An operation returns `Result<Result<T, E>, Refusal>`: the inner error is for the rule to handle,
 //! and the outer one ends the rule.
+//!
+//! Say that a rule with `exec = [["ruff", "**"]]` runs `ruff check app.py`. [`exec::run`] finds that the grant
+//! allows it. If ruff is not installed, that is the inner error, and the rule can go on. If the rule runs `curl`
+//! instead, it gets a [`Refusal`], which holds the manifest line that would allow that.
+//!
+//! Nothing here knows of WebAssembly: `runtime/interfaces` connects these operations to a guest.
 
 pub mod env;
 pub mod exec;
@@ -22,19 +28,25 @@ use serde_json::json;
 
 use crate::text;
 
-/// The `[grant]` table of a manifest.
+/// All that one rule may do: the `[grant]` table of its manifest. The default grants nothing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Grants {
+    /// The files that it may read and list.
     pub read: Vec<files::Grant>,
+    /// The files that it may write.
     pub write: Vec<files::Grant>,
     /// Whether it may learn where any symbolic link leads.
     pub links: bool,
     /// Whether it may learn what any git repository holds.
     pub repository: bool,
+    /// The variables that it may read, and set for a program.
     pub env: Vec<env::Grant>,
+    /// The URLs that it may send requests to.
     pub http: Vec<http::Grant>,
+    /// The programs that it may run, each with a pattern for its arguments.
     pub exec: Vec<exec::Grant>,
+    /// The effects that it may have, beyond those that any rule may.
     pub effects: Vec<EffectGrant>,
 }
 
@@ -47,11 +59,22 @@ pub enum EffectGrant {
     ReplaceOutput,
 }
 
+impl EffectGrant {
+    fn describe(self) -> &'static str {
+        match self {
+            Self::Allow => "approve tool calls without asking you",
+            Self::Rewrite => "change a tool's input before it runs",
+            Self::ReplaceOutput => "change what the model sees of a tool's output",
+        }
+    }
+}
+
 impl Grants {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
 
+    /// Adds further grants, such as those in the user's config.
     pub fn extend(&mut self, more: Self) {
         self.read.extend(more.read);
         self.write.extend(more.write);
@@ -65,54 +88,50 @@ impl Grants {
 
     /// Each grant, in words that complete "It may".
     pub fn describe(&self) -> Vec<String> {
-        let powers = self.effects.iter().map(|power| match power {
-            EffectGrant::Allow => "approve tool calls without asking you",
-            EffectGrant::Rewrite => "change a tool's input before it runs",
-            EffectGrant::ReplaceOutput => "change what the model sees of a tool's output",
-        });
-        let lines = (self
-            .read
-            .iter()
-            .map(|grant| format!("read {}", grant.describe())))
-        .chain(
-            self.write
-                .iter()
-                .map(|grant| format!("write {}", grant.describe())),
-        )
-        .chain(
-            self.links
-                .then(|| "see where symbolic links lead".to_owned()),
-        )
-        .chain(self.repository.then(|| {
-            "see the branches of git repositories, and which of their files have changed".to_owned()
-        }))
-        .chain(
-            self.env
-                .iter()
-                .map(|grant| format!("read and set the environment variable `{grant}`")),
-        )
-        .chain(
-            self.http
-                .iter()
-                .map(|grant| format!("send anything that it sees to `{grant}`")),
-        )
-        .chain(
-            self.exec
-                .iter()
-                .map(|grant| format!("run `{grant}`, with your full authority")),
-        )
-        .chain(powers.map(str::to_owned));
+        let mut lines = Vec::new();
+        for grant in &self.read {
+            lines.push(format!("read {}", grant.describe()));
+        }
+        for grant in &self.write {
+            lines.push(format!("write {}", grant.describe()));
+        }
+        if self.links {
+            lines.push("see where symbolic links lead".to_owned());
+        }
+        if self.repository {
+            let line =
+                "see the branches of git repositories, and which of their files have changed";
+            lines.push(line.to_owned());
+        }
+        for grant in &self.env {
+            lines.push(format!("read and set the environment variable `{grant}`"));
+        }
+        for grant in &self.http {
+            lines.push(format!("send anything that it sees to `{grant}`"));
+        }
+        for grant in &self.exec {
+            lines.push(format!("run `{grant}`, with your full authority"));
+        }
+        for effect in &self.effects {
+            lines.push(effect.describe().to_owned());
+        }
         lines
-            .map(|line| text::one_line(&line, usize::MAX))
+            .iter()
+            .map(|line| text::one_line(line, usize::MAX))
             .collect()
     }
 
+    /// Refuses an effect that is not granted.
     pub fn require(&self, power: EffectGrant) -> Result<(), Refusal> {
+        if self.effects.contains(&power) {
+            return Ok(());
+        }
         let name = json!(power);
-        self.effects
-            .contains(&power)
-            .then_some(())
-            .ok_or_else(|| Refusal::new(format!("use the effect {name}"), "effects", name))
+        Err(Refusal::new(
+            format!("use the effect {name}"),
+            "effects",
+            name,
+        ))
     }
 }
 
@@ -126,16 +145,16 @@ pub struct Refusal {
 }
 
 impl Refusal {
+    /// A refusal that `entry`, under `key` in the `[grant]` table, would lift.
     pub fn new(attempt: String, key: &str, entry: serde_json::Value) -> Self {
+        let entry = entry.to_string().replace("\",\"", "\", \"");
         Self {
-            line: Some(format!(
-                "{key} = [{}]",
-                text::clip(&entry.to_string().replace("\",\"", "\", \""), 1000)
-            )),
+            line: Some(format!("{key} = [{}]", text::clip(&entry, 1000))),
             ..Self::always(attempt)
         }
     }
 
+    /// A refusal that no grant would lift.
     pub fn always(attempt: impl AsRef<str>) -> Self {
         Self {
             attempt: text::one_line(attempt.as_ref(), 500),

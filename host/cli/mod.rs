@@ -252,7 +252,10 @@ fn run(command: Command) -> Result<bool> {
         Command::Clean(args) => clean::run(&home()?, &args)?,
         Command::Update(args) => update::run(&args)?,
         Command::Tutorial { .. } => match Language::current() {
-            Language::En => out!("{}", include_str!("../../docs/getting-started.md").trim_end()),
+            Language::En => out!(
+                "{}",
+                include_str!("../../docs/getting-started.md").trim_end()
+            ),
             Language::Zh => out!("{}", include_str!("tutorial.zh.md").trim_end()),
         },
         Command::Completions { shell } => {

@@ -1,4 +1,11 @@
 //! What an agent is doing, in one shape for all agents.
+//!
+//! `agents` makes an [`Event`] from a payload, and every later stage reads that instead. Its names are Claude
+//! Code's, and its [`Tool`] says what a call does, whatever the tool is called.
+//!
+//! Say that Codex calls `apply_patch` to add `a.py` and delete `b.py`. The event is `PreToolUse`, in
+//! [`Phase::BeforeTool`]. Its tool has two [`File`]s, which [`patch`] finds: a write and a delete. A rule that
+//! protects `b.py` reads those, and need not know of Codex or of patches.
 
 pub mod patch;
 pub mod project;
@@ -14,9 +21,7 @@ pub use tool::{File, Kind, Tool};
 
 use crate::{
     home,
-    shell::{
-        Place, Script, {self},
-    },
+    shell::{self, Place, Script},
 };
 
 pub const PRE_TOOL_USE: &str = "PreToolUse";
@@ -24,17 +29,22 @@ pub const PRE_TOOL_USE: &str = "PreToolUse";
 /// What an objection can still achieve at an event.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Phase {
+    /// A tool has not run yet, and a deny stops it.
     BeforeTool,
     /// The output exists, and the model has not yet read it.
     Output,
+    /// The user's prompt has not reached the model yet.
     Prompt,
     /// Something other than a tool or prompt is about to happen.
     BeforeOther,
+    /// The agent is about to end its turn.
     Stop,
+    /// There is nothing to prevent.
     Other,
 }
 
 impl Phase {
+    /// The phase of the event with this common name.
     pub fn of(event: &str) -> Self {
         match event {
             PRE_TOOL_USE | "PermissionRequest" => Self::BeforeTool,
@@ -49,28 +59,42 @@ impl Phase {
     }
 }
 
-/// `wit/rule.wit` describes each field.
+/// One thing that an agent is about to do, or has done. Rules read it through `ctx` in `wit/rule.wit`.
 #[derive(Default)]
 pub struct Event {
+    /// The agent's name, such as `claude_code`.
     pub platform: &'static str,
+    /// The common name, which is Claude Code's, such as `PreToolUse`.
     pub name: String,
+    /// The agent's own name for the event, such as `BeforeTool`.
     pub raw_name: Option<String>,
+    /// The agent's permission mode, as sent.
     pub mode: Option<String>,
+    /// Whether the agent runs tools without asking.
     pub is_yolo: bool,
+    /// Whether this Stop follows one that a hook kept going.
     pub is_repeat: bool,
+    /// The conversation's id.
     pub session: Option<String>,
+    /// The path of the conversation's transcript.
     pub transcript: Option<String>,
+    /// The directory that the call works in.
     pub cwd: String,
     /// `None` if the agent did not say where it works.
     pub project: Option<PathBuf>,
     pub model: Option<String>,
+    /// The model's reasoning effort.
     pub effort: Option<String>,
+    /// What the user typed.
     pub prompt: Option<String>,
     pub tool: Option<Tool>,
+    /// What the tool or the model produced, as text.
     pub output: Option<String>,
+    /// The payload, as sent.
     pub raw: String,
     /// The payload, with Claude Code's keys added where the agent has others.
     pub payload: Value,
+    /// Filled by [`Self::script`].
     pub script: OnceLock<Script>,
 }
 
@@ -93,14 +117,17 @@ impl Event {
         }
     }
 
+    /// The tool's input, or on a model event the request.
     pub fn input(&self) -> Option<&Value> {
         self.payload.get(self.input_key())
     }
 
+    /// The line that the tool would give to a shell.
     pub fn command(&self) -> Option<&str> {
         Some(&self.tool.as_ref()?.command.as_ref()?.0)
     }
 
+    /// The files that the tool names. Those in a command line are not among them.
     pub fn files(&self) -> &[File] {
         self.tool.as_ref().map_or(&[], |tool| &tool.files)
     }
@@ -120,25 +147,26 @@ impl Event {
     /// The command, paths or tool that a person would know the call by.
     pub fn subject(&self) -> Option<String> {
         let tool = self.tool.as_ref()?;
-        let paths = || {
-            self.files()
+        if let Some(command) = self.command() {
+            return Some(command.to_owned());
+        }
+        if !tool.files.is_empty() {
+            let paths: Vec<&str> = tool
+                .files
                 .iter()
                 .take(20)
                 .map(|file| file.path.as_str())
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        Some(match self.command() {
-            Some(command) => command.to_owned(),
-            None if tool.files.is_empty() => {
-                let urls = tool.detail("urls").map(|urls| urls.replace('\n', " "));
-                urls.map_or_else(|| tool.name.clone(), |urls| format!("{} {urls}", tool.name))
-            }
-            None => format!("{} {}", tool.kind.name(), paths()),
-        })
+                .collect();
+            return Some(format!("{} {}", tool.kind.name(), paths.join(", ")));
+        }
+        match tool.detail("urls") {
+            Some(urls) => Some(format!("{} {}", tool.name, urls.replace('\n', " "))),
+            None => Some(tool.name.clone()),
+        }
     }
 }
 
+/// Where a command line starts: in `dir`, with this user's home directory.
 pub fn place(dir: Option<String>) -> Place {
     Place {
         dir,

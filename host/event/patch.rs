@@ -16,7 +16,8 @@ pub fn files(patch: &str, cwd: &str) -> Vec<File> {
             Some(("Delete File", path)) => (Kind::Delete, path),
             Some(("Move to", path)) => {
                 if let Some(source) = files.last_mut() {
-                    (source.action, source.content) = (Kind::Delete, None);
+                    source.action = Kind::Delete;
+                    source.content = None;
                 }
                 (Kind::Write, path)
             }
@@ -48,7 +49,8 @@ mod tests {
     fn every_file_of_a_random_patch_is_found_with_its_content() {
         let mut rng = fastrand::Rng::with_seed(4);
         for _ in 0..2000 {
-            let (mut patch, mut expected) = (String::from("*** Begin Patch\n"), Vec::new());
+            let mut patch = String::from("*** Begin Patch\n");
+            let mut expected = Vec::new();
             for index in 0..rng.usize(..6) {
                 let name = format!("{}{index}", ["a b", "é/x:", "../up"][rng.usize(..3)]);
                 let line = ["text", "*** Delete File: decoy", "+", ""][rng.usize(..4)];

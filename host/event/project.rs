@@ -20,7 +20,8 @@ pub fn root(start: &Path) -> PathBuf {
 
 /// Nearest first. It stops short of the home directory, whose `.wasm-hook` is the user's own, and of shared folders.
 pub fn folders_with<'a>(name: &'a str, start: &'a Path) -> impl Iterator<Item = &'a Path> {
-    let (user, temporary) = (home::user_dir(), std::env::temp_dir());
+    let user = home::user_dir();
+    let temporary = std::env::temp_dir();
     let user_by_link = user.clone();
     let inode = |folder: &Path| Stamp::of(folder).map(|stamp| stamp.inode);
     let is_user = move |folder: &Path| {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::shell::Dialect;
 
+/// What a tool does, or what it does to one file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -22,28 +23,46 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Its spelling in a manifest and to a rule.
     pub fn name(self) -> &'static str {
-        [
-            "shell", "read", "write", "edit", "delete", "list", "search", "web", "mcp", "agent",
-            "other",
-        ][self as usize]
+        match self {
+            Self::Shell => "shell",
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Edit => "edit",
+            Self::Delete => "delete",
+            Self::List => "list",
+            Self::Search => "search",
+            Self::Web => "web",
+            Self::Mcp => "mcp",
+            Self::Agent => "agent",
+            Self::Other => "other",
+        }
     }
 }
 
+/// One use of a tool.
 #[derive(Debug, Default)]
 pub struct Tool {
+    /// As the agent sent it.
     pub name: String,
     pub kind: Kind,
+    /// The line that it would run, and the shell that would read it.
     pub command: Option<(String, Dialect)>,
     pub files: Vec<File>,
+    /// Facts that only some kinds have, such as a fetch's `url`.
     pub details: Vec<(&'static str, String)>,
 }
 
+/// A file that a tool names.
 #[derive(Debug, PartialEq)]
 pub struct File {
+    /// Taken from the working directory, with `~` and `..` worked out. Links are not followed.
     pub path: String,
+    /// The path as the agent sent it.
     pub given: String,
     pub action: Kind,
+    /// The text that a write or an edit puts in.
     pub content: Option<String>,
 }
 

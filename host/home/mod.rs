@@ -1,4 +1,8 @@
 //! Where the user's own files live, and the environment variables that the user can set.
+//!
+//! [`Home`] names the files and folders in there, and creates none: each belongs to the module that writes it. For
+//! example, with `WASM_HOOK_HOME=/srv/hook`, [`Home::find`] gives `/srv/hook` and [`Home::config`] gives
+//! `/srv/hook/config.toml`.
 
 pub mod fingerprint;
 pub mod variables;
@@ -39,6 +43,7 @@ impl Home {
         self.0.join("config.toml")
     }
 
+    /// The hashes of the files that the user has trusted.
     pub fn pins(&self) -> PathBuf {
         self.0.join("trust.json")
     }
@@ -59,10 +64,12 @@ impl Home {
         self.0.join("logs")
     }
 
+    /// What rules keep between calls.
     pub fn store(&self) -> PathBuf {
         self.0.join("store")
     }
 
+    /// Calls that wait for `wasm-hook approve`.
     pub fn approvals(&self) -> PathBuf {
         self.0.join("approvals")
     }
@@ -82,6 +89,7 @@ impl Home {
     }
 }
 
+/// The user's home directory, which `WASM_HOOK_HOME` does not move.
 pub fn user_dir() -> Option<PathBuf> {
     std::env::home_dir()
 }

@@ -1,4 +1,9 @@
 //! Text from outside, made safe to keep, compare and show.
+//!
+//! A command, a path or a rule's reason can be of any length, and can hold terminal escapes. So before a command
+//! goes into a refusal, [`one_line`] makes it one short line in which control characters are spelled out.
+//!
+//! [`messages`] has wasm-hook's own sentences in each [`language`], and [`units`] reads amounts such as `5s`.
 
 pub mod language;
 pub mod messages;
@@ -136,7 +141,8 @@ mod tests {
                 .collect()
         };
         for _ in 0..20_000 {
-            let (pattern, text) = (word("abé*"), word("abé"));
+            let pattern = word("abé*");
+            let text = word("abé");
             assert_eq!(
                 wildcard(&pattern, &text),
                 by_definition(pattern.as_bytes(), text.as_bytes()),

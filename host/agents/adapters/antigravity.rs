@@ -75,24 +75,28 @@ pub static AGENT: Agent = Agent {
     ..BASE
 };
 
+/// The event of a payload that names none.
+fn name_by_shape(payload: &Value) -> Option<&'static str> {
+    let has_tool = has(payload, "toolCall") || has(payload, "tool_name");
+    if has_tool && has(payload, "error") {
+        Some("PostToolUse")
+    } else if has_tool {
+        Some(PRE_TOOL_USE)
+    } else if has(payload, "terminationReason") {
+        Some("Stop")
+    } else if has(payload, "invocationNum") {
+        Some("PreInvocation")
+    } else if has(payload, "workspacePaths") && !has(payload, "stepIdx") {
+        Some("SessionStart")
+    } else {
+        None
+    }
+}
+
 fn adapt(payload: &mut Value, flag: Option<&str>) {
-    let by_shape = match () {
-        _ if has(payload, "toolCall") || has(payload, "tool_name") => {
-            Some(if has(payload, "error") {
-                "PostToolUse"
-            } else {
-                PRE_TOOL_USE
-            })
-        }
-        _ if has(payload, "terminationReason") => Some("Stop"),
-        _ if has(payload, "invocationNum") => Some("PreInvocation"),
-        _ => has(payload, "workspacePaths")
-            .then_some("SessionStart")
-            .filter(|_| !has(payload, "stepIdx")),
-    };
     let name = flag
         .or(payload["hookEventName"].as_str())
-        .or(by_shape)
+        .or(name_by_shape(payload))
         .map(str::to_owned);
     payload::supply(payload, "hook_event_name", name);
     let pairs = [
@@ -125,14 +129,13 @@ fn encode(answer: &Answer, event: &Event) -> Reply {
         }
         _ => Value::Null,
     };
-    answer
-        .context
-        .iter()
-        .for_each(|text| body["injectSteps"] = json!([{"systemMessage": {"systemMessage": text}}]));
-    nested::plain(answer.keep_going.as_ref().map_or(
-        body,
-        |reason| json!({"decision": "continue", "reason": reason}),
-    ))
+    if let Some(text) = &answer.context {
+        body["injectSteps"] = json!([{"systemMessage": {"systemMessage": text}}]);
+    }
+    if let Some(reason) = &answer.keep_going {
+        body = json!({"decision": "continue", "reason": reason});
+    }
+    nested::plain(body)
 }
 
 /// Any failure before a tool blocks it here, so the line needs no guard.

@@ -118,8 +118,11 @@ fn accepts(answer: &Answer, event: &Event) -> bool {
 fn encode(answer: &Answer, event: &Event) -> Reply {
     // Of a hook that blocks it shows the reason alone.
     let mut answer = answer.clone();
-    if let Decision::Deny(reason) = &mut answer.decision {
-        reason.extend(answer.notice.take().map(|notice| format!("\n\n{notice}")));
+    if let Decision::Deny(reason) = &mut answer.decision
+        && let Some(notice) = answer.notice.take()
+    {
+        reason.push_str("\n\n");
+        reason.push_str(&notice);
     }
     let answer = &answer;
     let mut body = nested::body(answer, event);

@@ -134,9 +134,11 @@ fn encode(answer: &Answer, event: &Event) -> Reply {
         nested::specific(&mut body, event, "permissionDecision", "allow");
     }
     match (event.name.as_str(), answer.denial()) {
-        ("PostToolUse", _) => nested::in_place_of_output(answer)
-            .iter()
-            .for_each(|text| nested::block(&mut body, text)),
+        ("PostToolUse", _) => {
+            if let Some(text) = nested::in_place_of_output(answer) {
+                nested::block(&mut body, &text);
+            }
+        }
         ("PreCompact", Some(reason)) => {
             return nested::plain(json!({"continue": false, "stopReason": reason}));
         }

@@ -151,21 +151,18 @@ fn encode(answer: &Answer, event: &Event) -> Reply {
         }
         (_, Decision::Deny(reason)) => json!({"decision": "block", "reason": reason}),
     };
-    answer
-        .input
-        .iter()
-        .for_each(|input| body["modifiedArgs"] = input.clone());
-    answer.output.iter().for_each(|text| {
-        body["modifiedResult"] = json!({"resultType": "success", "textResultForLlm": text})
-    });
-    answer
-        .context
-        .iter()
-        .for_each(|context| body["additionalContext"] = context.as_str().into());
-    answer
-        .keep_going
-        .iter()
-        .for_each(|reason| nested::block(&mut body, reason));
+    if let Some(input) = &answer.input {
+        body["modifiedArgs"] = input.clone();
+    }
+    if let Some(text) = &answer.output {
+        body["modifiedResult"] = json!({"resultType": "success", "textResultForLlm": text});
+    }
+    if let Some(context) = &answer.context {
+        body["additionalContext"] = context.as_str().into();
+    }
+    if let Some(reason) = &answer.keep_going {
+        nested::block(&mut body, reason);
+    }
     let mut reply = nested::reply(body, answer, event);
     if let Some(notice) = &answer.notice {
         reply.stdout.insert_str(

@@ -143,20 +143,17 @@ fn encode(answer: &Answer, event: &Event) -> Reply {
         (_, Some(reason)) => json!({"permission": "deny", "user_message": reason}),
         (_, None) => json!({}),
     };
-    answer.output.iter().for_each(|text| {
-        body["updated_mcp_tool_output"] = json!({"content": [{"type": "text", "text": text}]})
-    });
-    answer
-        .context
-        .iter()
-        .for_each(|context| body["additional_context"] = context.as_str().into());
-    answer
-        .notice
-        .iter()
-        .for_each(|notice| body["user_message"] = notice.as_str().into());
-    answer
-        .keep_going
-        .iter()
-        .for_each(|reason| body["followup_message"] = reason.as_str().into());
+    if let Some(text) = &answer.output {
+        body["updated_mcp_tool_output"] = json!({"content": [{"type": "text", "text": text}]});
+    }
+    if let Some(context) = &answer.context {
+        body["additional_context"] = context.as_str().into();
+    }
+    if let Some(notice) = &answer.notice {
+        body["user_message"] = notice.as_str().into();
+    }
+    if let Some(reason) = &answer.keep_going {
+        body["followup_message"] = reason.as_str().into();
+    }
     nested::reply(body, answer, event)
 }

@@ -131,7 +131,8 @@ fn is_sender(payload: &Value) -> bool {
         || (is_own_name && AGENT.events.iter().any(|spec| spec.raw == name))
 }
 
-fn encode(answer: &Answer, event: &Event) -> Reply {
+/// The part of a reply that refuses, or that stands in for an output. It is null if there is none.
+fn refusal_body(answer: &Answer, event: &Event) -> Value {
     let mut body = Value::Null;
     let name = event.name.as_str();
     let refusal = if event.phase() == Phase::Output || name == "BeforeModel" {
@@ -157,10 +158,16 @@ fn encode(answer: &Answer, event: &Event) -> Reply {
             let text = context
                 .map(|context| format!("{text}\n\n{context}"))
                 .unwrap_or(text);
-            (body["decision"], body["reason"]) = ("deny".into(), text.into());
+            body["decision"] = "deny".into();
+            body["reason"] = text.into();
         }
     }
-    match (name, &answer.input) {
+    body
+}
+
+fn encode(answer: &Answer, event: &Event) -> Reply {
+    let mut body = refusal_body(answer, event);
+    match (event.name.as_str(), &answer.input) {
         (_, None) => {}
         ("BeforeToolSelection", Some(request)) => payload::supply(
             &mut body["hookSpecificOutput"],
@@ -169,21 +176,18 @@ fn encode(answer: &Answer, event: &Event) -> Reply {
         ),
         (_, Some(input)) => body["hookSpecificOutput"][event.input_key()] = input.clone(),
     }
-    answer.context.iter().for_each(|context| {
-        body["hookSpecificOutput"]["additionalContext"] = context.as_str().into()
-    });
-    answer
-        .keep_going
-        .iter()
-        .for_each(|reason| nested::block(&mut body, reason));
-    answer
-        .notice
-        .iter()
-        .for_each(|notice| body["systemMessage"] = notice.as_str().into());
-    answer
-        .stop
-        .iter()
-        .for_each(|reason| nested::halt(&mut body, reason));
+    if let Some(context) = &answer.context {
+        body["hookSpecificOutput"]["additionalContext"] = context.as_str().into();
+    }
+    if let Some(reason) = &answer.keep_going {
+        nested::block(&mut body, reason);
+    }
+    if let Some(notice) = &answer.notice {
+        body["systemMessage"] = notice.as_str().into();
+    }
+    if let Some(reason) = &answer.stop {
+        nested::halt(&mut body, reason);
+    }
     nested::reply(body, answer, event)
 }
 

@@ -1,6 +1,9 @@
 //! One file for each agent: the only place that knows its name, its files and its tools.
 //!
 //! A new agent is one file here, and one entry in [`ALL`].
+//!
+//! An adapter is mostly tables. For example, a row of `gemini.rs` says that its `BeforeTool` is `PreToolUse`, and
+//! which effects it acts on there. The same rows drive `install` and the matrix in `docs/agents.md`.
 
 mod antigravity;
 pub mod claude;

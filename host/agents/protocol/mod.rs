@@ -1,4 +1,11 @@
 //! What adapters are built from, and the parts of the hook protocol that several agents share.
+//!
+//! [`Agent`] is the form that each adapter fills in. On the way in, [`payload`], [`tools`] and [`output`] read what
+//! was sent. On the way out, an [`Answer`] is what the adapter must encode. [`registration`] describes the agent's
+//! settings file, and [`transcripts`] its past conversations.
+//!
+//! For example, several agents copy Claude Code's reply. Their adapters call [`nested::body`], which writes a deny
+//! as `hookSpecificOutput.permissionDecision`, and then add only what they spell differently.
 
 pub mod agent;
 mod answer;

@@ -15,11 +15,13 @@ pub fn specific(body: &mut Value, event: &Event, key: &str, value: impl Into<Val
 }
 
 pub fn block(body: &mut Value, reason: &str) {
-    (body["decision"], body["reason"]) = ("block".into(), reason.into());
+    body["decision"] = "block".into();
+    body["reason"] = reason.into();
 }
 
 pub fn halt(body: &mut Value, reason: &str) {
-    (body["continue"], body["stopReason"]) = (false.into(), reason.into());
+    body["continue"] = false.into();
+    body["stopReason"] = reason.into();
 }
 
 /// For agents on which a refusal's text takes the output's place: both texts, so that neither is lost.
@@ -39,25 +41,21 @@ pub fn in_place_of_output(answer: &Answer) -> Option<String> {
         })
 }
 
-/// Everything but a replaced output, which each agent spells its own way.
-pub fn body(answer: &Answer, event: &Event) -> Value {
+/// The decision alone, in the form that this event takes.
+fn decision(answer: &Answer, event: &Event) -> Value {
     let mut body = Value::Null;
     match (event.name.as_str(), &answer.decision) {
         (_, Decision::None) => {}
         (PRE_TOOL_USE, Decision::Allow) => {
-            specific(&mut body, event, "permissionDecision", "allow")
+            specific(&mut body, event, "permissionDecision", "allow");
         }
         (PRE_TOOL_USE, Decision::Ask(reason) | Decision::Deny(reason)) => {
-            specific(
-                &mut body,
-                event,
-                "permissionDecision",
-                if answer.denial().is_some() {
-                    "deny"
-                } else {
-                    "ask"
-                },
-            );
+            let word = if answer.denial().is_some() {
+                "deny"
+            } else {
+                "ask"
+            };
+            specific(&mut body, event, "permissionDecision", word);
             specific(
                 &mut body,
                 event,
@@ -68,36 +66,35 @@ pub fn body(answer: &Answer, event: &Event) -> Value {
         // This event is the agent about to ask.
         (_, Decision::Ask(_)) => {}
         (_, Decision::Allow) => {
-            specific(&mut body, event, "decision", json!({"behavior": "allow"}))
+            specific(&mut body, event, "decision", json!({"behavior": "allow"}));
         }
-        ("PermissionRequest", Decision::Deny(reason)) => specific(
-            &mut body,
-            event,
-            "decision",
-            json!({"behavior": "deny", "message": reason}),
-        ),
+        ("PermissionRequest", Decision::Deny(reason)) => {
+            let denial = json!({"behavior": "deny", "message": reason});
+            specific(&mut body, event, "decision", denial);
+        }
         (_, Decision::Deny(reason)) => block(&mut body, reason),
     }
-    answer
-        .input
-        .iter()
-        .for_each(|input| specific(&mut body, event, "updatedInput", input.clone()));
-    answer
-        .context
-        .iter()
-        .for_each(|context| specific(&mut body, event, "additionalContext", context.as_str()));
-    answer
-        .keep_going
-        .iter()
-        .for_each(|reason| block(&mut body, reason));
-    answer
-        .notice
-        .iter()
-        .for_each(|notice| body["systemMessage"] = notice.as_str().into());
-    answer
-        .stop
-        .iter()
-        .for_each(|reason| halt(&mut body, reason));
+    body
+}
+
+/// Everything but a replaced output, which each agent spells its own way.
+pub fn body(answer: &Answer, event: &Event) -> Value {
+    let mut body = decision(answer, event);
+    if let Some(input) = &answer.input {
+        specific(&mut body, event, "updatedInput", input.clone());
+    }
+    if let Some(context) = &answer.context {
+        specific(&mut body, event, "additionalContext", context.as_str());
+    }
+    if let Some(reason) = &answer.keep_going {
+        block(&mut body, reason);
+    }
+    if let Some(notice) = &answer.notice {
+        body["systemMessage"] = notice.as_str().into();
+    }
+    if let Some(reason) = &answer.stop {
+        halt(&mut body, reason);
+    }
     body
 }
 

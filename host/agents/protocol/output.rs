@@ -79,10 +79,8 @@ pub fn text(result: &Value) -> Option<String> {
             let Some(slot) = slot(result) else {
                 return Some(result.to_string());
             };
-            let (main, errors) = (
-                text(result.pointer(slot)?)?,
-                result["stderr"].as_str().unwrap_or_default(),
-            );
+            let main = text(result.pointer(slot)?)?;
+            let errors = result["stderr"].as_str().unwrap_or_default();
             let separator = if main.is_empty() || errors.is_empty() || main.ends_with('\n') {
                 ""
             } else {
@@ -114,7 +112,8 @@ pub fn reshape(result: &Value, text: &str) -> Option<Value> {
         Value::Array(parts) if parts.iter().all(Value::is_string) => Some(text.lines().collect()),
         Value::Array(_) => Some(json!([{"type": "text", "text": text}])),
         Value::Object(_) => {
-            let (slot, mut reshaped) = (slot(result)?, result.clone());
+            let slot = slot(result)?;
+            let mut reshaped = result.clone();
             *reshaped.pointer_mut(slot)? = reshape(result.pointer(slot)?, text)?;
             for copy in COPIES.into_iter().filter(|copy| !slot.starts_with(copy)) {
                 if let Some(value) = reshaped

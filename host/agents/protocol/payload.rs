@@ -24,7 +24,8 @@ pub fn parse(text: &str) -> Result<Value> {
 /// Agents written in JavaScript cut long text by UTF-16 unit, and so can send half of a pair.
 fn mend_surrogates(text: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::with_capacity(text.len()), text);
+    let mut mended = String::with_capacity(text.len());
+    let mut rest = text;
     while let Some(at) = rest.find('\\') {
         let (before, escape) = rest.split_at(at);
         let (kept, length) = match (unit(escape), escape.get(6..).and_then(unit)) {

@@ -203,7 +203,11 @@ fn string(characters: &mut Peekable<Chars>, quote: char) -> Token {
             // The quote was part of a regular expression.
             '\n' if quote != '`' => break,
             '$' if quote == '`' && characters.peek() == Some(&'{') => is_computed = true,
-            '\\' => text.extend(escape(characters)),
+            '\\' => {
+                if let Some(character) = escape(characters) {
+                    text.push(character);
+                }
+            }
             _ => text.push(character),
         }
     }

@@ -33,15 +33,19 @@ pub struct PastCall {
 
 impl Conversation {
     pub fn add(&mut self, id: &Value, tool: &Value, input: Value) {
-        let id = id.as_str().map(str::to_owned);
-        self.calls.extend(tool.as_str().map(|tool| PastCall {
-            id,
+        let Some(tool) = tool.as_str() else {
+            return;
+        };
+        self.calls.push(PastCall {
+            id: id.as_str().map(str::to_owned),
             tool: tool.to_owned(),
             input,
-        }));
+        });
     }
 
     pub fn move_to(&mut self, cwd: &Value) {
-        self.cwd = cwd.as_str().map(str::to_owned).or(self.cwd.take());
+        if let Some(cwd) = cwd.as_str() {
+            self.cwd = Some(cwd.to_owned());
+        }
     }
 }

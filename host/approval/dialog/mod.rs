@@ -1,4 +1,8 @@
 //! A desktop dialog, shown by a program of the system's. Text goes to it as data, never as script.
+//!
+//! Each system's file knows its own program: zenity or kdialog, osascript, or Windows Forms. For example, on a
+//! GNOME desktop a question starts zenity, whose bar counts down. Only its button for allowing lets the call
+//! through; Esc and expiry both deny.
 
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -54,7 +58,9 @@ pub fn show(question: &Question, project: &Path) -> Option<bool> {
         .stderr(Stdio::null())
         .spawn()
         .ok()?;
-    let (started, mut stdin, mut shown) = (Instant::now(), child.stdin.take()?, None);
+    let started = Instant::now();
+    let mut stdin = child.stdin.take()?;
+    let mut shown = None;
     let (updates, lines) = std::sync::mpsc::channel::<String>();
     // A dialog that stops reading must not hold up the deadline.
     thread::spawn(move || {

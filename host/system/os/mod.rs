@@ -1,4 +1,7 @@
 //! What differs between operating systems.
+//!
+//! `unix.rs` and `windows.rs` offer the same functions, and one of them is compiled in as this module. So a caller
+//! takes a file's [`Stamp`] with `Stamp::of(path)`, and compares it with an earlier one, with no `cfg` of its own.
 
 use std::{fs, path::Path};
 

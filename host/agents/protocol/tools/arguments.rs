@@ -215,7 +215,9 @@ impl<'a> Arguments<'a> {
         }
         if texts.is_empty() {
             // These keys mean other things too, so they count only in the absence of a plain one.
-            texts.extend(text(self.0, &["code", "text"]));
+            return text(self.0, &["code", "text"])
+                .unwrap_or_default()
+                .to_owned();
         }
         texts.join("\n")
     }
