@@ -1,4 +1,8 @@
 //! The opt-in built-ins, in one component so that they share one copy of their libraries.
+//!
+//! Each module is one rule. The host runs this component once for each that is enabled, with that rule's own grants
+//! and settings. For example, after an edit it runs it as `builtin:lint-on-save`, and `run` hands over to
+//! `lint_on_save`.
 
 mod config_changes;
 mod judge;
@@ -66,14 +70,13 @@ fn is_first(ctx: &Ctx, topic: &str) -> bool {
 
 /// Tells contents apart. It must give the same result in every release, as its results are stored.
 fn fingerprint(bytes: &[u8]) -> String {
-    format!(
-        "{:016x}",
-        bytes
-            .iter()
-            .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash
-                ^ u64::from(*byte))
-            .wrapping_mul(0x0100_0000_01b3))
-    )
+    // This is 64-bit FNV-1a.
+    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+    for byte in bytes {
+        hash ^= u64::from(*byte);
+        hash = hash.wrapping_mul(0x0100_0000_01b3);
+    }
+    format!("{hash:016x}")
 }
 
 /// The words of a text as a file name.

@@ -7,9 +7,10 @@ use wasm_hook_sdk::{Ctx, ExecError, Program, Verdict};
 
 use crate::{Result, in_project, is_first, strings};
 
-const USUAL: &[(&str, &[&str])] = &[
+/// For some extensions, the linter and its arguments.
+const USUAL: &[(&[&str], &[&str])] = &[
     (
-        "py pyi",
+        &["py", "pyi"],
         &[
             "ruff",
             "check",
@@ -21,11 +22,11 @@ const USUAL: &[(&str, &[&str])] = &[
         ],
     ),
     (
-        "js jsx mjs cjs ts tsx mts cts",
+        &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"],
         &["eslint", "--no-color", "--no-warn-ignored"],
     ),
-    ("swift", &["swiftlint", "lint", "--quiet"]),
-    ("sh bash", &["shellcheck", "--format=gcc"]),
+    (&["swift"], &["swiftlint", "lint", "--quiet"]),
+    (&["sh", "bash"], &["shellcheck", "--format=gcc"]),
 ];
 const TSC: &[&str] = &["tsc", "--noEmit", "--pretty", "false"];
 const MAX_LINES: usize = 60;
@@ -33,29 +34,18 @@ const BUDGET_MS: i64 = 40_000;
 
 pub fn run(ctx: &Ctx, settings: &Value) -> Result {
     let mut jobs: BTreeMap<Vec<&str>, Vec<&str>> = BTreeMap::new();
-    for file in ctx
-        .files()
-        .iter()
-        .filter(|file| file.action != "delete" && in_project(ctx, &file.path).is_some())
-    {
+    for file in ctx.files() {
+        if file.action == "delete" || in_project(ctx, &file.path).is_none() {
+            continue;
+        }
         let extension = file
             .path
             .rsplit_once('.')
             .map_or("", |(_, extension)| extension);
-        let usual = || {
-            USUAL
-                .iter()
-                .find(|(extensions, _)| extensions.split(' ').any(|known| known == extension))
-                .map(|(_, linter)| linter.to_vec())
-        };
-        let linter = settings["linters"]
-            .get(extension)
-            .map(|linter| strings(linter).collect())
-            .or_else(usual);
-        linter
-            .filter(|linter| !linter.is_empty())
-            .into_iter()
-            .for_each(|linter| jobs.entry(linter).or_default().push(&file.path));
+        let linter = linter_for(extension, settings);
+        if !linter.is_empty() {
+            jobs.entry(linter).or_default().push(&file.path);
+        }
         if settings["tsc"] == true && extension.contains("ts") && extension.len() <= 3 {
             jobs.entry(TSC.to_vec()).or_default();
         }
@@ -65,6 +55,20 @@ pub fn run(ctx: &Ctx, settings: &Value) -> Result {
         .iter()
         .map(|(linter, files)| lint(ctx, linter, files, end))
         .collect())
+}
+
+/// The linter and its arguments. It is empty if there is none, or if the user has switched it off.
+fn linter_for<'a>(extension: &str, settings: &'a Value) -> Vec<&'a str> {
+    if let Some(chosen) = settings["linters"].get(extension) {
+        return strings(chosen).collect();
+    }
+    match USUAL
+        .iter()
+        .find(|(extensions, _)| extensions.contains(&extension))
+    {
+        Some((_, linter)) => linter.to_vec(),
+        None => Vec::new(),
+    }
 }
 
 fn lint(ctx: &Ctx, linter: &[&str], files: &[&str], end: i64) -> Verdict {
@@ -87,42 +91,42 @@ fn lint(ctx: &Ctx, linter: &[&str], files: &[&str], end: i64) -> Verdict {
         Err(ExecError::Timeout) => return trouble("took too long."),
         Err(ExecError::Other(why)) => return trouble(&format!("could not be run: {why}")),
     };
-    let (printed, errors) = (output.text(), String::from_utf8_lossy(&output.stderr));
+    let printed = output.text();
+    let errors = String::from_utf8_lossy(&output.stderr);
     // Some linters print warnings and still succeed; one that prints nothing but an error could not run.
     let report = match (printed.trim(), output.code) {
         (report, Some(0)) if !report.contains("warning") => return Verdict::pass(),
         ("", Some(1)) => errors.trim(),
         ("", _) => {
-            return trouble(&format!(
-                "could not be run: {}",
-                errors
-                    .split_whitespace()
-                    .take(40)
-                    .collect::<Vec<_>>()
-                    .join(" ")
-            ));
+            let words: Vec<&str> = errors.split_whitespace().take(40).collect();
+            return trouble(&format!("could not be run: {}", words.join(" ")));
         }
         (report, _) => report,
     };
-    let is_finding = |line: &&str| {
-        line.as_bytes()
-            .windows(2)
-            .any(|pair| matches!(pair, [b':' | b'(', digit] if digit.is_ascii_digit()))
-            && !line.contains(" problem")
-    };
-    ctx.log(&format!(
-        "findings: {}",
-        report.lines().filter(is_finding).count().max(1)
-    ));
-    let more = report
-        .lines()
-        .count()
-        .checked_sub(MAX_LINES + 1)
-        .map(|more| format!("\n(and {} more lines)", more + 1));
-    let shown: Vec<&str> = report.lines().take(MAX_LINES).collect();
+    let findings = report.lines().filter(|line| is_finding(line)).count();
+    // `session-report` adds these up.
+    ctx.log(&format!("findings: {}", findings.max(1)));
     Verdict::inject(format!(
-        "`{name}` found this in what you just wrote:\n{}{}",
-        shown.join("\n"),
-        more.unwrap_or_default()
+        "`{name}` found this in what you just wrote:\n{}",
+        shortened(report)
     ))
+}
+
+/// Whether the line has a position, as in `app.py:3` or `app.ts(3`, and is not the linter's summary.
+fn is_finding(line: &str) -> bool {
+    let has_position = line
+        .as_bytes()
+        .windows(2)
+        .any(|pair| matches!(pair, [b':' | b'(', digit] if digit.is_ascii_digit()));
+    has_position && !line.contains(" problem")
+}
+
+fn shortened(report: &str) -> String {
+    let shown: Vec<&str> = report.lines().take(MAX_LINES).collect();
+    let mut text = shown.join("\n");
+    let more = report.lines().count() - shown.len();
+    if more > 0 {
+        text += &format!("\n(and {more} more lines)");
+    }
+    text
 }

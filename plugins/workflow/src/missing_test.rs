@@ -4,51 +4,114 @@ use wasm_hook_sdk::{Ctx, Verdict};
 
 use crate::{in_project, is_first};
 
-/// For some extensions: the names that a test of `N.E` can have, the usual one first, and what marks a test inside the file itself.
-const CONVENTIONS: &[(&str, &[&str], &str)] = &[
-    ("py", &["test_N.py", "N_test.py"], ">>> "),
-    (
-        "js jsx mjs ts tsx",
-        &[
+/// How one language names its tests.
+struct Convention {
+    extensions: &'static [&'static str],
+    /// The names that a test of `N.E` can have, the usual one first.
+    names: &'static [&'static str],
+    /// What marks a test inside the file itself.
+    inline_mark: Option<&'static str>,
+}
+
+const CONVENTIONS: &[Convention] = &[
+    Convention {
+        extensions: &["py"],
+        names: &["test_N.py", "N_test.py"],
+        inline_mark: Some(">>> "),
+    },
+    Convention {
+        extensions: &["js", "jsx", "mjs", "ts", "tsx"],
+        names: &[
             "N.test.E",
             "N.spec.E",
             "N.test.ts",
             "N.test.tsx",
             "N.test.js",
         ],
-        "import.meta.vitest",
-    ),
-    ("go", &["N_test.go"], "package main"),
-    ("rs", &["tests/N.rs", "N_test.rs", "N/tests.rs"], "#[test]"),
-    ("rb", &["N_spec.rb", "N_test.rb"], ""),
-    ("java kt php scala", &["NTest.E", "NTests.E", "NSpec.E"], ""),
-    ("swift cs", &["NTests.E", "NTest.E"], ""),
-    ("ex", &["N_test.exs"], "iex>"),
+        inline_mark: Some("import.meta.vitest"),
+    },
+    Convention {
+        extensions: &["go"],
+        names: &["N_test.go"],
+        inline_mark: Some("package main"),
+    },
+    Convention {
+        extensions: &["rs"],
+        names: &["tests/N.rs", "N_test.rs", "N/tests.rs"],
+        inline_mark: Some("#[test]"),
+    },
+    Convention {
+        extensions: &["rb"],
+        names: &["N_spec.rb", "N_test.rb"],
+        inline_mark: None,
+    },
+    Convention {
+        extensions: &["java", "kt", "php", "scala"],
+        names: &["NTest.E", "NTests.E", "NSpec.E"],
+        inline_mark: None,
+    },
+    Convention {
+        extensions: &["swift", "cs"],
+        names: &["NTests.E", "NTest.E"],
+        inline_mark: None,
+    },
+    Convention {
+        extensions: &["ex"],
+        names: &["N_test.exs"],
+        inline_mark: Some("iex>"),
+    },
 ];
 const TEST_FOLDERS: [&str; 6] = ["tests", "test", "__tests__", "spec", "Tests", "tests/unit"];
 /// Folders and file names that need no test of their own.
-const EXEMPT: &str = "tests test __tests__ spec migrations examples scripts docs vendor node_modules benches fixtures \
-                      __init__ __main__ conftest setup index main mod lib build types manage";
+const EXEMPT: &[&str] = &[
+    "tests",
+    "test",
+    "__tests__",
+    "spec",
+    "migrations",
+    "examples",
+    "scripts",
+    "docs",
+    "vendor",
+    "node_modules",
+    "benches",
+    "fixtures",
+    "__init__",
+    "__main__",
+    "conftest",
+    "setup",
+    "index",
+    "main",
+    "mod",
+    "lib",
+    "build",
+    "types",
+    "manage",
+];
 
 pub fn run(ctx: &Ctx) -> Verdict {
-    let is_replacement = ctx
-        .field("/tool_response/type")
-        .is_some_and(|kind| kind == "update")
-        || ctx
-            .output()
-            .is_some_and(|said| said.starts_with("Successfully overwrote"));
+    if is_replacement(ctx) {
+        return Verdict::pass();
+    }
     let created = ctx
         .files()
         .iter()
         .enumerate()
-        .filter(|(_, file)| file.action == "write" && !is_replacement);
-    let untested = created.take(50).filter_map(|(index, file)| {
-        let path = in_project(ctx, &file.path)?;
-        let test = wanted_test(ctx, &path, &ctx.new_content(index).unwrap_or_default())?;
-        is_first(ctx, &path)
-            .then(|| format!("`{path}` has no test yet; `{test}` would be the usual name."))
-    });
-    let lines: Vec<String> = untested.collect();
+        .filter(|(_, file)| file.action == "write");
+    let mut lines = Vec::new();
+    for (index, file) in created.take(50) {
+        let Some(path) = in_project(ctx, &file.path) else {
+            continue;
+        };
+        let content = ctx.new_content(index).unwrap_or_default();
+        if let Some(test) = wanted_test(ctx, &path, &content)
+            && is_first(ctx, &path)
+        {
+            lines.push(format!(
+                "`{path}` has no test yet; `{test}` would be the usual name."
+            ));
+        }
+    }
     if lines.is_empty() {
         Verdict::pass()
     } else {
@@ -56,60 +119,82 @@ pub fn run(ctx: &Ctx) -> Verdict {
     }
 }
 
+/// Whether the agent says that the file was there before.
+fn is_replacement(ctx: &Ctx) -> bool {
+    ctx.field("/tool_response/type")
+        .is_some_and(|kind| kind == "update")
+        || ctx
+            .output()
+            .is_some_and(|said| said.starts_with("Successfully overwrote"))
+}
+
+/// The usual name of the file's test, if it should have one and has none.
 fn wanted_test(ctx: &Ctx, path: &str, content: &str) -> Option<String> {
     let (whole_stem, extension) = path.rsplit_once('.')?;
-    let (_, names, inline_mark) = CONVENTIONS
+    let convention = CONVENTIONS
         .iter()
-        .find(|(extensions, ..)| extensions.split(' ').any(|known| known == extension))?;
+        .find(|convention| convention.extensions.contains(&extension))?;
     let parts: Vec<&str> = whole_stem.split('/').collect();
     let (stem, folders) = parts.split_last()?;
-    let is_test = stem.starts_with("test_")
-        || stem.contains('.')
-        || ["_test", "_spec", "Test", "Tests", "Spec"]
-            .iter()
-            .any(|end| stem.ends_with(end));
-    // `lib` and `main` are also where some languages keep all of their sources.
-    let is_exempt = |name: &&str| {
-        EXEMPT
-            .split_ascii_whitespace()
-            .any(|exempt| exempt == *name)
-    };
-    let in_exempt_folder = folders
-        .iter()
-        .filter(|name| !matches!(**name, "lib" | "main"))
-        .any(is_exempt);
-    if is_test
-        || is_exempt(stem)
-        || in_exempt_folder
-        || (!inline_mark.is_empty() && content.contains(inline_mark))
-    {
+    let has_inline_test = convention
+        .inline_mark
+        .is_some_and(|mark| content.contains(mark));
+    if is_test(stem) || is_exempt(stem, folders) || has_inline_test {
         return None;
     }
-    let names: Vec<String> = names
+    let names: Vec<String> = convention
+        .names
         .iter()
         .map(|name| {
             name.replace(".E", &format!(".{extension}"))
                 .replacen('N', stem, 1)
         })
         .collect();
-    let exists = |path: &str| ctx.may_read(path) && ctx.exists(path);
-    // Beside the file, or in a test folder at any level above it, which may mirror the folders in between.
-    let mut places = vec![folders.join("/")];
-    for (level, tests) in
-        (0..=folders.len()).flat_map(|level| TEST_FOLDERS.map(|tests| (level, tests)))
-    {
-        let root = [&folders[..level], &[tests]].concat();
-        if exists(&root.join("/")) {
-            places.extend(
-                (level..=folders.len()).map(|from| [&root, &folders[from..]].concat().join("/")),
-            );
+    for place in test_places(ctx, folders) {
+        if names
+            .iter()
+            .any(|name| exists(ctx, &format!("./{place}/{name}")))
+        {
+            return None;
         }
     }
-    places.extend((0..folders.len()).map(|level| folders[..level].join("/")));
-    let has_test = places.iter().any(|place| {
-        names
+    Some(names[0].clone())
+}
+
+fn is_test(stem: &str) -> bool {
+    stem.starts_with("test_")
+        || stem.contains('.')
+        || ["_test", "_spec", "Test", "Tests", "Spec"]
             .iter()
-            .any(|name| exists(&format!("./{place}/{name}")))
-    });
-    (!has_test).then(|| names[0].clone())
+            .any(|end| stem.ends_with(end))
+}
+
+fn is_exempt(stem: &str, folders: &[&str]) -> bool {
+    // `lib` and `main` are also where some languages keep all of their sources.
+    let is_exempt_folder = |name: &&str| EXEMPT.contains(name) && !matches!(*name, "lib" | "main");
+    EXEMPT.contains(&stem) || folders.iter().any(is_exempt_folder)
+}
+
+/// Beside the file, or in a test folder at any level above it, which may mirror the folders in between.
+fn test_places(ctx: &Ctx, folders: &[&str]) -> Vec<String> {
+    let mut places = vec![folders.join("/")];
+    for level in 0..=folders.len() {
+        for tests in TEST_FOLDERS {
+            let root = [&folders[..level], &[tests]].concat();
+            if !exists(ctx, &root.join("/")) {
+                continue;
+            }
+            for from in level..=folders.len() {
+                places.push([&root, &folders[from..]].concat().join("/"));
+            }
+        }
+    }
+    for level in 0..folders.len() {
+        places.push(folders[..level].join("/"));
+    }
+    places
+}
+
+fn exists(ctx: &Ctx, path: &str) -> bool {
+    ctx.may_read(path) && ctx.exists(path)
 }

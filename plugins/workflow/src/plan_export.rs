@@ -14,14 +14,12 @@ pub fn run(ctx: &Ctx, settings: &Value) -> Result {
         .map(slug)
         .find(|title| !title.is_empty())
         .unwrap_or_else(|| "plan".to_owned());
-    let (stem, text) = (
-        format!(
-            "{}/{}-{title}",
-            required(ctx, settings, "folder")?,
-            ctx.local_time().date()
-        ),
-        format!("{}\n", plan.trim_end()),
+    let stem = format!(
+        "{}/{}-{title}",
+        required(ctx, settings, "folder")?,
+        ctx.local_time().date()
     );
+    let text = format!("{}\n", plan.trim_end());
     // An earlier plan of the same name, perhaps edited since, is never overwritten.
     for path in (1..100).map(|copy| {
         if copy == 1 {

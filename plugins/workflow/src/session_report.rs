@@ -10,9 +10,10 @@ const MAX_DISTINCT: usize = 2000;
 
 pub fn run(ctx: &Ctx) -> Result {
     let date = ctx.local_time().date();
-    let mut today = Some(parse(ctx.get(Scope::Lasting, "today")))
-        .filter(|today| today["date"] == *date)
-        .unwrap_or_else(|| json!({"date": date}));
+    let mut today = parse(ctx.get(Scope::Lasting, "today"));
+    if today["date"] != *date {
+        today = json!({"date": date});
+    }
     let tally = &mut today["projects"][ctx.project()];
     note(
         tally,
@@ -21,12 +22,16 @@ pub fn run(ctx: &Ctx) -> Result {
     );
     let verdict = match ctx.outcome() {
         None => report(ctx, tally, &date)?,
-        outcome => (count(ctx, &parse(outcome), tally), Verdict::pass()).1,
+        outcome => {
+            count(ctx, &parse(outcome), tally);
+            Verdict::pass()
+        }
     };
     ctx.set(Scope::Lasting, "today", Some(&today.to_string()));
     Ok(verdict)
 }
 
+/// A counter's value, or the size of a set.
 fn number(tally: &Value, name: &str) -> u64 {
     tally[name]
         .as_u64()
@@ -38,76 +43,88 @@ fn add(tally: &mut Value, name: &str, amount: u64) {
     tally[name] = (number(tally, name) + amount).into();
 }
 
+/// Puts an item in a set, unless that is full.
 fn note(tally: &mut Value, name: &str, item: &str) {
     if number(tally, name) < MAX_DISTINCT as u64 {
         tally[name][item] = 1.into();
     }
 }
 
+/// Adds one call to the tally. `outcome` is its entry in the audit log.
 fn count(ctx: &Ctx, outcome: &Value, tally: &mut Value) {
     let event = ctx.event();
-    add(
-        tally,
-        "blocks",
-        u64::from(
-            event == "PreToolUse"
-                && matches!(outcome["outcome"].as_str(), Some("deny" | "ask" | "stop")),
-        ),
-    );
+    let is_block = event == "PreToolUse"
+        && matches!(outcome["outcome"].as_str(), Some("deny" | "ask" | "stop"));
+    add(tally, "blocks", u64::from(is_block));
     add(tally, "errors", u64::from(event == "PostToolUseFailure"));
     tally["rules_known"] = outcome["known_rules"].clone();
     for record in outcome["rules"].as_array().into_iter().flatten() {
-        add(tally, "errors", u64::from(record["verdict"] == "error"));
-        add(
-            tally,
-            "lint_findings",
-            crate::strings(&record["log"])
-                .filter_map(|line| line.strip_prefix("info: findings: ")?.parse::<u64>().ok())
-                .sum(),
-        );
-        if record["verdict"] != "pass" {
-            note(
-                tally,
-                "rules_matched",
-                record["rule"].as_str().unwrap_or_default(),
-            );
-        }
+        count_rule(record, tally);
     }
     if event == "PostToolUse" {
-        for file in ctx
-            .files()
-            .iter()
-            .filter(|file| matches!(file.action.as_str(), "write" | "edit" | "delete"))
-        {
-            note(
-                tally,
-                "files_touched",
-                &fingerprint(file.path.as_bytes())[8..],
-            );
+        for file in ctx.files() {
+            if matches!(file.action.as_str(), "write" | "edit" | "delete") {
+                note(
+                    tally,
+                    "files_touched",
+                    &fingerprint(file.path.as_bytes())[8..],
+                );
+            }
         }
-        let is_commit = |git: &&wasm_hook_sdk::Command| {
-            git.program == "git"
-                && git
-                    .operands_skipping(&["-C", "-c"])
-                    .first()
-                    .is_some_and(|verb| verb.text == "commit")
-        };
-        let failed = || {
-            ctx.output().is_some_and(|output| {
-                ["nothing to commit", "no changes added", "fatal:"]
-                    .iter()
-                    .any(|sign| output.contains(sign))
-            })
-        };
-        let commits = ctx.commands().iter().filter(is_commit).count() as u64;
-        add(
-            tally,
-            "commits",
-            if commits > 0 && failed() { 0 } else { commits },
-        );
+        add(tally, "commits", commits_made(ctx));
     }
 }
 
+fn count_rule(record: &Value, tally: &mut Value) {
+    add(tally, "errors", u64::from(record["verdict"] == "error"));
+    let findings = crate::strings(&record["log"])
+        .filter_map(|line| line.strip_prefix("info: findings: ")?.parse::<u64>().ok())
+        .sum();
+    add(tally, "lint_findings", findings);
+    if record["verdict"] != "pass" {
+        let rule = record["rule"].as_str().unwrap_or_default();
+        note(tally, "rules_matched", rule);
+    }
+}
+
+fn commits_made(ctx: &Ctx) -> u64 {
+    let is_commit = |git: &&wasm_hook_sdk::Command| {
+        git.program == "git"
+            && git
+                .operands_skipping(&["-C", "-c"])
+                .first()
+                .is_some_and(|verb| verb.text == "commit")
+    };
+    let shows_failure = |output: String| {
+        ["nothing to commit", "no changes added", "fatal:"]
+            .iter()
+            .any(|sign| output.contains(sign))
+    };
+    let commits = ctx.commands().iter().filter(is_commit).count() as u64;
+    if commits > 0 && ctx.output().is_some_and(shows_failure) {
+        0
+    } else {
+        commits
+    }
+}
+
+/// How many items of the payload's list at `pointer` have not ended.
+fn still_active(ctx: &Ctx, pointer: &str) -> usize {
+    let list = parse(ctx.field(pointer));
+    let has_ended = |item: &Value| {
+        matches!(
+            item["status"].as_str(),
+            Some("completed" | "failed" | "killed")
+        )
+    };
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .filter(|item| !has_ended(item))
+        .count()
+}
+
+/// Writes the day's figures, and sums them up for the user.
 fn report(ctx: &Ctx, tally: &Value, date: &str) -> Result {
     let names = [
         "conversations",
@@ -119,7 +136,8 @@ fn report(ctx: &Ctx, tally: &Value, date: &str) -> Result {
     ];
     let [conversations, blocks, findings, errors, files, commits] =
         names.map(|name| number(tally, name));
-    let (matched, known) = (number(tally, "rules_matched"), number(tally, "rules_known"));
+    let matched = number(tally, "rules_matched");
+    let known = number(tally, "rules_known");
     let mut figures = json!({
         "version": 1,
         "date": date,
@@ -128,9 +146,9 @@ fn report(ctx: &Ctx, tally: &Value, date: &str) -> Result {
         "rules_total": known,
         "rules_matched_share": matched as f64 / known.max(1) as f64,
     });
-    names
-        .into_iter()
-        .for_each(|name| figures[name] = number(tally, name).into());
+    for name in names {
+        figures[name] = number(tally, name).into();
+    }
     ctx.write(
         &format!("{}/{date}.json", reports(ctx)),
         format!("{figures:#}\n"),
@@ -139,22 +157,9 @@ fn report(ctx: &Ctx, tally: &Value, date: &str) -> Result {
         "Today: {conversations} conversation(s), {files} file(s) touched, {commits} commit(s), {blocks} block(s), {findings} lint finding(s), \
          {errors} error(s); {matched} of {known} rules matched."
     );
-    let active = |pointer| {
-        parse(ctx.field(pointer)).as_array().map_or(0, |items| {
-            items
-                .iter()
-                .filter(|item| {
-                    !matches!(
-                        item["status"].as_str(),
-                        Some("completed" | "failed" | "killed")
-                    )
-                })
-                .count()
-        })
-    };
-    if let (tasks, jobs) = (active("/background_tasks"), active("/session_crons"))
-        && tasks + jobs > 0
-    {
+    let tasks = still_active(ctx, "/background_tasks");
+    let jobs = still_active(ctx, "/session_crons");
+    if tasks + jobs > 0 {
         line += &format!(" Still active: {tasks} background task(s), {jobs} scheduled job(s).");
     }
     Ok(Verdict::notice(line))

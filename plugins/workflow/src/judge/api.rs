@@ -34,42 +34,51 @@ pub struct Client<'a> {
     unset_variable: Option<String>,
 }
 
+/// What differs between the vendors before the first request.
+struct Vendor {
+    is_anthropic: bool,
+    base_url: &'static str,
+    path: &'static str,
+    key_variable: &'static str,
+}
+
+impl Vendor {
+    fn named(api: &str) -> crate::Result<Self> {
+        match api {
+            "anthropic" => Ok(Self {
+                is_anthropic: true,
+                base_url: "https://api.anthropic.com/v1",
+                path: "messages",
+                key_variable: "ANTHROPIC_API_KEY",
+            }),
+            "openai" => Ok(Self {
+                is_anthropic: false,
+                base_url: "https://api.openai.com/v1",
+                path: "chat/completions",
+                key_variable: "OPENAI_API_KEY",
+            }),
+            other => Err(format!(
+                "`{other}` is not an API\nhint: set `api` to `anthropic` or `openai`"
+            )
+            .into()),
+        }
+    }
+
+    /// The variable that holds the key. A vendor's own key goes to another endpoint only if the user names it.
+    fn key_variable_for<'a>(&self, url: &str, settings: &'a Value) -> Option<&'a str> {
+        let own = url.starts_with(self.base_url).then_some(self.key_variable);
+        settings["key_variable"].as_str().or(own)
+    }
+}
+
 impl<'a> Client<'a> {
     pub fn new(ctx: &'a Ctx, settings: &Value, system: String) -> crate::Result<Self> {
-        let (is_anthropic, base, path, variable) = match required(ctx, settings, "api")? {
-            "anthropic" => (
-                true,
-                "https://api.anthropic.com/v1",
-                "messages",
-                "ANTHROPIC_API_KEY",
-            ),
-            "openai" => (
-                false,
-                "https://api.openai.com/v1",
-                "chat/completions",
-                "OPENAI_API_KEY",
-            ),
-            other => {
-                return Err(format!(
-                    "`{other}` is not an API\nhint: set `api` to `anthropic` or `openai`"
-                )
-                .into());
-            }
-        };
-        let mut request = Request::post_json(
-            &format!(
-                "{}/{path}",
-                settings["url"]
-                    .as_str()
-                    .unwrap_or(base)
-                    .trim_end_matches('/')
-            ),
-            "",
-        );
-        // A vendor's own key goes to another endpoint only if the user names it.
-        let variable = settings["key_variable"]
-            .as_str()
-            .or(Some(variable).filter(|_| request.url.starts_with(base)));
+        let vendor = Vendor::named(required(ctx, settings, "api")?)?;
+        let is_anthropic = vendor.is_anthropic;
+        let base_url = settings["url"].as_str().unwrap_or(vendor.base_url);
+        let url = format!("{}/{}", base_url.trim_end_matches('/'), vendor.path);
+        let mut request = Request::post_json(&url, "");
+        let variable = vendor.key_variable_for(&url, settings);
         let key = variable
             .and_then(|name| ctx.env(name))
             .filter(|key| !key.is_empty());
@@ -81,13 +90,12 @@ impl<'a> Client<'a> {
                 request.header("authorization", &format!("Bearer {key}"))
             };
         }
-        let (mut body, mut messages) = (
-            json!({"model": required(ctx, settings, "model")?}),
-            Vec::new(),
-        );
+        let mut body = json!({"model": required(ctx, settings, "model")?});
+        let mut messages = Vec::new();
         if is_anthropic {
             request = request.header("anthropic-version", "2023-06-01");
-            (body["system"], body["max_tokens"]) = (system.into(), MAX_TOKENS.into());
+            body["system"] = system.into();
+            body["max_tokens"] = MAX_TOKENS.into();
         } else {
             messages.push(json!({"role": "system", "content": system}));
             if let Some(effort) = settings["reasoning_effort"].as_str() {
@@ -180,7 +188,8 @@ impl<'a> Client<'a> {
     }
 
     fn post(&mut self) -> Result<Value, String> {
-        let (ctx, end_ms) = (self.ctx, self.end_ms);
+        let ctx = self.ctx;
+        let end_ms = self.end_ms;
         let left_ms = || (end_ms - ctx.now_ms()).max(1) as u32;
         for attempt in 0.. {
             let response = self.ctx.send(

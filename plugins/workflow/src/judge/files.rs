@@ -40,7 +40,8 @@ pub fn perform(ctx: &Ctx, call: &ToolCall) -> String {
 }
 
 fn search(ctx: &Ctx, folder: &str, wanted: &str) -> String {
-    let (mut pending, mut matches) = (vec![folder.to_owned()], Vec::new());
+    let mut pending = vec![folder.to_owned()];
+    let mut matches = Vec::new();
     for _ in 0..MAX_ENTRIES {
         let Some(path) = pending.pop().filter(|_| matches.len() < MAX_MATCHES) else {
             break;

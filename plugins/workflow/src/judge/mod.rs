@@ -1,4 +1,8 @@
 //! `judge`: puts a policy in plain words, and the call, to a model. It can deny or ask, and never allow.
+//!
+//! Say that the policy is "Nothing may touch the billing database", and the call is `psql billing`. `api` sends
+//! both, with the call masked. The model may first look at the project through `files`, and ends by calling the
+//! verdict tool. Anything else that comes of it, such as a timeout, is an ask.
 
 mod api;
 mod files;
@@ -46,11 +50,8 @@ pub fn run(ctx: &Ctx, settings: &Value) -> Result {
     }))
 }
 
-fn deliberate(
-    ctx: &Ctx,
-    settings: &Value,
-    mut client: Client,
-) -> std::result::Result<Verdict, String> {
+/// The call, as the model is shown it.
+fn describe_call(ctx: &Ctx) -> String {
     let call = json!({
         "event": ctx.event(),
         "directory": ctx.cwd(),
@@ -60,9 +61,30 @@ fn deliberate(
         "prompt": ctx.prompt(),
         "output": ctx.output().or_else(|| ctx.field("/last_assistant_message")),
     });
-    let call = Some(call.to_string())
-        .filter(|call| call.len() <= MAX_CALL)
-        .ok_or("the call is too large to show it")?;
+    call.to_string()
+}
+
+/// The verdict that the model gave, from the input of its call of the verdict tool.
+fn verdict_of(input: &Value) -> std::result::Result<Verdict, String> {
+    let reason = input["reason"].as_str().unwrap_or_default();
+    match input["decision"].as_str() {
+        Some("deny") => Ok(Verdict::deny(reason).cite("judge.policy", None, None)),
+        Some("ask") => Ok(Verdict::ask(reason).cite("judge.policy", None, None)),
+        Some("none") => Ok(Verdict::pass()),
+        _ => Err("its answer was malformed".to_owned()),
+    }
+}
+
+/// Talks with the model until it decides. An error says why it did not.
+fn deliberate(
+    ctx: &Ctx,
+    settings: &Value,
+    mut client: Client,
+) -> std::result::Result<Verdict, String> {
+    let call = describe_call(ctx);
+    if call.len() > MAX_CALL {
+        return Err("the call is too large to show it".to_owned());
+    }
     client.say(&ctx.mask(&call));
     let turns = if settings["files"] == true {
         settings["turns"].as_u64().unwrap_or(1).clamp(1, 20)
@@ -78,13 +100,7 @@ fn deliberate(
     for turn in 1..=turns {
         let calls = client.exchange(&tools)?;
         if let Some(answer) = calls.iter().find(|call| call.name == VERDICT.name) {
-            let reason = answer.input["reason"].as_str().unwrap_or_default();
-            return match answer.input["decision"].as_str() {
-                Some("deny") => Ok(Verdict::deny(reason).cite("judge.policy", None, None)),
-                Some("ask") => Ok(Verdict::ask(reason).cite("judge.policy", None, None)),
-                Some("none") => Ok(Verdict::pass()),
-                _ => Err("its answer was malformed".to_owned()),
-            };
+            return verdict_of(&answer.input);
         }
         if calls.is_empty() {
             return Err("its answer was malformed".to_owned());
