@@ -187,10 +187,9 @@ fn an_unknown_sender_gets_only_what_is_safe_for_all() {
         let reply = sandbox
             .script("rule", &format!("return {effect}"), POWERS)
             .feed(&[], sandbox.shell_call("ls").to_string());
-        AGENTS
-            .iter()
-            .filter(|(agent, _)| *agent != "gemini")
-            .for_each(|(agent, _)| assert!(!runs_tool(agent, &reply), "{agent}"));
+        for (agent, _) in AGENTS.iter().filter(|(agent, _)| *agent != "gemini") {
+            assert!(!runs_tool(agent, &reply), "{agent}");
+        }
     }
     sandbox
         .script("rule", "return {approve: true}", POWERS)
@@ -199,13 +198,18 @@ fn an_unknown_sender_gets_only_what_is_safe_for_all() {
 }
 
 #[test]
-fn the_generic_form_and_the_community_bridge_are_understood() {
+fn the_generic_form_is_understood() {
     let sandbox = Sandbox::new().with("OPENCODE_COMPAT", "true");
     let call = json!({"agent": "generic", "tool_name": "shell", "tool_input": {"command": "rm -rf /"}, "cwd": sandbox.project});
     assert_eq!(
         sandbox.feed(&[], call.to_string()).json()["decision"],
         "deny"
     );
+}
+
+#[test]
+fn the_community_bridge_is_understood() {
+    let sandbox = Sandbox::new().with("OPENCODE_COMPAT", "true");
     let bridged = sandbox.feed(&[], sandbox.shell_call("rm -rf /").to_string());
     assert_eq!(
         (bridged.code, &bridged.json()["decision"]),
@@ -214,7 +218,7 @@ fn the_generic_form_and_the_community_bridge_are_understood() {
 }
 
 #[test]
-fn marks_and_unknown_fields_and_events_are_fine() {
+fn a_byte_order_mark_is_fine() {
     let sandbox = Sandbox::new();
     sandbox.script("echo", "console.log(ctx.event)", "");
     sandbox
@@ -223,6 +227,12 @@ fn marks_and_unknown_fields_and_events_are_fine() {
             format!("\u{feff}{}\r\n", sandbox.shell_call("ls")),
         )
         .is_silent();
+}
+
+#[test]
+fn an_unknown_event_reaches_the_rules() {
+    let sandbox = Sandbox::new();
+    sandbox.script("echo", "console.log(ctx.event)", "");
     sandbox
         .send(
             "claude",
@@ -270,9 +280,7 @@ fn codex_keeps_its_project_when_a_call_runs_elsewhere() {
         json!({"type": "session_meta", "payload": {"cwd": sandbox.project}}).to_string(),
     );
     let mut call = sandbox.shell_call("ls");
-    (call["cwd"], call["transcript_path"]) = (
-        json!(sandbox.home),
-        json!(sandbox.path("~/rollout-1.jsonl")),
-    );
+    call["cwd"] = json!(sandbox.home);
+    call["transcript_path"] = json!(sandbox.path("~/rollout-1.jsonl"));
     sandbox.send("codex", &call).denies("project:no");
 }

@@ -49,7 +49,8 @@ fn a_code_lets_that_one_action_through_once() {
     let sandbox = asking();
     let call = |command: &str, id: u32| {
         let mut payload = sandbox.shell_call(command);
-        (payload["tool_use_id"], payload["tool_input"]["description"]) = (json!(id), json!(id));
+        payload["tool_use_id"] = json!(id);
+        payload["tool_input"]["description"] = json!(id);
         sandbox.send("codex", &payload)
     };
     let code = code_in(&call("deploy \x1b[8mhidden", 1));
@@ -65,13 +66,15 @@ fn a_code_lets_that_one_action_through_once() {
     let mut moved = sandbox.shell_call("deploy \x1b[8mhidden");
     moved["cwd"] = json!(sandbox.path("~/other"));
     sandbox.send("codex", &moved).denies("approve");
-    (4..6).for_each(|id| call("deploy \x1b[8mhidden", id).is_silent());
+    for id in 4..6 {
+        call("deploy \x1b[8mhidden", id).is_silent();
+    }
     age(&sandbox, &code, 11);
     call("deploy \x1b[8mhidden", 6).denies("approve");
 }
 
 #[test]
-fn an_approval_expires_whichever_way_the_clock_jumps_and_never_beats_a_deny() {
+fn an_approval_expires_whichever_way_the_clock_jumps() {
     let sandbox = asking();
     let call = || sandbox.send("gemini", &sandbox.shell_call("deploy"));
     for jump in [601, -3600] {
@@ -80,9 +83,20 @@ fn an_approval_expires_whichever_way_the_clock_jumps_and_never_beats_a_deny() {
         age(&sandbox, &code, jump);
         call().denies("approve");
     }
+}
+
+#[test]
+fn an_approval_never_beats_a_deny() {
+    let sandbox = asking();
+    let call = || sandbox.send("gemini", &sandbox.shell_call("deploy"));
     approve(&sandbox, &code_in(&call()), "y").succeeds();
     sandbox.script("deny", "return false", "");
     call().denies("[rule deny]");
+}
+
+#[test]
+fn a_path_is_no_approval_code() {
+    let sandbox = asking();
     approve(&sandbox, "../x", "y").fails("no call is waiting");
 }
 
@@ -241,7 +255,8 @@ mod dialog {
         let click = |from_right| {
             format!("mousemove --window $w $((WIDTH - {from_right})) $((HEIGHT - 24)) click 1")
         };
-        let (allow, deny) = (click(50), click(228));
+        let allow = click(50);
+        let deny = click(228);
         answer(&allow).is_silent();
         for action in [&deny, "key Escape", "key Return"] {
             answer(action).denies("did not approve");

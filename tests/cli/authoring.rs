@@ -116,10 +116,8 @@ fn the_examples_meet_their_cases() {
 
 #[test]
 fn the_freeze_example_asks_its_endpoint() {
-    let (sandbox, server) = (
-        Sandbox::new(),
-        Server::new(|_, index| ok(["open\n", "sale week"][index])),
-    );
+    let sandbox = Sandbox::new();
+    let server = Server::new(|_, index| ok(["open\n", "sale week"][index]));
     let manifest =
         fs::read_to_string(repository("examples/rust/deploy-freeze/deploy-freeze.toml")).unwrap();
     sandbox
@@ -221,20 +219,32 @@ fn test_shows_the_very_reply_for_any_kind_of_call() {
     assert!(!sandbox.path("~/.wasm-hook/logs").exists());
 }
 
+#[cfg(target_os = "linux")]
+fn in_terminal(line: &str) -> crate::sandbox::Output {
+    Sandbox::new().sh(&format!(
+        "script -qec \"{}\" /dev/null",
+        line.replace("wasm-hook", crate::sandbox::BINARY)
+    ))
+}
+
 #[test]
 #[cfg(target_os = "linux")]
-fn a_terminal_gets_help_and_colour_unless_it_asks_for_none() {
-    let in_terminal = |line: &str| {
-        Sandbox::new().sh(&format!(
-            "script -qec \"{}\" /dev/null",
-            line.replace("wasm-hook", crate::sandbox::BINARY)
-        ))
-    };
+fn a_terminal_gets_help() {
     in_terminal("wasm-hook").succeeds().has("Usage:");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_gets_colour_unless_it_asks_for_none() {
     in_terminal("wasm-hook test ls").has("\x1b[32mpass");
     in_terminal("NO_COLOR=1 wasm-hook test ls")
         .has("pass")
         .lacks("\x1b");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn completions_know_the_flags() {
     Sandbox::new()
         .run(&["completions", "bash"])
         .succeeds()

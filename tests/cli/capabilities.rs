@@ -255,10 +255,8 @@ fn http_needs_its_grant_at_every_hop() {
         "/v1/round" => response("302 Found\r\nLocation: /v1/round", ""),
         _ => ok("here"),
     });
-    let (get, grant) = (
-        |path| format!("get {}{path}", server.url),
-        format!("http = ['{}/v1/*']", server.url),
-    );
+    let get = |path| format!("get {}{path}", server.url);
+    let grant = format!("http = ['{}/v1/*']", server.url);
     needs(&sandbox, &get("/v1/a"), &grant, "Ok(\"here\")");
     attempt(&sandbox, &get("/v1/../admin"), &grant).denies("may not call");
     attempt(&sandbox, &get("/v1/near"), &grant).has("here");
@@ -281,14 +279,22 @@ fn http_needs_its_grant_at_every_hop() {
 }
 
 #[test]
-fn a_wildcard_host_never_reaches_this_machine_and_sockets_never_open() {
-    let (sandbox, server) = (Sandbox::new(), Server::new(|_, _| ok("here")));
+fn a_wildcard_host_never_reaches_this_machine() {
+    let sandbox = Sandbox::new();
+    let server = Server::new(|_, _| ok("here"));
     for url in [
         server.url.clone(),
         server.url.replace("127.0.0.1", "localhost"),
     ] {
         attempt(&sandbox, &format!("get {url}/"), "http = ['http://*:*']").denies("may not call");
     }
+    assert!(server.requests().is_empty());
+}
+
+#[test]
+fn sockets_never_open() {
+    let sandbox = Sandbox::new();
+    let server = Server::new(|_, _| ok("here"));
     attempt(
         &sandbox,
         &format!("std-connect {}", &server.url[7..]),
@@ -300,11 +306,10 @@ fn a_wildcard_host_never_reaches_this_machine_and_sockets_never_open() {
 
 #[test]
 fn time_in_a_host_call_counts() {
-    let (sandbox, silent) = (Sandbox::new(), TcpListener::bind("127.0.0.1:0").unwrap());
-    let (order, grant) = (
-        format!("get http://{}/", silent.local_addr().unwrap()),
-        "http = ['http://127.0.0.1:*']",
-    );
+    let sandbox = Sandbox::new();
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let order = format!("get http://{}/", silent.local_addr().unwrap());
+    let grant = "http = ['http://127.0.0.1:*']";
     attempt(&sandbox, &order, grant).succeeds().has("Timeout");
     attempt(
         &sandbox,
@@ -346,10 +351,8 @@ fn https_checks_the_certificate() {
     ];
     let _server = crate::sandbox::Running(sandbox.program("openssl").args(listen).spawn().unwrap());
     eventually(|| std::net::TcpStream::connect(("127.0.0.1", port)).ok());
-    let (order, grant) = (
-        format!("get https://localhost:{port}/page"),
-        "http = ['https://localhost:*']",
-    );
+    let order = format!("get https://localhost:{port}/page");
+    let grant = "http = ['https://localhost:*']";
     attempt(&sandbox, &order, grant).has("certificate");
     if cfg!(target_os = "linux") {
         let authority = sandbox.path("ca.pem");

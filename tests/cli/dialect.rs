@@ -28,11 +28,11 @@ pub const AGENTS: [(&str, &str); 11] = [
     ),
 ];
 
-fn has_only(object: &Value, keys: &str) -> bool {
+fn has_only(object: &Value, keys: &[&str]) -> bool {
     object.as_object().is_some_and(|members| {
         members
             .iter()
-            .all(|(key, value)| keys.split(' ').any(|known| known == key) && !value.is_null())
+            .all(|(key, value)| keys.contains(&key.as_str()) && !value.is_null())
     })
 }
 
@@ -44,13 +44,20 @@ pub fn runs_tool(agent: &str, reply: &Output) -> bool {
         .filter(|line| agent != "copilot" || !line.contains("\"type\":\"progress\""))
         .collect();
     let body: Value = serde_json::from_str(&lines.concat()).unwrap_or_default();
-    let (inner, has_stderr) = (&body["hookSpecificOutput"], !reply.stderr.trim().is_empty());
+    let inner = &body["hookSpecificOutput"];
+    let has_stderr = !reply.stderr.trim().is_empty();
     let nested = |decision: &str| {
         inner["permissionDecision"] == decision && inner["hookEventName"] == "PreToolUse"
     };
     let is_strictly_valid = has_only(
         inner,
-        "hookEventName permissionDecision permissionDecisionReason additionalContext updatedInput",
+        &[
+            "hookEventName",
+            "permissionDecision",
+            "permissionDecisionReason",
+            "additionalContext",
+            "updatedInput",
+        ],
     ) && inner["permissionDecisionReason"]
         .as_str()
         .is_some_and(|reason| !reason.trim().is_empty());
@@ -69,13 +76,18 @@ pub fn runs_tool(agent: &str, reply: &Output) -> bool {
             nested("deny")
                 && is_strictly_valid
                 && inner.get("updatedInput").is_none()
-                && has_only(&body, "hookSpecificOutput systemMessage")
+                && has_only(&body, &["hookSpecificOutput", "systemMessage"])
         }
         ("minimax", Some(0)) => {
             let fits = reply.stdout.len() < 64 << 10
                 && has_only(
                     &body,
-                    "hookSpecificOutput systemMessage continue stopReason",
+                    &[
+                        "hookSpecificOutput",
+                        "systemMessage",
+                        "continue",
+                        "stopReason",
+                    ],
                 );
             (nested("deny") || nested("ask")) && is_strictly_valid && fits
         }

@@ -8,9 +8,9 @@ use wasm_hook::{
     verdict::EFFECT_NAMES,
 };
 
-use crate::sandbox::{Sandbox, repository};
 #[cfg(unix)]
 use crate::sandbox::{BINARY, Output};
+use crate::sandbox::{Sandbox, repository};
 
 const MARK: &str = "<!-- The rest of this page is generated: UPDATE_DOCS=1 cargo test docs -->\n";
 
@@ -22,7 +22,10 @@ fn ends_with(page: &str, generated: &str) {
     if env::var_os("UPDATE_DOCS").is_some() {
         fs::write(path, current).unwrap()
     } else {
-        assert!(text == current, "{page} is stale; run `UPDATE_DOCS=1 cargo test docs`")
+        assert!(
+            text == current,
+            "{page} is stale; run `UPDATE_DOCS=1 cargo test docs`"
+        )
     }
 }
 
@@ -169,5 +172,8 @@ fn the_chinese_tutorial_has_the_same_snippets() {
     let sandbox = Sandbox::new();
     let english = sandbox.run(&["tutorial", "--lang", "en"]);
     let chinese = sandbox.run(&["tutorial", "--lang", "zh"]);
-    assert_eq!(console_lines(&chinese.stdout), console_lines(&english.stdout));
+    assert_eq!(
+        console_lines(&chinese.stdout),
+        console_lines(&english.stdout)
+    );
 }

@@ -56,9 +56,9 @@ fn unreadable_input() {
     for (input, cause) in inputs {
         holds(&sandbox, cause, |flags, _| sandbox.feed(flags, input));
         let unflagged = sandbox.feed(&[], input);
-        AGENTS.iter().for_each(|(agent, _)| {
-            assert!(!runs_tool(agent, &unflagged), "{agent}: {unflagged:?}")
-        });
+        for (agent, _) in AGENTS {
+            assert!(!runs_tool(agent, &unflagged), "{agent}: {unflagged:?}");
+        }
     }
 }
 
@@ -255,7 +255,8 @@ fn a_kill_while_writing_loses_nothing() {
         .write("first.js", "")
         .write("second.js", "");
     sandbox.run(&["trust", "--yes", "first.js"]).succeeds();
-    let (mut rng, mut count) = (fastrand::Rng::with_seed(7), 0);
+    let mut rng = fastrand::Rng::with_seed(7);
+    let mut count = 0;
     for round in 0..120 {
         let args: &[&str] = [
             &["-p", "claude"][..],
@@ -359,9 +360,40 @@ fn a_guest_that_floods_each_host_function() {
         "settings.url = '{url}'\n[grant]\nread = ['**']\nwrite = ['**']\nlinks = true\nenv = ['A']\nexec = [['true', '**']]\n\
          http = ['{url}*']\neffects = ['rewrite', 'replace-output']"
     );
-    let functions = "detail arg field setting log mask parse index deny ask cite inject notice rewrite replace-output keep-going \
-                     stop get set env may-read exists follow-links read list write url headers program arguments variables";
-    for function in functions.split_whitespace() {
+    let functions = [
+        "detail",
+        "arg",
+        "field",
+        "setting",
+        "log",
+        "mask",
+        "parse",
+        "index",
+        "deny",
+        "ask",
+        "cite",
+        "inject",
+        "notice",
+        "rewrite",
+        "replace-output",
+        "keep-going",
+        "stop",
+        "get",
+        "set",
+        "env",
+        "may-read",
+        "exists",
+        "follow-links",
+        "read",
+        "list",
+        "write",
+        "url",
+        "headers",
+        "program",
+        "arguments",
+        "variables",
+    ];
+    for function in functions {
         // A lost verdict would be a pass, and a hang would be answered by the watchdog.
         let call = sandbox
             .probe(&format!("flood {function}"), grants)

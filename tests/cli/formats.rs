@@ -40,17 +40,22 @@ fn its_compiled_rule_still_runs_under_its_pin() {
 fn its_config_still_applies() {
     let sandbox = released();
     sandbox.bash("eval ls").has("shell.eval");
-    ["git stash clear", "docker volume rm cache"]
-        .into_iter()
-        .for_each(|line| sandbox.bash(line).is_silent());
+    for line in ["git stash clear", "docker volume rm cache"] {
+        sandbox.bash(line).is_silent();
+    }
 }
 
 #[test]
-fn its_log_and_store_are_still_read() {
+fn its_log_is_still_read() {
     let sandbox = released();
     sandbox
         .run(&["log", "--stats"])
         .has("builtin:destructive docker.volumes");
+}
+
+#[test]
+fn its_store_is_still_read() {
+    let sandbox = released();
     sandbox
         .config("rules.session-report.enabled = true")
         .send("claude", &sandbox.event("Stop", serde_json::json!({})))

@@ -63,15 +63,15 @@ fn what_is_no_verdict_is_an_error() {
     ] {
         only(&sandbox, &format!("return {value}"), &call).denies("TypeError");
     }
-    [
+    for value in [
         "null",
         "undefined",
         "{allow: true}",
         "{keepGoing: 'x'}",
         "[]",
-    ]
-    .into_iter()
-    .for_each(|value| only(&sandbox, &format!("return {value}"), &call).is_silent());
+    ] {
+        only(&sandbox, &format!("return {value}"), &call).is_silent();
+    }
     only(&sandbox, "return {confirm: 'C', inject: 'dropped'}", &call)
         .has("\"ask\"")
         .lacks("dropped");
@@ -124,13 +124,15 @@ fn rules_share_no_globals_however_many_there_are() {
     let sandbox = Sandbox::new();
     let source = "if (globalThis.seen || ''.seen || ctx.seen || ctx.args.seen || aiHook.seen) return false\n\
                   globalThis.seen = String.prototype.seen = ctx.seen = ctx.args.seen = aiHook.seen = true";
-    (0..30).for_each(|index| _ = sandbox.script(&format!("r{index}"), source, ""));
+    for index in 0..30 {
+        sandbox.script(&format!("r{index}"), source, "");
+    }
     sandbox.bash("ls").is_silent();
 }
 
 #[test]
 #[cfg(unix)]
-fn date_is_local_and_random_is_not_repeated() {
+fn date_is_local() {
     let sandbox = Sandbox::new().with("TZ", "America/New_York");
     assert_eq!(
         value(
@@ -146,6 +148,12 @@ fn date_is_local_and_random_is_not_repeated() {
         .abs()
             < 60_000
     );
+}
+
+#[test]
+#[cfg(unix)]
+fn random_is_not_repeated() {
+    let sandbox = Sandbox::new();
     assert_ne!(
         value(&sandbox, "ls", "Math.random()"),
         value(&sandbox, "ls", "Math.random()")

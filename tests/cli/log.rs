@@ -23,7 +23,7 @@ fn files(sandbox: &Sandbox) -> Vec<std::path::PathBuf> {
 }
 
 #[test]
-fn it_is_private_and_holds_no_secrets_or_contents() {
+fn it_holds_no_secrets_or_contents_unless_debugging() {
     let sandbox = Sandbox::new();
     let write = sandbox.event(
         "PreToolUse",
@@ -34,16 +34,16 @@ fn it_is_private_and_holds_no_secrets_or_contents() {
         sandbox.event("UserPromptSubmit", json!({"prompt": "private"})),
         sandbox.output_call("private"),
     ];
-    calls
-        .iter()
-        .for_each(|call| sandbox.send("claude", call).is_silent());
-    [
+    for call in &calls {
+        sandbox.send("claude", call).is_silent();
+    }
+    for line in [
         "cat > a <<E\nprivate\nE",
         "PGPASSWORD=private dropdb x",
         &format!("echo ghp_private1{}", "aB".repeat(20)),
-    ]
-    .iter()
-    .for_each(|line| drop(sandbox.bash(line)));
+    ] {
+        sandbox.bash(line);
+    }
     assert_eq!(
         sandbox
             .run(&["log", "--json"])
@@ -57,7 +57,13 @@ fn it_is_private_and_holds_no_secrets_or_contents() {
         .feed(&["-p", "claude", "--debug"], calls[0].to_string())
         .is_silent();
     sandbox.run(&["log", "--json", "-n", "1"]).has("private");
-    #[cfg(unix)]
+}
+
+#[test]
+#[cfg(unix)]
+fn only_its_owner_can_read_it() {
+    let sandbox = Sandbox::new();
+    sandbox.bash("ls").is_silent();
     assert_eq!(
         std::os::unix::fs::PermissionsExt::mode(
             &fs::metadata(&files(&sandbox)[0]).unwrap().permissions()
@@ -78,7 +84,9 @@ fn a_false_alarm_costs_one_command() {
     sandbox
         .bash("TOKEN=abc docker volume rm cache")
         .has("docker.volumes");
-    (0..2).for_each(|_| _ = sandbox.run(&["except", "--yes", &id]).succeeds());
+    for _ in 0..2 {
+        sandbox.run(&["except", "--yes", &id]).succeeds();
+    }
     assert_eq!(
         sandbox
             .read("~/.wasm-hook/config.toml")
@@ -95,9 +103,9 @@ fn a_false_alarm_costs_one_command() {
         .run(&["except", "--yes", &id_in(&sandbox.bash("rm -rf *"))])
         .succeeds();
     sandbox.bash("rm -rf *").is_silent();
-    ["rm -rf ../project", "cd .. && rm -rf *"]
-        .into_iter()
-        .for_each(|line| _ = sandbox.bash(line).denies("files."));
+    for line in ["rm -rf ../project", "cd .. && rm -rf *"] {
+        sandbox.bash(line).denies("files.");
+    }
     sandbox
         .run(&[
             "except",
@@ -109,15 +117,19 @@ fn a_false_alarm_costs_one_command() {
         .fails("no call `nothing`");
 }
 
-#[test]
-fn calls_can_be_filtered_summed_and_followed() {
+/// A log with a pass, a deny, another agent's ask and an error.
+fn four_calls() -> Sandbox {
     let sandbox = Sandbox::new();
-    drop((
-        sandbox.bash("ls"),
-        sandbox.bash("rm -rf /"),
-        sandbox.send("codex", &sandbox.shell_call("cat .env")),
-        sandbox.feed(&[], "{"),
-    ));
+    sandbox.bash("ls");
+    sandbox.bash("rm -rf /");
+    sandbox.send("codex", &sandbox.shell_call("cat .env"));
+    sandbox.feed(&[], "{");
+    sandbox
+}
+
+#[test]
+fn calls_can_be_filtered() {
+    let sandbox = four_calls();
     let count = |args: &[&str]| {
         sandbox
             .run(&[&["log", "--json"], args].concat())
@@ -135,10 +147,20 @@ fn calls_can_be_filtered_summed_and_followed() {
         count(&["-v", "error"]),
     ];
     assert_eq!(counts, [4, 1, 1, 3, 1, 1]);
+}
+
+#[test]
+fn calls_can_be_summed() {
+    let sandbox = four_calls();
     sandbox
         .run(&["log", "--stats"])
         .has("1  builtin:destructive files.root")
         .has("builtin:self-protect");
+}
+
+#[test]
+fn calls_can_be_followed() {
+    let sandbox = four_calls();
     let mut follower = Running(sandbox.start(&["log", "--follow", "-n", "1"]));
     let mut lines = BufReader::new(follower.0.stdout.take().unwrap()).lines();
     lines.next().unwrap().unwrap();
@@ -146,28 +168,46 @@ fn calls_can_be_filtered_summed_and_followed() {
     assert!(lines.next().unwrap().unwrap().contains("echo later"));
 }
 
-#[test]
-fn files_rotate_by_day_and_size_and_a_torn_line_hides_no_other() {
+/// A log that has a file for each of twenty past days.
+fn twenty_old_days() -> Sandbox {
     let sandbox = Sandbox::cold();
-    (10..30).for_each(|day| {
-        _ = sandbox.write(&format!("~/.wasm-hook/logs/2020-01-{day}.jsonl"), "{}\n")
-    });
+    for day in 10..30 {
+        sandbox.write(&format!("~/.wasm-hook/logs/2020-01-{day}.jsonl"), "{}\n");
+    }
+    sandbox
+}
+
+#[test]
+fn only_the_newest_files_are_kept() {
+    let sandbox = twenty_old_days();
     sandbox.bash("ls").is_silent();
     assert_eq!(files(&sandbox).len(), 14);
+}
+
+#[test]
+fn a_full_file_with_a_torn_line_rotates_and_hides_no_call() {
+    let sandbox = twenty_old_days();
+    sandbox.bash("ls").is_silent();
     fs::write(
         files(&sandbox).last().unwrap(),
         " ".repeat((20 << 20) - 30) + "{\"version\":1,\"id\":\"to",
     )
     .unwrap();
-    ["echo first", "echo second"]
-        .into_iter()
-        .for_each(|line| sandbox.bash(line).is_silent());
+    for line in ["echo first", "echo second"] {
+        sandbox.bash(line).is_silent();
+    }
     assert!(fs::metadata(files(&sandbox).last().unwrap()).unwrap().len() < 2000);
     let listing = sandbox.run(&["log"]).stdout;
     assert!(
         listing.find("first") < listing.find("second") && listing.contains("first"),
         "{listing}"
     );
+}
+
+#[test]
+fn clean_removes_old_files() {
+    let sandbox = twenty_old_days();
+    sandbox.bash("ls").is_silent();
 
     sandbox
         .write("~/.wasm-hook/cache/code/old.cwasm", "")

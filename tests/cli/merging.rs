@@ -8,10 +8,9 @@ const POWERS: &str = "grant.effects = ['allow', 'rewrite', 'replace-output']";
 
 fn with_rules(sources: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
-    sources
-        .iter()
-        .enumerate()
-        .for_each(|(index, source)| _ = sandbox.script(&format!("r{index}"), source, POWERS));
+    for (index, source) in sources.iter().enumerate() {
+        sandbox.script(&format!("r{index}"), source, POWERS);
+    }
     sandbox
 }
 
@@ -95,10 +94,8 @@ fn replacements_chain_and_none_can_bring_back_what_was_masked() {
 #[test]
 fn a_failure_closes_only_where_that_cannot_loop_or_lock_out() {
     let sandbox = Sandbox::new();
-    let (prompt, stop) = (
-        sandbox.event("UserPromptSubmit", json!({"prompt": "hi"})),
-        sandbox.event("Stop", json!({})),
-    );
+    let prompt = sandbox.event("UserPromptSubmit", json!({"prompt": "hi"}));
+    let stop = sandbox.event("Stop", json!({}));
     sandbox
         .script("broken", "throw new Error('oops')", "")
         .bash("ls")
@@ -187,9 +184,9 @@ fn when_decides_without_starting_the_rule() {
     ] {
         sandbox.bash(line).denies("[rule git]");
     }
-    ["echo git", "ls .git # git", "cat <<E\ngit push\nE"]
-        .into_iter()
-        .for_each(|line| sandbox.bash(line).is_silent());
+    for line in ["echo git", "ls .git # git", "cat <<E\ngit push\nE"] {
+        sandbox.bash(line).is_silent();
+    }
 }
 
 #[test]
@@ -205,7 +202,8 @@ fn output_is_withheld_when_it_is_unknown_whether_a_rule_masks() {
 
 #[test]
 fn a_token_beside_an_mcp_results_text_is_masked_too() {
-    let (sandbox, token) = (Sandbox::new(), format!("ghp_{}", "a1B2".repeat(9)));
+    let sandbox = Sandbox::new();
+    let token = format!("ghp_{}", "a1B2".repeat(9));
     for result in [
         json!({"result": "ok", "token": token}),
         json!([{"type": "text", "text": "ok", "token": token}]),
@@ -230,7 +228,8 @@ fn a_token_beside_an_mcp_results_text_is_masked_too() {
 
 #[test]
 fn masking_an_mcp_result_keeps_its_images() {
-    let (sandbox, token) = (Sandbox::new(), format!("ghp_{}", "a1B2".repeat(9)));
+    let sandbox = Sandbox::new();
+    let token = format!("ghp_{}", "a1B2".repeat(9));
     let parts =
         |text: &str| json!([{"type": "text", "text": text}, {"type": "image", "data": "AAAA"}]);
     let call = sandbox.event(

@@ -54,10 +54,8 @@ pub fn read_message(reader: &mut impl BufRead) -> (String, String) {
 impl Server {
     /// `answer` gets each request, and how many came before it.
     pub fn new(answer: impl Fn(&Request, usize) -> Vec<u8> + Send + 'static) -> Self {
-        let (listener, requests) = (
-            TcpListener::bind("127.0.0.1:0").unwrap(),
-            Arc::new(Mutex::new(Vec::new())),
-        );
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let requests = Arc::new(Mutex::new(Vec::new()));
         let server = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
             requests: requests.clone(),

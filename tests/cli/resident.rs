@@ -91,9 +91,12 @@ fn each_call_is_judged_in_its_own_project_by_the_rules_of_that_moment() {
         ".wasm-hook/rules/r.js",
         "globalThis.count = (globalThis.count ?? 0) + 1; return {deny: `run ${count}`}",
     );
-    let (server, mut elsewhere) = (serve(&sandbox), sandbox.shell_call("ls"));
+    let server = serve(&sandbox);
+    let mut elsewhere = sandbox.shell_call("ls");
     elsewhere["cwd"] = json!(sandbox.path("~/other"));
-    (0..2).for_each(|_| assert!(server.post(&sandbox.shell_call("ls")).contains("run 1")));
+    for _ in 0..2 {
+        assert!(server.post(&sandbox.shell_call("ls")).contains("run 1"));
+    }
     assert_eq!(server.post(&elsewhere), "{}");
     sandbox.script("new", "return {notice: 'added'}", "");
     assert!(server.post(&elsewhere).contains("added"));
@@ -110,7 +113,8 @@ fn a_slow_rule_or_client_stalls_nobody_else() {
         "limits.timeout = '10m'",
     );
     let server = serve(&sandbox);
-    let (mut slow_rule, mut slow_client) = (server.connect(), server.connect());
+    let mut slow_rule = server.connect();
+    let mut slow_client = server.connect();
     slow_rule
         .get_mut()
         .write_all(
@@ -178,9 +182,9 @@ fn a_hundred_thousand_calls_leave_memory_flat() {
 
 #[test]
 #[cfg(unix)]
-fn install_via_http_fails_closed_and_doctor_sees_a_server_that_is_down() {
+fn install_via_http_fails_closed() {
     let sandbox = Sandbox::new();
-    let server = serve(&sandbox);
+    let _server = serve(&sandbox);
     sandbox
         .run(&["install", "-p", "claude", "-p", "qwen", "--via", "http"])
         .succeeds()
@@ -188,17 +192,36 @@ fn install_via_http_fails_closed_and_doctor_sees_a_server_that_is_down() {
     let hooks =
         serde_json::from_str::<Value>(&sandbox.read("~/.claude/settings.json")).unwrap()["hooks"]
             .take();
-    let (gate, stop) = (
-        &hooks["PreToolUse"][0]["hooks"][0],
-        &hooks["Stop"][0]["hooks"][0],
-    );
+    let gate = &hooks["PreToolUse"][0]["hooks"][0];
+    let stop = &hooks["Stop"][0]["hooks"][0];
     assert_eq!(
         json!([gate["type"], gate["onFailure"], stop["type"]]),
         json!(["http", "block", "command"])
     );
+}
+
+#[test]
+#[cfg(unix)]
+fn doctor_sees_a_server_that_is_down() {
+    let sandbox = Sandbox::new();
+    let server = serve(&sandbox);
+    sandbox
+        .run(&["install", "-p", "claude", "-p", "qwen", "--via", "http"])
+        .succeeds();
     sandbox.run(&["doctor"]).succeeds();
     drop(server);
     sandbox.run(&["doctor"]).fails("start `wasm-hook serve`");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_plain_install_takes_the_token_out_again() {
+    let sandbox = Sandbox::new();
+    let server = serve(&sandbox);
+    sandbox
+        .run(&["install", "-p", "claude", "-p", "qwen", "--via", "http"])
+        .succeeds();
+    drop(server);
     sandbox.run(&["install", "-p", "claude"]).succeeds();
     assert!(!sandbox.read("~/.claude/settings.json").contains("Bearer"));
 }

@@ -98,6 +98,11 @@ fn a_file_that_is_no_rule_denies_and_says_why() {
             .denies(cause)
             .has("hint:");
     }
+}
+
+#[test]
+fn a_name_that_leads_to_no_rule_denies_and_says_why() {
+    let sandbox = Sandbox::new();
     let named = |rule| {
         sandbox.feed(
             &["--platform", "claude", rule],
@@ -112,7 +117,7 @@ fn a_file_that_is_no_rule_denies_and_says_why() {
 }
 
 #[test]
-fn a_bad_manifest_or_config_is_placed_by_line_and_column() {
+fn a_bad_manifest_is_denied_with_its_cause() {
     let sandbox = Sandbox::new();
     for (manifest, cause) in [
         (
@@ -139,16 +144,31 @@ fn a_bad_manifest_or_config_is_placed_by_line_and_column() {
             .bash("ls")
             .denies(cause);
     }
+}
+
+#[test]
+fn a_rule_may_have_a_byte_order_mark_and_windows_line_ends() {
+    let sandbox = Sandbox::new();
     sandbox.script(
         "rule",
         "\u{feff}return {notice: sys.settings.day}\r\n",
         "\u{feff}# é\r\n[settings]\r\nday = 2027-01-01\r\n",
     );
     assert_eq!(sandbox.bash("ls").notice(), "2027-01-01");
+}
+
+#[test]
+fn a_bad_config_is_placed_by_line() {
+    let sandbox = Sandbox::new();
     sandbox
         .config("[rule.x]")
         .bash("ls")
         .denies("config.toml`, line 1");
+}
+
+#[test]
+fn a_config_of_a_later_version_is_refused() {
+    let sandbox = Sandbox::new();
     sandbox
         .config("version = 2\nnovelty = 1")
         .bash("ls")
@@ -172,11 +192,9 @@ fn a_rule_knows_its_worktree_and_the_local_time() {
             .strftime("%H:%M")
             .to_string()
     };
-    let (before, said, after) = (
-        clock(),
-        sandbox.probe("describe", "").bash("ls").notice(),
-        clock(),
-    );
+    let before = clock();
+    let said = sandbox.probe("describe", "").bash("ls").notice();
+    let after = clock();
     assert!(
         said.starts_with(&format!("Some(\"feature/é\") Some({:?})", sandbox.project))
             && (said.contains(&before) || said.contains(&after)),
@@ -231,10 +249,8 @@ fn a_damaged_or_planted_cache_is_rebuilt() {
         .bash("ls")
         .is_silent();
     let file = &compiled(&sandbox)[0];
-    let (good, modified) = (
-        fs::read(file).unwrap(),
-        fs::metadata(file).unwrap().modified().unwrap(),
-    );
+    let good = fs::read(file).unwrap();
+    let modified = fs::metadata(file).unwrap().modified().unwrap();
     let mut flipped = good.clone();
     flipped[good.len() / 8..good.len() / 2].fill(0xc3);
     for bad in [Vec::new(), good[..good.len() / 2].to_vec(), flipped] {
@@ -297,7 +313,9 @@ fn an_edit_takes_effect_on_the_next_call() {
         // With and without time for the catalog to be remembered.
         sandbox.script("rule", &format!("return {{notice: '{round}'}}"), "");
         thread::sleep(Duration::from_millis(round % 2 * 50));
-        (0..2).for_each(|_| assert_eq!(sandbox.bash("ls").notice(), round.to_string()));
+        for _ in 0..2 {
+            assert_eq!(sandbox.bash("ls").notice(), round.to_string());
+        }
     }
     sandbox
         .script("added", "return false", "")

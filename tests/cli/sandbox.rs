@@ -153,9 +153,9 @@ impl Sandbox {
     pub fn new() -> Self {
         let sandbox = Self::cold();
         let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
-        [&shared, &sandbox.path("~/.wasm-hook/cache")]
-            .into_iter()
-            .for_each(|folder| fs::create_dir_all(folder).unwrap());
+        for folder in [&shared, &sandbox.path("~/.wasm-hook/cache")] {
+            fs::create_dir_all(folder).unwrap();
+        }
         #[cfg(unix)]
         std::os::unix::fs::symlink(shared, sandbox.path("~/.wasm-hook/cache/code")).unwrap();
         sandbox

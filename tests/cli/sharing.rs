@@ -13,17 +13,23 @@ fn digest(bytes: impl AsRef<[u8]>) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
-#[test]
-fn a_download_is_shown_checked_pinned_and_removable() {
-    let sandbox = Sandbox::new().with("WHY", "granted");
-    let server = Server::new(|request, _| match request.path.as_str() {
+/// Serves a rule with its manifest, a broken component, and an error.
+fn publisher() -> Server {
+    Server::new(|request, _| match request.path.as_str() {
         "/no.js" => ok(RULE),
         "/no.toml" => ok("grant.env = ['WHY']"),
         "/bad.wasm" => ok(b"\0asm\x0d\0\x01\0 not really"),
         "/down.js" => response("503 Unavailable", ""),
         _ => response("404 Not Found", ""),
-    });
-    let (url, wrong) = (format!("{}/no.js", server.url), "0".repeat(64));
+    })
+}
+
+#[test]
+fn a_download_that_fails_a_check_installs_nothing() {
+    let sandbox = Sandbox::new().with("WHY", "granted");
+    let server = publisher();
+    let url = format!("{}/no.js", server.url);
+    let wrong = "0".repeat(64);
     sandbox
         .run(&["add", "--yes", &format!("{url}@{wrong}")])
         .fails(&wrong)
@@ -49,7 +55,13 @@ fn a_download_is_shown_checked_pinned_and_removable() {
         .run(&["add", "--yes", "http://example.invalid/no.js"])
         .fails("not HTTPS");
     sandbox.bash("ls").is_silent();
+}
 
+#[test]
+fn a_download_is_pinned_until_it_is_removed() {
+    let sandbox = Sandbox::new().with("WHY", "granted");
+    let server = publisher();
+    let url = format!("{}/no.js", server.url);
     sandbox
         .run(&["add", "--yes", "--sha256", &digest(RULE), &url])
         .succeeds();
@@ -67,7 +79,7 @@ fn a_download_is_shown_checked_pinned_and_removable() {
 }
 
 #[test]
-fn add_replaces_what_it_added_and_never_the_users_own_rule() {
+fn add_replaces_what_it_added() {
     let sandbox = Sandbox::new();
     sandbox
         .write("r.js", "return {notice: 'one'}")
@@ -79,6 +91,11 @@ fn add_replaces_what_it_added_and_never_the_users_own_rule() {
         .run(&["add", "--yes", "next/r.js"])
         .succeeds();
     assert_eq!(sandbox.bash("ls").notice(), "two");
+}
+
+#[test]
+fn add_never_replaces_the_users_own_rule() {
+    let sandbox = Sandbox::new();
     sandbox
         .script("own", "", "")
         .write("own.js", "return false")

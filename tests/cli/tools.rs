@@ -599,21 +599,25 @@ fn qwens_monitor_runs_in_its_directory() {
         .denies("secrets.read");
 }
 
+/// Claude Code's call before a tool.
+fn before_tool(sandbox: &Sandbox, tool: &str, input: Value) -> crate::sandbox::Output {
+    let payload = json!({
+        "hook_event_name": "PreToolUse", "cwd": sandbox.path("."), "tool_name": tool, "tool_input": input,
+    });
+    sandbox.feed(&["-p", "claude"], payload.to_string())
+}
+
 #[test]
-fn the_guards_act_on_a_discarded_worktree_and_an_uploaded_key() {
+fn the_guards_act_on_a_discarded_worktree() {
     let sandbox = Sandbox::new();
-    let judge = |tool: &str, input: Value| {
-        let payload = json!({
-            "hook_event_name": "PreToolUse", "cwd": sandbox.path("."), "tool_name": tool, "tool_input": input,
-        });
-        sandbox.feed(&["-p", "claude"], payload.to_string())
-    };
     sandbox.sh("git init -q").succeeds();
     sandbox.write("draft.md", "a day's work");
-    judge(
-        "ExitWorktree",
-        json!({"action": "remove", "discard_changes": true}),
-    )
-    .has("git.");
-    judge("Artifact", json!({"file_path": "~/.ssh/id_ed25519"})).denies("secret");
+    let input = json!({"action": "remove", "discard_changes": true});
+    before_tool(&sandbox, "ExitWorktree", input).has("git.");
+}
+
+#[test]
+fn the_guards_act_on_an_uploaded_key() {
+    let input = json!({"file_path": "~/.ssh/id_ed25519"});
+    before_tool(&Sandbox::new(), "Artifact", input).denies("secret");
 }

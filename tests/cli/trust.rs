@@ -189,10 +189,11 @@ fn the_project_comes_from_the_agent_and_never_from_the_process() {
     sandbox
         .send("claude", &from(json!(sandbox.path("a/b/c"))))
         .denies("project:r");
-    [json!(sandbox.home), json!(null)]
-        .into_iter()
-        .for_each(|cwd| sandbox.send("claude", &from(cwd)).is_silent());
-    let (project, away) = (sandbox.project.clone(), from(json!(sandbox.home)));
+    for cwd in [json!(sandbox.home), json!(null)] {
+        sandbox.send("claude", &from(cwd)).is_silent();
+    }
+    let project = sandbox.project.clone();
+    let away = from(json!(sandbox.home));
     sandbox
         .with("CLAUDE_PROJECT_DIR", project.to_str().unwrap())
         .send("claude", &away)
@@ -200,7 +201,7 @@ fn the_project_comes_from_the_agent_and_never_from_the_process() {
 }
 
 #[test]
-fn named_rules_are_the_only_ones_and_the_variable_adds_to_either_set() {
+fn named_rules_are_the_only_ones_beside_the_variables() {
     let sandbox = Sandbox::new();
     sandbox
         .write("a.js", "return {notice: 'a'}")
@@ -215,6 +216,12 @@ fn named_rules_are_the_only_ones_and_the_variable_adds_to_either_set() {
             .notice(),
         "a\n\nb"
     );
+}
+
+#[test]
+fn the_variable_adds_to_the_default_rules() {
+    let sandbox = Sandbox::new().with("WASM_HOOK_RULES", "b.js;builtin:secrets");
+    sandbox.write("b.js", "return {notice: 'b'}");
     sandbox
         .bash("rm -rf /")
         .denies("files.root")
@@ -289,7 +296,8 @@ fn a_repositorys_file_names_stay_out_of_warnings() {
 #[cfg(unix)]
 fn a_home_behind_a_link_is_no_project() {
     let sandbox = Sandbox::new();
-    let (link, folder) = (sandbox.path("link"), sandbox.path("~/code/app"));
+    let link = sandbox.path("link");
+    let folder = sandbox.path("~/code/app");
     std::os::unix::fs::symlink(&sandbox.home, &link).unwrap();
     let mut call = sandbox
         .script("r", "return {notice: ctx.project}", "")

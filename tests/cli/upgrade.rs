@@ -16,7 +16,9 @@ fn put(path: &Path, is_other: bool) {
     {
         let places: Vec<usize> = memchr::memmem::find_iter(&program, id).collect();
         assert!(!places.is_empty());
-        places.into_iter().for_each(|at| program[at] = b'x');
+        for at in places {
+            program[at] = b'x';
+        }
     }
     let draft = path.with_extension("new");
     fs::write(&draft, program).unwrap();

@@ -47,9 +47,9 @@ fn wrote(sandbox: &Sandbox, payload: &str, path: &str, content: &str) -> Output 
 fn fire(sandbox: &Sandbox, name: &str, command: Option<&str>) -> Output {
     let mut call = sandbox.captured(&format!("payloads/{name}.json"));
     call["session_id"] = json!("one");
-    command
-        .into_iter()
-        .for_each(|command| call["tool_input"]["command"] = json!(command));
+    if let Some(command) = command {
+        call["tool_input"]["command"] = json!(command);
+    }
     sandbox.feed(&[], call.to_string())
 }
 
@@ -67,7 +67,7 @@ fn report(sandbox: &Sandbox) -> Value {
 }
 
 #[test]
-fn lint_on_save_runs_a_configured_linter_and_says_once_that_one_is_missing() {
+fn lint_on_save_runs_a_configured_linter() {
     for payload in WRITES {
         let sandbox = enabling(
             "lint-on-save",
@@ -77,6 +77,13 @@ fn lint_on_save_runs_a_configured_linter_and_says_once_that_one_is_missing() {
             .has("additionalContext")
             .has("warning: TODO later");
         wrote(&sandbox, payload, "a.txt", "done").is_silent();
+    }
+}
+
+#[test]
+fn lint_on_save_says_once_that_a_linter_is_missing() {
+    for payload in WRITES {
+        let sandbox = enabling("lint-on-save", "");
         assert!(
             wrote(&sandbox, payload, "a.swift", "")
                 .notice()
@@ -129,9 +136,9 @@ fn missing_test_follows_each_languages_conventions() {
         ] {
             wrote(&sandbox, payload, &source.replace("art", "ase"), "x")
                 .has(&usual.replace("art", "ase"));
-            [test, source, &source.replace("art", "ase")]
-                .into_iter()
-                .for_each(|path| wrote(&sandbox, payload, path, "x").is_silent());
+            for path in [test, source, &source.replace("art", "ase")] {
+                wrote(&sandbox, payload, path, "x").is_silent();
+            }
         }
         wrote(&sandbox, payload, "src/a.rs", "#[test] fn t() {}").is_silent();
     }
@@ -302,7 +309,7 @@ fn judged(api: &str, url: &str, more: &str) -> Output {
 }
 
 #[test]
-fn the_judge_can_deny_or_ask_and_anything_unclear_is_an_ask() {
+fn the_judges_reply_maps_to_a_verdict_or_else_an_ask() {
     for (api, path, key) in [
         ("anthropic", "/v1/messages", "x-api-key: named"),
         (
@@ -335,10 +342,8 @@ fn the_judge_can_deny_or_ask_and_anything_unclear_is_an_ask() {
             (vec![ok("<html>")], "malformed"),
             (vec![answer("none")], ""),
         ] {
-            let (count, server) = (
-                replies.len(),
-                Server::new(move |_, index| replies[index].clone()),
-            );
+            let count = replies.len();
+            let server = Server::new(move |_, index| replies[index].clone());
             let reply = judged(api, &server.url, "key_variable = 'KEY'");
             assert_eq!(
                 (
@@ -356,6 +361,12 @@ fn the_judge_can_deny_or_ask_and_anything_unclear_is_an_ask() {
                 "{request:?}"
             );
         }
+    }
+}
+
+#[test]
+fn a_judge_that_times_out_is_an_ask() {
+    for api in ["anthropic", "openai"] {
         let silent = TcpListener::bind("127.0.0.1:0").unwrap();
         judged(
             api,
