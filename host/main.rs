@@ -6,5 +6,5 @@ mod glibc_entry;
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 fn main() -> std::process::ExitCode {
-    wasm_hook::cli::main().into()
+    wasm_hook::cli::main().code().into()
 }

@@ -19,22 +19,23 @@ pub fn newest_first(home: &Home, needle: &str, mut visit: impl FnMut(Entry, &str
     for path in files(home).iter().rev() {
         let bytes = fs::read(path).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
-        if !text
-            .lines()
-            .rev()
-            .filter(|line| line.contains(needle))
-            .filter_map(parse)
-            .all(|(entry, json)| visit(entry, json))
-        {
-            return;
+        let lines = text.lines().rev().filter(|line| line.contains(needle));
+        for (entry, json) in lines.filter_map(parse) {
+            let goes_on = visit(entry, json);
+            if !goes_on {
+                return;
+            }
         }
     }
 }
 
+/// The newest entry that is wanted, and its JSON.
 pub fn find(home: &Home, needle: &str, wanted: impl Fn(&Entry) -> bool) -> Option<(Entry, String)> {
     let mut found = None;
     newest_first(home, needle, |entry, json| {
-        found = wanted(&entry).then(|| (entry, json.to_owned()));
+        if wanted(&entry) {
+            found = Some((entry, json.to_owned()));
+        }
         found.is_none()
     });
     found

@@ -1,8 +1,6 @@
 //! `wasm-hook approve`
 
-use std::io::{
-    IsTerminal, {self},
-};
+use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result, ensure};
 
@@ -30,10 +28,8 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     let mut ticket = ticket.context(
         "no call is waiting with that code; it may have expired\nhint: have the agent try again",
     )?;
-    let (agent, dir) = (
-        text::one_line(&ticket.agent, 80),
-        text::one_line(&ticket.dir, 4096),
-    );
+    let agent = text::one_line(&ticket.agent, 80);
+    let dir = text::one_line(&ticket.dir, 4096);
     out!("{}", bold(messages::agent_wants(agent, dir)));
     out!(
         "\n{}\n\n{}\n",

@@ -1,24 +1,14 @@
 //! `wasm-hook bench`
 
-use std::{
-    env,
-    io::Write,
-    path::PathBuf,
-    process::{Command, Stdio},
-    time::{Duration, Instant},
-};
+use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use super::terminal::{milliseconds, out};
 use crate::{
-    agents::{
-        Agent, Sample, {self},
-    },
+    agents::{self, Agent},
     home::Home,
-    pipeline::Judge,
-    rules::{CachedRules, Selection},
-    runtime::{CallContext, Mode, Runtime},
+    manage::bench::{Bench, Timing},
     text,
 };
 
@@ -39,85 +29,27 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
-    let (agent, sample, cwd) = (
-        args.platform.unwrap_or(agents::DEFAULT),
-        Sample::command(&args.command),
-        env::current_dir()?,
-    );
-    let call = sample.call(agent, &cwd)?;
-    let (rule_set, runtime) = (
-        CachedRules::load(
-            home,
-            Selection::new(&args.rules, call.event.project.as_deref(), None),
-        )?
-        .rule_set,
-        Runtime::resident(home),
-    );
-    let judge = Judge {
-        rule_set: &rule_set,
-        runtime: &runtime,
-        allow_on_error: false,
-    };
-    let judge = |call| {
-        judge.judge(
-            &call,
-            CallContext::new(home, Mode::Trial, Instant::now() + Duration::from_secs(600)),
-        )
-    };
-    let first = judge(call.clone());
-    first
-        .runs
-        .iter()
-        .find_map(|run| {
-            Some(anyhow!(
-                "rule `{}` failed: {}",
-                run.rule.name,
-                run.failure.as_ref()?.message
-            ))
-        })
-        .map_or(Ok(()), Err)?;
+    let agent = args.platform.unwrap_or(agents::DEFAULT);
+    let bench = Bench::new(home, agent, &args.command, &args.rules)?;
+    let first = bench.warm_up()?;
     out!(
         "`{}`: {}, with {} of {} rules woken",
         text::one_line(&args.command, 200),
         first.verdict.name(),
         first.runs.len(),
-        rule_set.rules.len()
+        bench.rule_set.rules.len()
     );
 
-    report("whole process", args.iterations, || {
-        let mut hook = Command::new(env::current_exe()?);
-        hook.args(["--dry-run", "--platform", agent.name])
-            .args(&args.rules);
-        let mut hook = hook
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
-        hook.stdin
-            .take()
-            .map(|mut stdin| stdin.write_all(call.event.raw.as_bytes()))
-            .transpose()?;
-        Ok(hook.wait().map(drop)?)
-    })?;
-    report("resident", args.iterations, || {
-        sample.call(agent, &cwd).map(&judge).map(drop)
-    })
+    let calls = args.iterations;
+    print("whole process", &bench.time_process(calls)?, calls);
+    print("resident", &bench.time_resident(calls)?, calls);
+    Ok(())
 }
 
-fn report(label: &str, iterations: u32, mut once: impl FnMut() -> Result<()>) -> Result<()> {
-    let mut timed = |_| {
-        let started = Instant::now();
-        once().map(|()| started.elapsed())
-    };
-    let mut times = (0..iterations)
-        .map(&mut timed)
-        .collect::<Result<Vec<_>>>()?;
-    times.sort();
-    let at = |percent: usize| milliseconds(times[(times.len() - 1) * percent / 100]);
+fn print(label: &str, timing: &Timing, calls: u32) {
     out!(
-        "{label:14} median {}, 95th percentile {}, over {iterations} calls",
-        at(50),
-        at(95)
+        "{label:14} median {}, 95th percentile {}, over {calls} calls",
+        milliseconds(timing.median),
+        milliseconds(timing.percentile_95)
     );
-    Ok(())
 }

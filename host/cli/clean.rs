@@ -1,14 +1,9 @@
 //! `wasm-hook clean`
 
-use std::fs;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::terminal::out;
-use crate::{audit, home::Home, runtime::cache, system::disk, text};
-
-/// Compiled rules that have not been loaded for this long are probably no longer anyone's.
-const UNUSED_DAYS: u64 = 30;
+use crate::{audit, home::Home, manage::clean, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,34 +16,21 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
-    let is_unused = |path: &std::path::Path| {
-        let age = fs::metadata(path)
-            .and_then(|metadata| metadata.accessed())
-            .ok()
-            .and_then(|time| time.elapsed().ok());
-        age.is_some_and(|age| age.as_secs() > UNUSED_DAYS * 86_400)
-    };
-    let stale = disk::children(&cache::folder(home))
-        .into_iter()
-        .filter(|path| cache::is_stale(path) || is_unused(path));
-    let mut files = audit::surplus(home, args.max_files);
-    files.extend(stale);
-    files.extend(disk::children(&home.approvals()));
-    let mut bytes = 0;
-    for path in &files {
-        bytes += fs::metadata(path).map_or(0, |metadata| metadata.len());
+    let files = clean::leftovers(home, args.max_files);
+    for file in &files {
         if !args.dry_run {
-            fs::remove_file(path).with_context(|| format!("cannot remove `{}`", path.display()))?;
+            file.remove()?;
         }
-        out!("{}", text::printable(&path.to_string_lossy()));
+        out!("{}", text::printable(&file.path.to_string_lossy()));
     }
+    let done = if args.dry_run {
+        "Would remove"
+    } else {
+        "Removed"
+    };
+    let bytes: u64 = files.iter().map(|file| file.bytes).sum();
     out!(
-        "{} {} file(s), {:.1} MB.",
-        if args.dry_run {
-            "Would remove"
-        } else {
-            "Removed"
-        },
+        "{done} {} file(s), {:.1} MB.",
         files.len(),
         bytes as f64 / 1e6
     );

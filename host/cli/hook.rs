@@ -2,24 +2,19 @@
 
 use std::{
     ffi::OsString,
-    io::{
-        BufRead, Read, Write, {self},
-    },
-    panic::{
-        AssertUnwindSafe, {self},
-    },
+    io::{self, BufRead, Read, Write},
+    panic::{self, AssertUnwindSafe},
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use serde_json::json;
 
+use super::ExitStatus;
 use crate::{
-    agents::{
-        Agent, Call, Hint, MAX_PAYLOAD, registration, {self},
-    },
+    agents::{self, Agent, Call, Hint, MAX_PAYLOAD, registration},
     approval,
     event::Phase,
     home::{Home, variables},
@@ -29,9 +24,7 @@ use crate::{
     system::{
         deadline, os,
         reply::Reply,
-        watchdog::{
-            FallbackReplies, {self},
-        },
+        watchdog::{self, FallbackReplies},
     },
     text::units::Time,
 };
@@ -100,7 +93,8 @@ impl Behaviour {
 impl Args {
     /// Reads the flags that `install` writes, and paths, without the cost of building the whole parser.
     pub fn of_registered_line(words: &[OsString]) -> Option<Self> {
-        let (mut args, mut words) = (Self::default(), words.iter());
+        let mut args = Self::default();
+        let mut words = words.iter();
         while let Some(word) = words.next() {
             match word.to_str()? {
                 path if !path.starts_with('-') && path.contains(['/', '.', ':']) => {
@@ -120,9 +114,10 @@ impl Args {
             .flat_map(|word| word.split('='))
             .collect();
         let mut args = Self::default();
-        words
-            .windows(2)
-            .for_each(|pair| _ = args.set(pair[0], pair[1]));
+        for pair in words.windows(2) {
+            // What is not understood is passed over.
+            let _ = args.set(pair[0], pair[1]);
+        }
         args
     }
 
@@ -163,8 +158,8 @@ pub fn input_is_empty() -> bool {
     deadline::run_until(Instant::now() + Duration::from_secs(3), 256 << 10, peek).unwrap_or(true)
 }
 
-/// Returns the exit code. `flaw` is what is wrong with the command line.
-pub fn run(args: Args, flaw: Option<String>, started: Instant) -> u8 {
+/// Answers the payload on standard input. `flaw` is what is wrong with the command line.
+pub fn run(args: Args, flaw: Option<clap::Error>, started: Instant) -> ExitStatus {
     // An agent would show a panic's own message, or take it for a reason.
     panic::set_hook(Box::new(|_| {}));
     let hint = Hint {
@@ -176,26 +171,73 @@ pub fn run(args: Args, flaw: Option<String>, started: Instant) -> u8 {
     args.arm(&call, &[], started, STALLED);
     let judge = AssertUnwindSafe(|| judge(&args, flaw, &hint, &mut call, started));
     let result = os::with_signal_stack(|| panic::catch_unwind(judge));
-    result
-        .unwrap_or_else(|_| Err(anyhow!(CRASHED)))
-        .unwrap_or_else(|error| {
-            let response = Response::of_failure(&call, &[], &format!("{error:#}"));
-            let code = deliver(&response.reply);
-            Home::find().ok().filter(|_| !args.dry_run).inspect(|home| {
-                response.record_failure(home, &call, started, args.behaviour.debug)
-            });
-            code
-        })
+    let error = match result {
+        Ok(Ok(status)) => return status,
+        Ok(Err(error)) => error,
+        Err(_) => anyhow!(CRASHED),
+    };
+    let response = Response::of_failure(&call, &[], &format!("{error:#}"));
+    let status = deliver(&response.reply);
+    if !args.dry_run
+        && let Ok(home) = Home::find()
+    {
+        response.record_failure(&home, &call, started, args.behaviour.debug);
+    }
+    status
 }
 
 /// Keeps `call` as close to the truth as is known, for the reply to a failure.
 fn judge(
     args: &Args,
-    flaw: Option<String>,
+    flaw: Option<clap::Error>,
     hint: &Hint,
     call: &mut Call,
     started: Instant,
-) -> Result<u8> {
+) -> Result<ExitStatus> {
+    // Even a wrong command line is answered in the dialect of the payload.
+    let received = receive(hint, call);
+    if let Some(flaw) = flaw {
+        return Err(wrong_command_line(&flaw));
+    }
+    received?;
+    let deadline = args.arm(call, &[], started, SLOW);
+
+    let home = Home::find()?;
+    let project = call.event.project.as_deref();
+    let named = [args.rules.as_slice(), &args.more_rules].concat();
+    let cached = CachedRules::load(&home, Selection::new(&named, project, project))?;
+    if matches!(call.event.phase(), Phase::Output | Phase::Prompt) {
+        // Here, whether a failure blocks depends on the rules.
+        let rules = cached.rule_set.rules.iter();
+        let woken: Vec<_> = rules.filter(|rule| rule.wakes(&call.event)).collect();
+        args.arm(call, &woken, started, SLOW);
+    }
+
+    let runtime = Runtime::new(&home);
+    let options = Options {
+        dry_run: args.dry_run,
+        ..args.behaviour.options()
+    };
+    let hook = Hook {
+        home: &home,
+        runtime: &runtime,
+        options: &options,
+        started,
+        deadline,
+    };
+    let response = hook.respond(call, &cached.rule_set);
+    let status = deliver(&response.reply);
+    // The reply has gone out, and must not be followed by another.
+    let _ = panic::catch_unwind(AssertUnwindSafe(|| {
+        hook.follow_up(call, &cached, &response)
+    }));
+    // Freeing these takes time that a process about to exit need not spend.
+    std::mem::forget((runtime, cached, response));
+    Ok(status)
+}
+
+/// Reads the payload into `call`. If that fails, `call` is the best guess at who sent it.
+fn receive(hint: &Hint, call: &mut Call) -> Result<()> {
     let mut payload = Vec::with_capacity(8 << 10);
     let read = io::stdin()
         .lock()
@@ -208,84 +250,50 @@ fn judge(
             &mut io::sink(),
         );
     }
-    let unreadable;
-    (*call, unreadable) = Call::decode(payload, hint)
-        .map_or_else(|(guess, error)| (guess, Some(error)), |call| (call, None));
-    if let Some(flaw) = flaw {
-        let flaw = flaw
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .trim_start_matches("error: ");
-        bail!(
-            "its command line is wrong: {flaw}\nhint: correct the hook in the agent's settings; `wasm-hook --help` lists the flags"
-        );
+    match Call::decode(payload, hint) {
+        Ok(decoded) => *call = decoded,
+        Err((guess, error)) => {
+            *call = guess;
+            // A failed read is the cause of whatever is wrong with the payload.
+            read?;
+            return Err(error);
+        }
     }
     read?;
-    unreadable.map_or(Ok(()), Err)?;
-    let deadline = args.arm(call, &[], started, SLOW);
-
-    let (home, project) = (Home::find()?, call.event.project.as_deref());
-    let cached = CachedRules::load(
-        &home,
-        Selection::new(
-            &[args.rules.as_slice(), &args.more_rules].concat(),
-            project,
-            project,
-        ),
-    )?;
-    if matches!(call.event.phase(), Phase::Output | Phase::Prompt) {
-        // Here, whether a failure blocks depends on the rules.
-        args.arm(
-            call,
-            &cached
-                .rule_set
-                .rules
-                .iter()
-                .filter(|rule| rule.wakes(&call.event))
-                .collect::<Vec<_>>(),
-            started,
-            SLOW,
-        );
-    }
-    let (runtime, options) = (
-        Runtime::new(&home),
-        Options {
-            dry_run: args.dry_run,
-            ..args.behaviour.options()
-        },
-    );
-    let hook = Hook {
-        home: &home,
-        runtime: &runtime,
-        options: &options,
-        started,
-        deadline,
-    };
-    let response = hook.respond(call, &cached.rule_set);
-    let code = deliver(&response.reply);
-    // The reply has gone out, and must not be followed by another.
-    let _ = panic::catch_unwind(AssertUnwindSafe(|| {
-        hook.follow_up(call, &cached, &response)
-    }));
-    // Freeing these takes time that a process about to exit need not spend.
-    std::mem::forget((runtime, cached, response));
-    Ok(code)
+    Ok(())
 }
 
-/// A reply that did not get through in full is a failure, which exit code 2 turns into a deny.
-fn deliver(reply: &Reply) -> u8 {
-    watchdog::fall_silent(2);
-    let delivered = reply.stdout.is_empty()
-        || io::stdout()
-            .write_all(reply.stdout.as_bytes())
-            .and_then(|()| io::stdout().flush())
-            .is_ok();
+fn wrong_command_line(error: &clap::Error) -> anyhow::Error {
+    let message = error.to_string();
+    let first_line = message.lines().next().unwrap_or_default();
+    let flaw = first_line.trim_start_matches("error: ");
+    anyhow!(
+        "its command line is wrong: {flaw}\n\
+         hint: correct the hook in the agent's settings; `wasm-hook --help` lists the flags"
+    )
+}
+
+/// A reply that did not get through in full is a failure, which the exit code turns into a deny.
+fn deliver(reply: &Reply) -> ExitStatus {
+    watchdog::fall_silent(ExitStatus::Undelivered.code());
+    let written = write_stdout(&reply.stdout);
     let _ = io::stderr().write_all(reply.stderr.as_bytes());
-    if !delivered && reply.code == 0 {
+    if written.is_err() && reply.code == 0 {
         let _ = io::stderr().write_all(b"wasm-hook: its reply could not be written\n");
     }
-    let code = if delivered { reply.code } else { 2 };
-    watchdog::fall_silent(code);
-    code
+    let status = match written {
+        Ok(()) => ExitStatus::Replied(reply.code),
+        Err(_) => ExitStatus::Undelivered,
+    };
+    watchdog::fall_silent(status.code());
+    status
+}
+
+fn write_stdout(text: &str) -> io::Result<()> {
+    if text.is_empty() {
+        return Ok(());
+    }
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(text.as_bytes())?;
+    stdout.flush()
 }

@@ -1,21 +1,15 @@
 //! `wasm-hook install` and `uninstall`
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
-use super::terminal::{bold, indented, out, status};
+use super::{
+    ExitStatus,
+    terminal::{bold, indented, out, status},
+};
 use crate::{
-    agents::{
-        Agent, {self},
-    },
+    agents::{self, Agent},
     home::Home,
-    manage::{
-        Change, InstallOptions, Scope, Target,
-        timeout::Flaw,
-        {self},
-    },
-    rules::Trust,
-    runtime::Runtime,
-    serve::http::Endpoint,
+    manage::install::{self, Change, Scope, Target, timeout::Flaw},
     text,
 };
 
@@ -55,203 +49,136 @@ enum Transport {
 
 impl Args {
     fn scope(&self) -> Result<Scope> {
-        let root = super::current_project()?;
-        ensure!(
-            !self.project || Some(&root) != crate::home::user_dir().as_ref(),
-            "this is your home directory, not a project\nhint: leave out `--project`"
-        );
-        Ok(if self.project {
-            Scope::Project(root)
+        if self.project {
+            install::project_scope()
         } else if self.plugin {
-            Scope::Plugin
+            Ok(Scope::Plugin)
         } else {
-            Scope::User
-        })
-    }
-
-    fn targets(&self, is_wanted: fn(&Agent) -> bool) -> Result<Vec<Target>> {
-        let scope = self.scope()?;
-        if self.platform.is_empty() {
-            let is_needed = |registrant: &Agent| {
-                agents::ALL
-                    .into_iter()
-                    .any(|agent| agent.registrant().name == registrant.name && is_wanted(agent))
-            };
-            return Ok(agents::ALL
-                .into_iter()
-                .rev()
-                .filter(|agent| is_needed(agent))
-                .filter_map(|agent| Target::new(agent, scope.clone()))
-                .collect());
-        }
-        let target = |agent: &&'static Agent| {
-            Target::new(agent.registrant(), scope.clone())
-                .with_context(|| format!("{} cannot be registered that way", agent.title))
-        };
-        self.platform.iter().map(target).collect()
-    }
-
-    /// Clears up after an earlier run that was killed.
-    fn remove_drafts(&self, home: &Home, targets: &[Target]) {
-        if self.dry_run {
-            return;
-        }
-        manage::remove_own_drafts(home);
-        for target in targets {
-            target.remove_drafts();
+            Ok(Scope::User)
         }
     }
 
-    /// Makes or shows the changes for one agent. A failure is reported, and does not keep the others from their turn.
+    /// Makes or shows the changes for one agent.
     fn carry_out(
         &self,
         home: &Home,
         target: &Target,
-        changes: Result<Vec<Change>>,
+        changes: Vec<Change>,
         done: &str,
-    ) -> bool {
+    ) -> Result<()> {
         let title = bold(target.agent.title);
-        let apply = || -> Result<()> {
-            let changes: Vec<Change> = changes?
-                .into_iter()
-                .filter(|change| change.before != change.after)
-                .collect();
-            if changes.is_empty() {
-                out!("{title}: nothing to change in `{}`", target.path.display());
+        if changes.is_empty() {
+            out!("{title}: nothing to change in `{}`", target.path.display());
+        }
+        for change in changes {
+            if self.dry_run {
+                out!("{title}:\n{}", text::printable(&change.diff()));
+                continue;
             }
-            for change in changes {
-                let path = change.path.clone();
-                if self.dry_run {
-                    out!("{title}:\n{}", text::printable(&change.diff()));
-                } else {
-                    let backup = change
-                        .apply(home)?
-                        .map(|copy| format!(" (the old file is saved as `{}`)", copy.display()));
-                    out!(
-                        "{title}: {done} `{}`{}",
-                        path.display(),
-                        backup.unwrap_or_default()
-                    );
-                }
+            let line = format!("{title}: {done} `{}`", change.path.display());
+            match change.apply(home)? {
+                Some(backup) => out!("{line} (the old file is saved as `{}`)", backup.display()),
+                None => out!("{line}"),
             }
-            Ok(())
-        };
-        apply()
-            .inspect_err(|error| {
-                eprintln!(
-                    "error: {}: {}",
-                    target.agent.title,
-                    text::printable(&format!("{error:#}"))
-                )
-            })
-            .is_ok()
+        }
+        Ok(())
     }
 }
 
-pub fn install(home: &Home, args: &InstallArgs) -> Result<bool> {
-    let (common, targets) = (&args.common, args.common.targets(manage::is_present)?);
-    ensure!(
-        !targets.is_empty(),
-        "no coding agent was found\nhint: name yours, as in `wasm-hook install --platform claude_code`"
-    );
-    for event in &args.event {
-        ensure!(
-            targets
-                .iter()
-                .any(|target| target.agent.spec(event).is_some()),
-            "none of these agents has an event `{event}`"
-        );
+pub fn install(home: &Home, args: &InstallArgs) -> Result<ExitStatus> {
+    let common = &args.common;
+    let over_http = args.via == Transport::Http;
+    let targets = install::targets_to_install(&common.platform, &common.scope()?, &args.event)?;
+    let options = install::options(home, &args.event, over_http, common.dry_run)?;
+    let mut rules_are_sound = true;
+    if !common.dry_run {
+        // The rules are ready before any agent can call on them.
+        for (rule, error) in install::precompile(home)? {
+            rules_are_sound = false;
+            print_broken_rule(&rule.name, &error);
+        }
+        install::remove_drafts(home, &targets);
     }
-    let endpoint = (args.via == Transport::Http)
-        .then(|| Endpoint::load(home, None))
-        .transpose()?;
-    endpoint
-        .iter()
-        .filter(|_| !common.dry_run)
-        .try_for_each(|endpoint| endpoint.save(home))?;
-    let options = InstallOptions {
-        events: args.event.clone(),
-        http: endpoint.map(|endpoint| (endpoint.url(), endpoint.token)),
-    };
-    // The rules are ready before any agent can call on them.
-    let rules_are_sound = common.dry_run || precompile(home)?;
-    common.remove_drafts(home, &targets);
     let mut succeeded = true;
     for target in &targets {
-        let flaws = target.timeout_flaws();
-        succeeded &= common.carry_out(home, target, target.install(&options), "registered in");
-        for flaw in flaws {
-            if let Flaw::AboveLimit { timeout, limit } = flaw {
-                out!(
-                    "  your timeout of {timeout} is not kept, since it skips a hook whose timeout is above {limit}"
-                );
-            }
+        let old_flaws = target.timeout_flaws();
+        let result = target
+            .install(&options)
+            .and_then(|changes| common.carry_out(home, target, changes, "registered in"));
+        if let Err(error) = result {
+            succeeded = false;
+            print_failure(target, &error);
         }
-        let posts = options
-            .http
-            .as_ref()
-            .map(|_| target.registration.http_entry.is_some());
-        if posts == Some(false) {
-            out!("  it cannot fail closed over HTTP, so it runs the command");
-        }
-        let serving =
-            "keep `wasm-hook serve` running; while it is down, every tool call is blocked";
-        let steps = target
-            .registration
-            .left_to_user
-            .into_iter()
-            .chain((posts == Some(true)).then_some(serving));
-        steps.for_each(|step| out!("  left for you: {step}"));
+        print_remarks(target, &old_flaws, over_http);
     }
     if succeeded && !common.dry_run {
         out!(
             "\nRestart any agent that is running. `wasm-hook doctor` proves that the guard is live."
         );
     }
-    Ok(succeeded && rules_are_sound)
+    Ok(ExitStatus::success_if(succeeded && rules_are_sound))
 }
 
-fn precompile(home: &Home) -> Result<bool> {
-    let (rule_set, runtime) = (super::every_rule(home, &[])?, Runtime::new(home));
-    let rules = rule_set.rules.iter().filter(|rule| rule.enabled);
-    let broken: Vec<_> = rules
-        .filter_map(|rule| Some((rule, runtime.prepare(rule).err()?)))
-        .filter(|(rule, _)| rule.trust != Trust::Repository)
-        .collect();
-    for (rule, error) in &broken {
-        out!(
-            "{} rule `{}` will block the calls that wake it:\n{}",
-            status("error", 0),
-            text::one_line(&rule.name, 80),
-            indented(&format!("{error:#}"), 2)
-        );
+pub fn uninstall(home: &Home, args: &Args) -> Result<ExitStatus> {
+    let mut targets = install::targets_to_uninstall(&args.platform, &args.scope()?)?;
+    if !args.dry_run {
+        install::remove_drafts(home, &targets);
     }
-    Ok(broken.is_empty())
-}
-
-pub fn uninstall(home: &Home, args: &Args) -> Result<bool> {
-    let mut targets = args.targets(|_| true)?;
-    let plugins: Vec<_> = targets
-        .iter()
-        .filter(|target| target.scope == Scope::User)
-        .filter_map(|target| Target::new(target.agent, Scope::Plugin))
-        .collect();
-    targets.extend(plugins);
-    args.remove_drafts(home, &targets);
-    targets.retain(|target| !target.handlers().is_ok_and(|handlers| handlers.is_empty()));
+    targets.retain(|target| !target.is_unregistered());
     if targets.is_empty() {
+        let scope = if args.project {
+            "in this project"
+        } else {
+            "for this user"
+        };
+        out!("wasm-hook is not registered {scope}.");
+    }
+    let mut succeeded = true;
+    for target in &targets {
+        let result = target
+            .uninstall(home)
+            .and_then(|changes| args.carry_out(home, target, changes, "removed from"));
+        if let Err(error) = result {
+            succeeded = false;
+            print_failure(target, &error);
+        }
+    }
+    Ok(ExitStatus::success_if(succeeded))
+}
+
+/// One agent's failure does not keep the others from their turn.
+fn print_failure(target: &Target, error: &anyhow::Error) {
+    let cause = text::printable(&format!("{error:#}"));
+    eprintln!("error: {}: {cause}", target.agent.title);
+}
+
+fn print_broken_rule(name: &str, error: &anyhow::Error) {
+    out!(
+        "{} rule `{}` will block the calls that wake it:\n{}",
+        status("error", 0),
+        text::one_line(name, 80),
+        indented(&format!("{error:#}"), 2)
+    );
+}
+
+fn print_remarks(target: &Target, old_flaws: &[Flaw], over_http: bool) {
+    for flaw in old_flaws {
+        if let Flaw::AboveLimit { timeout, limit } = flaw {
+            out!(
+                "  your timeout of {timeout} is not kept, since it skips a hook whose timeout is above {limit}"
+            );
+        }
+    }
+    let can_post = target.registration.http_entry.is_some();
+    if over_http && !can_post {
+        out!("  it cannot fail closed over HTTP, so it runs the command");
+    }
+    if let Some(step) = target.registration.left_to_user {
+        out!("  left for you: {step}");
+    }
+    if over_http && can_post {
         out!(
-            "wasm-hook is not registered {}.",
-            if args.project {
-                "in this project"
-            } else {
-                "for this user"
-            }
+            "  left for you: keep `wasm-hook serve` running; while it is down, every tool call is blocked"
         );
     }
-    Ok(targets
-        .iter()
-        .filter(|target| !args.carry_out(home, target, target.uninstall(home), "removed from"))
-        .count()
-        == 0)
 }

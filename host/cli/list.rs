@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::terminal::{bold, indented, out};
 use crate::{
     home::Home,
+    manage,
     rules::{Origin, Rule, Trust, manifest::Limits},
     text,
 };
@@ -23,35 +24,43 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
-    let rule_set = super::every_rule(home, &args.rules)?;
+    let rule_set = manage::every_rule(home, &args.rules)?;
     if args.json {
         for rule in &rule_set.rules {
-            let (manifest, error) = (&rule.manifest, rule.code.as_ref().err());
-            let path = rule.path.as_ref().map(|path| path.to_string_lossy());
-            out!(
-                "{}",
-                json!({"name": rule.name, "origin": rule.origin, "trust": rule.trust, "enabled": rule.enabled, "path": path, "when": manifest.when, "grant": manifest.grant, "limits": manifest.limits, "error": error})
-            );
+            out!("{}", as_json(rule));
         }
         return Ok(());
     }
     let (on, off): (Vec<_>, Vec<_>) = rule_set.rules.iter().partition(|rule| rule.enabled);
-    on.iter().for_each(|rule| out!("{}\n", describe(rule)));
+    for rule in on {
+        out!("{}\n", describe(rule));
+    }
     if !off.is_empty() {
         out!("{}", bold("Switched off (`wasm-hook enable NAME`):"));
-        off.iter().for_each(|rule| {
-            out!(
-                "  {:24} {}",
-                text::one_line(&rule.name, 80),
-                text::one_line(&rule.manifest.description, 200)
-            )
-        });
     }
-    rule_set
-        .warnings
-        .iter()
-        .for_each(|warning| out!("\nwarning: {}", text::printable(warning)));
+    for rule in off {
+        let name = text::one_line(&rule.name, 80);
+        let description = text::one_line(&rule.manifest.description, 200);
+        out!("  {name:24} {description}");
+    }
+    for warning in &rule_set.warnings {
+        out!("\nwarning: {}", text::printable(warning));
+    }
     Ok(())
+}
+
+fn as_json(rule: &Rule) -> Value {
+    json!({
+        "name": rule.name,
+        "origin": rule.origin,
+        "trust": rule.trust,
+        "enabled": rule.enabled,
+        "path": rule.path.as_ref().map(|path| path.to_string_lossy()),
+        "when": rule.manifest.when,
+        "grant": rule.manifest.grant,
+        "limits": rule.manifest.limits,
+        "error": rule.code.as_ref().err(),
+    })
 }
 
 fn describe(rule: &Rule) -> String {
@@ -68,43 +77,41 @@ fn describe(rule: &Rule) -> String {
         Trust::Unpinned => "not trusted, so it has no grants",
         Trust::Repository => "not trusted, so it can only deny or ask before a tool",
     };
-    let broken = rule
-        .code
-        .as_ref()
-        .err()
-        .map(|why| format!("\n{}", indented(&format!("broken: {why}"), 2)));
-    format!(
-        "{} ({origin}; {trust})\n{}{}",
-        bold(text::one_line(&rule.name, 80)),
-        particulars(rule),
-        broken.unwrap_or_default()
-    )
+    let name = bold(text::one_line(&rule.name, 80));
+    let mut lines = vec![format!("{name} ({origin}; {trust})"), particulars(rule)];
+    if let Err(cause) = &rule.code {
+        lines.push(indented(&format!("broken: {cause}"), 2));
+    }
+    lines.join("\n")
 }
 
 /// Where a rule is, when it wakes and what it asks for, in plain words.
 pub fn particulars(rule: &Rule) -> String {
     let manifest = &rule.manifest;
+    let mut lines = Vec::new();
+    let description = text::one_line(&manifest.description, 200);
+    if !description.is_empty() {
+        lines.push(format!("about:  {description}"));
+    }
+    if let Some(path) = &rule.path {
+        let path = text::one_line(&path.to_string_lossy(), 4096);
+        lines.push(format!("file:   {path}"));
+    }
+    let when = text::one_line(&manifest.when.to_string(), 600);
+    if manifest.background {
+        lines.push(format!("wakes:  {when}, in the background"));
+    } else {
+        lines.push(format!("wakes:  {when}"));
+    }
     let grants = manifest.grant.describe();
-    let lines = (Some(text::one_line(&manifest.description, 200))
-        .filter(|description| !description.is_empty())
-        .map(|description| format!("about:  {description}"))
-        .into_iter())
-    .chain(
-        rule.path
-            .as_ref()
-            .map(|path| format!("file:   {}", text::one_line(&path.to_string_lossy(), 4096))),
-    )
-    .chain([format!(
-        "wakes:  {}{}",
-        text::one_line(&manifest.when.to_string(), 600),
-        if manifest.background {
-            ", in the background"
-        } else {
-            ""
-        }
-    )])
-    .chain(grants.is_empty().then(|| "grants: none".to_owned()))
-    .chain(grants.iter().map(|grant| format!("may:    {grant}")))
-    .chain((manifest.limits != Limits::default()).then(|| format!("limits: {}", manifest.limits)));
-    indented(&lines.collect::<Vec<_>>().join("\n"), 2)
+    if grants.is_empty() {
+        lines.push("grants: none".to_owned());
+    }
+    for grant in grants {
+        lines.push(format!("may:    {grant}"));
+    }
+    if manifest.limits != Limits::default() {
+        lines.push(format!("limits: {}", manifest.limits));
+    }
+    indented(&lines.join("\n"), 2)
 }

@@ -1,11 +1,21 @@
-//! The command line: which command was meant, and what its result is as an exit code.
+//! The command line: arguments and printing, and nothing else.
+//!
+//! Each command has a module with its `Args` and a `run` that calls `manage`, `pipeline` or `serve`, and prints what
+//! comes back. With no command, the program is the `hook`. Every run ends in an [`ExitStatus`].
+//!
+//! Say that the user runs `wasm-hook doctor -p codex`. `doctor::run` has `manage::doctor` examine Codex, prints each
+//! finding, and returns `Failure` if any is a fault. An agent's own line, `wasm-hook --platform codex …`, is known
+//! before the parser is built, since building it would be a good part of the call's time.
 
+mod add;
 mod approve;
 mod bench;
 mod build;
 mod check;
 mod clean;
 mod doctor;
+mod except;
+mod exit;
 mod hook;
 mod install;
 mod list;
@@ -13,7 +23,6 @@ mod log;
 mod new;
 mod replay;
 mod resident;
-mod share;
 mod switch;
 mod terminal;
 mod test;
@@ -23,22 +32,19 @@ mod update;
 use std::{
     env,
     ffi::OsString,
-    io::{
-        IsTerminal, {self},
-    },
+    io::{self, IsTerminal},
     path::PathBuf,
     time::Instant,
 };
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser, Subcommand};
 
+pub use self::exit::ExitStatus;
 use self::terminal::out;
 use crate::{
-    event::project,
     home::{Home, variables},
     pipeline::background,
-    rules::{CachedRules, RuleSet, Selection},
     runtime::cache,
     text,
     text::language::Language,
@@ -81,7 +87,7 @@ enum Command {
     /// Let one call through that is waiting for approval
     Approve(approve::Args),
     /// Write the narrowest exception for a logged block
-    Except(log::except::Args),
+    Except(except::Args),
     /// Switch rules on
     Enable(switch::Args),
     /// Switch rules off
@@ -89,9 +95,9 @@ enum Command {
     /// Review what rules ask for, and pin them by hash
     Trust(trust::Args),
     /// Review and install a rule from a path or an HTTPS URL
-    Add(share::AddArgs),
+    Add(add::AddArgs),
     /// Uninstall a rule
-    Remove(share::RemoveArgs),
+    Remove(add::RemoveArgs),
     /// Write a working rule, with its manifest and cases
     New(new::Args),
     /// Build the rule in a folder, and check that it fits the world
@@ -137,73 +143,92 @@ pub fn definition() -> clap::Command {
     Cli::command()
 }
 
-/// Runs the program, and returns its exit code.
-pub fn main() -> u8 {
+/// Runs the program.
+pub fn main() -> ExitStatus {
     let started = Instant::now();
     let words: Vec<OsString> = env::args_os().collect();
     let after_name = words.get(1..).unwrap_or_default();
-    let has_payload = || !io::stdin().is_terminal();
     if let Some(word) = unknown_command(after_name)
         && (!has_payload() || hook::input_is_empty())
     {
-        let commands = definition();
-        let names = commands
-            .get_subcommands()
-            .filter(|command| !command.is_hide_set())
-            .map(|command| command.get_name());
-        let hint = match text::nearest(word, names) {
-            Some(name) => format!("did you mean `{name}`?"),
-            None => "`wasm-hook --help` lists the commands".to_owned(),
-        };
-        eprintln!(
-            "error: there is no command `{}`\nhint: {hint}",
-            text::one_line(word, 80)
-        );
-        return 2;
+        print_unknown_command(word);
+        return ExitStatus::Usage;
     }
-    if let Some(args) = hook::Args::of_registered_line(after_name).filter(|_| has_payload()) {
+    if let Some(args) = hook::Args::of_registered_line(after_name)
+        && has_payload()
+    {
         choose_language(None);
         return hook::run(args, None, started);
     }
     let cli = match Cli::try_parse_from(&words) {
         Ok(cli) => cli,
-        Err(error) => {
-            let is_command = after_name
-                .first()
-                .is_some_and(|word| definition().find_subcommand(word).is_some());
-            if error.use_stderr() && !is_command && has_payload() {
-                choose_language(None);
-                return hook::run(
-                    hook::Args::salvage(after_name),
-                    Some(error.to_string()),
-                    started,
-                );
-            }
-            let _ = error.print();
-            return error.exit_code() as u8;
-        }
+        Err(error) => return answer_unparsed(error, after_name, started),
     };
-    choose_language(match cli.command {
+    let language = match cli.command {
         Some(Command::Tutorial { lang }) => lang,
         _ => cli.lang,
-    });
+    };
+    choose_language(language);
     let result = match cli.command {
-        None if has_payload() => return hook::run(cli.hook, None, started),
-        None if after_name.is_empty() => {
-            definition().print_help().map(|()| true).map_err(Into::into)
-        }
-        None => Err(anyhow!(
-            "the hook reads an agent's payload, not a terminal\nhint: try a rule with `wasm-hook test`"
-        )),
         Some(command) => run(command),
+        None if has_payload() => return hook::run(cli.hook, None, started),
+        None => run_hook_at_terminal(after_name),
     };
     match result {
-        Ok(succeeded) => u8::from(!succeeded),
+        Ok(status) => status,
         Err(error) => {
             eprintln!("error: {}", text::printable(&format!("{error:#}")));
-            1
+            ExitStatus::Failure
         }
     }
+}
+
+fn has_payload() -> bool {
+    !io::stdin().is_terminal()
+}
+
+/// An agent whose line is wrong still needs a reply that it understands. Anyone else gets the parser's message.
+fn answer_unparsed(error: clap::Error, words: &[OsString], started: Instant) -> ExitStatus {
+    let is_mistake = error.use_stderr();
+    let is_command = words
+        .first()
+        .is_some_and(|word| definition().find_subcommand(word).is_some());
+    if is_mistake && !is_command && has_payload() {
+        choose_language(None);
+        return hook::run(hook::Args::salvage(words), Some(error), started);
+    }
+    let _ = error.print();
+    if is_mistake {
+        ExitStatus::Usage
+    } else {
+        ExitStatus::Success
+    }
+}
+
+fn run_hook_at_terminal(words: &[OsString]) -> Result<ExitStatus> {
+    if !words.is_empty() {
+        bail!(
+            "the hook reads an agent's payload, not a terminal\nhint: try a rule with `wasm-hook test`"
+        );
+    }
+    definition().print_help()?;
+    Ok(ExitStatus::Success)
+}
+
+fn print_unknown_command(word: &str) {
+    let commands = definition();
+    let names = commands
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set())
+        .map(|command| command.get_name());
+    let hint = match text::nearest(word, names) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => "`wasm-hook --help` lists the commands".to_owned(),
+    };
+    eprintln!(
+        "error: there is no command `{}`\nhint: {hint}",
+        text::one_line(word, 80)
+    );
 }
 
 /// The flag wins over `WASM_HOOK_LANG`. With neither, the system's locale decides.
@@ -225,8 +250,7 @@ fn unknown_command(words: &[OsString]) -> Option<&str> {
     (is_bare && word != "help" && definition().find_subcommand(word).is_none()).then_some(word)
 }
 
-/// Returns whether the command found all well.
-fn run(command: Command) -> Result<bool> {
+fn run(command: Command) -> Result<ExitStatus> {
     let home = Home::find;
     match command {
         Command::Install(args) => return install::install(&home()?, &args),
@@ -237,12 +261,12 @@ fn run(command: Command) -> Result<bool> {
         Command::List(args) => list::run(&home()?, &args)?,
         Command::Log(args) => log::run(&home()?, &args)?,
         Command::Approve(args) => approve::run(&home()?, &args)?,
-        Command::Except(args) => log::except::run(&home()?, &args)?,
+        Command::Except(args) => except::run(&home()?, &args)?,
         Command::Enable(args) => switch::run(&home()?, &args, true)?,
         Command::Disable(args) => switch::run(&home()?, &args, false)?,
         Command::Trust(args) => trust::run(&home()?, &args)?,
-        Command::Add(args) => share::add(&home()?, &args)?,
-        Command::Remove(args) => share::remove(&home()?, &args)?,
+        Command::Add(args) => add::add(&home()?, &args)?,
+        Command::Remove(args) => add::remove(&home()?, &args)?,
         Command::New(args) => new::run(&args)?,
         Command::Build(args) => build::run(&home()?, &args)?,
         Command::Replay(args) => replay::run(home()?, args)?,
@@ -267,17 +291,5 @@ fn run(command: Command) -> Result<bool> {
         Command::Compile { file } => cache::fill(&file)?,
         Command::Background => background::run(&home()?)?,
     }
-    Ok(true)
-}
-
-/// The project that the user's terminal is in.
-fn current_project() -> Result<PathBuf> {
-    Ok(project::root(&env::current_dir()?))
-}
-
-/// The rules that a hook would find here, with those that are switched off.
-fn every_rule(home: &Home, named: &[PathBuf]) -> Result<RuleSet> {
-    let mut selection = Selection::new(named, Some(&current_project()?), None);
-    selection.complete = true;
-    Ok(CachedRules::load(home, selection)?.rule_set)
+    Ok(ExitStatus::Success)
 }

@@ -6,15 +6,11 @@ use anyhow::Result;
 
 use super::{hook::Behaviour, terminal::out};
 use crate::{
-    agents::{
-        Agent, {self},
-    },
+    agents::{self, Agent},
     home::Home,
     serve::{
         Resident,
-        http::{
-            Endpoint, {self},
-        },
+        http::{self, Endpoint},
         mcp,
     },
     text::units::Time,

@@ -2,9 +2,7 @@
 
 use std::{
     fmt::Display,
-    io::{
-        IsTerminal, Write, {self},
-    },
+    io::{self, IsTerminal, Write},
     time::Duration,
 };
 

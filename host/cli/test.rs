@@ -1,37 +1,32 @@
 //! `wasm-hook test`
 
 use std::{
+    collections::BTreeSet,
     env, fs, io,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::terminal::{
-    bold, indented, out, status, {self},
-};
+use super::terminal::{self, bold, indented, out, status};
 use crate::{
-    agents::{
-        Agent, Call, Hint, Sample, {self},
-    },
-    approval::{
-        Route, {self},
-    },
+    agents::{self, Agent, Call, Hint, Sample},
+    approval::{self, Route},
     event::Phase,
     home::Home,
+    manage::{PATIENCE, trust},
     pipeline::{
         RuleRun,
         live::{Hook, Options, Response},
     },
-    rules::{CachedRules, Rule, RuleSet, Selection, Trust, builtin, source},
+    rules::{CachedRules, Rule, RuleSet, Selection, builtin, source},
     runtime::Runtime,
     system::os,
     text,
+    verdict::Effect,
 };
-
-const PATIENCE: Duration = Duration::from_secs(600);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,50 +69,62 @@ pub struct Args {
 }
 
 impl Args {
-    /// Takes the command off the front of the words, unless the options already describe the call.
-    fn call(&mut self) -> Result<Call> {
+    /// Whether the options describe the call, so that it needs no command.
+    fn is_described(&self) -> bool {
         let is_about_tool = self.event.as_deref().is_none_or(|event| {
-            matches!(
-                Phase::of(agents::common_event_name(event).unwrap_or(event)),
-                Phase::BeforeTool | Phase::Output
-            ) && !event.contains("Model")
+            let phase = Phase::of(agents::common_event_name(event).unwrap_or(event));
+            matches!(phase, Phase::BeforeTool | Phase::Output) && !event.contains("Model")
         });
-        let is_described = self.payload.is_some()
+        self.payload.is_some()
             || self.file.is_some()
             || self.prompt.is_some()
             || self.input.is_some()
-            || !is_about_tool;
-        let is_rule = |word: &str| {
-            let path = Path::new(word);
-            let is_rule_file = source::is_rule(path) || source::is_near_script(path);
-            // `node app.js` and `./app.js` are commands.
-            let is_bare_file =
-                is_rule_file && !os::is_executable(path) && (path.exists() || !word.contains(' '));
-            word.starts_with(builtin::PREFIX) || is_bare_file || (is_described && path.exists())
-        };
-        let has_command = self.words.first().is_some_and(|first| !is_rule(first));
-        let command = has_command
-            .then(|| self.words.remove(0))
-            .filter(|command| !is_described || !command.is_empty());
-        if let Some(path) = &self.payload {
-            let bytes = if path == Path::new("-") {
-                io::read_to_string(io::stdin()).map(String::into_bytes)
-            } else {
-                fs::read(path)
-            };
-            let hint = Hint {
-                agent: self.platform,
-                event: self.event.clone(),
-                ..Hint::default()
-            };
-            return Call::decode(
-                bytes.with_context(|| format!("cannot read `{}`", path.display()))?,
-                &hint,
-            )
-            .map_err(|(_, error)| error);
+            || !is_about_tool
+    }
+
+    fn names_rule(&self, word: &str) -> bool {
+        let path = Path::new(word);
+        let is_rule_file = source::is_rule(path) || source::is_near_script(path);
+        // `node app.js` and `./app.js` are commands.
+        let is_bare_file =
+            is_rule_file && !os::is_executable(path) && (path.exists() || !word.contains(' '));
+        word.starts_with(builtin::PREFIX) || is_bare_file || (self.is_described() && path.exists())
+    }
+
+    /// Takes the command off the front of the words, which leaves the rules.
+    fn take_command(&mut self) -> Option<String> {
+        if self.names_rule(self.words.first()?) {
+            return None;
         }
-        anyhow::ensure!(
-            is_described || command.is_some(),
+        let command = self.words.remove(0);
+        if command.is_empty() && self.is_described() {
+            return None;
+        }
+        Some(command)
+    }
+
+    fn saved_call(&self, path: &Path) -> Result<Call> {
+        let bytes = if path == Path::new("-") {
+            io::read_to_string(io::stdin()).map(String::into_bytes)
+        } else {
+            fs::read(path)
+        };
+        let hint = Hint {
+            agent: self.platform,
+            event: self.event.clone(),
+            ..Hint::default()
+        };
+        let bytes = bytes.with_context(|| format!("cannot read `{}`", path.display()))?;
+        Call::decode(bytes, &hint).map_err(|(_, error)| error)
+    }
+
+    fn call(&mut self) -> Result<Call> {
+        let command = self.take_command();
+        if let Some(path) = &self.payload {
+            return self.saved_call(path);
+        }
+        ensure!(
+            self.is_described() || command.is_some(),
             "there is nothing to test\nhint: give a command before any rule, as in `wasm-hook test 'git push' rule.js`"
         );
         let sample = Sample {
@@ -144,92 +151,67 @@ pub fn run(home: &Home, mut args: Args) -> Result<()> {
     let mut selection = Selection::new(&named, call.event.project.as_deref(), None);
     let live = CachedRules::load(home, selection.clone())?.rule_set;
     selection.trusting = args.trust;
-    let (rule_set, runtime) = (
-        CachedRules::load(home, selection)?.rule_set,
-        Runtime::new(home),
-    );
-    // Compiling is not part of a rule's time. A rule that cannot be loaded fails again below.
-    rule_set
-        .rules
-        .iter()
-        .filter(|rule| rule.wakes(&call.event))
-        .for_each(|rule| drop(runtime.prepare(rule)));
-    let (started, options) = (
-        Instant::now(),
-        Options {
-            dry_run: true,
-            ..Options::default()
-        },
-    );
-    let response = Hook {
+    let rule_set = CachedRules::load(home, selection)?.rule_set;
+    let response = dry_run(home, &call, &rule_set);
+    let notes = notes(&call, &live, &response);
+    if args.json {
+        out!("{}", as_json(&call, &rule_set, &response, &notes));
+    } else {
+        print(&call, &rule_set, &response, &notes);
+    }
+    Ok(())
+}
+
+fn dry_run(home: &Home, call: &Call, rule_set: &RuleSet) -> Response {
+    let runtime = Runtime::new(home);
+    for rule in &rule_set.rules {
+        if rule.wakes(&call.event) {
+            // Compiling is not part of a rule's time. A rule that cannot be loaded fails again below.
+            let _ = runtime.prepare(rule);
+        }
+    }
+    let options = Options {
+        dry_run: true,
+        ..Options::default()
+    };
+    let started = Instant::now();
+    let hook = Hook {
         home,
         runtime: &runtime,
         options: &options,
         started,
         deadline: started + PATIENCE,
-    }
-    .respond(&call, &rule_set);
-    let notes = notes(&call, &live, &response);
-    if args.json {
-        out!("{}", as_json(&call, &rule_set, &response, &notes))
-    } else {
-        print(&call, &rule_set, &response, &notes)
-    }
-    Ok(())
-}
-
-/// What the live hook would withhold from a rule, if anything.
-pub fn withheld(rule: &Rule, effects: &[&str]) -> Option<String> {
-    let mut lost = if rule.trust.has_grants() {
-        Vec::new()
-    } else {
-        rule.manifest.grant.describe()
     };
-    lost.extend(
-        (!rule.trust.has_grants() && rule.manifest.limits.exceed_defaults())
-            .then(|| format!("use {}", rule.manifest.limits)),
-    );
-    let beyond_repository = effects
-        .iter()
-        .filter(|effect| rule.trust == Trust::Repository && !matches!(**effect, "deny" | "ask"));
-    lost.extend(beyond_repository.map(|effect| format!("use the effect `{effect}`")));
-    (!lost.is_empty()).then(|| {
-        format!(
-            "until `{}`, the live hook will not let `{}` {}",
-            rule.trust_command(),
-            rule.name,
-            lost.join("; ")
-        )
-    })
+    hook.respond(call, rule_set)
 }
 
+/// The names of the effects that a rule gave, with those that were withheld.
+fn effects_of(rule: &Rule, runs: &[RuleRun]) -> Vec<&'static str> {
+    let mut names = Vec::new();
+    for run in runs.iter().filter(|run| run.rule.name == rule.name) {
+        names.extend(run.effects.iter().map(Effect::name));
+        names.extend(&run.withheld);
+    }
+    names
+}
+
+/// How the live hook would differ from this run.
 fn notes(call: &Call, live: &RuleSet, response: &Response) -> Vec<String> {
-    let Response { judgement, .. } = response;
-    let effects_of = |rule: &Rule| -> Vec<&str> {
-        let runs = judgement
-            .runs
-            .iter()
-            .filter(|run| run.rule.name == rule.name);
-        runs.flat_map(|run| {
-            run.effects
-                .iter()
-                .map(|effect| effect.name())
-                .chain(run.withheld.iter().copied())
-        })
-        .collect()
-    };
+    let judgement = &response.judgement;
     let mut notes: Vec<String> = live
         .rules
         .iter()
-        .filter_map(|rule| withheld(rule, &effects_of(rule)))
+        .filter_map(|rule| trust::withheld(rule, &effects_of(rule, &judgement.runs)))
         .collect();
     let agent = call.agent.title;
-    match approval::route(call, &judgement.verdict, &approval::Options::default(), PATIENCE) {
-        Some(Route::Dialog) => {
-            notes.push(format!("the live hook would ask in a dialog, and send {agent} this deny only if you refuse"))
-        }
+    let options = approval::Options::default();
+    match approval::route(call, &judgement.verdict, &options, PATIENCE) {
+        Some(Route::Dialog) => notes.push(format!(
+            "the live hook would ask in a dialog, and send {agent} this deny only if you refuse"
+        )),
         Some(Route::Code) => notes.push(format!(
-            "{agent} has no dependable prompt here, so the live hook adds a code for `wasm-hook approve`"
+            "{agent} has no dependable prompt here, \
+             so the live hook adds a code for `wasm-hook approve`"
         )),
         _ => {}
     }
@@ -237,8 +219,7 @@ fn notes(call: &Call, live: &RuleSet, response: &Response) -> Vec<String> {
 }
 
 fn idle<'a>(rule_set: &'a RuleSet, runs: &'a [RuleRun]) -> impl Iterator<Item = &'a str> {
-    let ran: std::collections::BTreeSet<&str> =
-        runs.iter().map(|run| run.rule.name.as_str()).collect();
+    let ran: BTreeSet<&str> = runs.iter().map(|run| run.rule.name.as_str()).collect();
     rule_set
         .rules
         .iter()
@@ -247,103 +228,87 @@ fn idle<'a>(rule_set: &'a RuleSet, runs: &'a [RuleRun]) -> impl Iterator<Item = 
 }
 
 fn print(call: &Call, rule_set: &RuleSet, response: &Response, notes: &[String]) {
-    let (runs, reply) = (&response.judgement.runs, &response.reply);
-    let width = runs
-        .iter()
-        .map(|run| run.rule.name.len())
-        .max()
-        .unwrap_or(0);
+    let runs = &response.judgement.runs;
+    let longest_name = runs.iter().map(|run| run.rule.name.len()).max();
     for run in runs {
-        out!(
-            "{:width$}  {}  {}",
-            text::one_line(&run.rule.name, 80),
-            status(run.name(), 7),
-            terminal::milliseconds(run.time)
-        );
-        for (effect, remark) in run
-            .effects
-            .iter()
-            .map(|effect| (effect, ""))
-            .chain(run.excepted.iter().map(|effect| (effect, ", excepted")))
-            .take(20)
-        {
-            let check = effect
-                .objection()
-                .and_then(|objection| objection.citation.check.as_ref())
-                .map(|check| format!(" {check}"));
-            out!(
-                "{}",
-                indented(
-                    &format!(
-                        "{}{}{remark}: {}",
-                        effect.name(),
-                        check.unwrap_or_default(),
-                        text::clip(&effect.text(), 2000)
-                    ),
-                    2
-                )
-            );
-        }
-        run.failure
-            .iter()
-            .map(|failure| &failure.message)
-            .chain(&run.log)
-            .for_each(|line| out!("{}", indented(line, 2)));
+        print_run(run, longest_name.unwrap_or(0));
     }
     let idle: Vec<&str> = idle(rule_set, runs).collect();
     if !idle.is_empty() {
         out!("not woken: {}", text::one_line(&idle.join(", "), 400));
     }
-    notes
-        .iter()
-        .for_each(|note| out!("note: {}", text::printable(note)));
-    out!(
-        "\n{} {}",
-        bold("verdict:"),
-        status(response.judgement.verdict.name(), 0)
-    );
-    out!(
-        "{}",
-        bold(format!(
-            "reply to {}, exit code {}:",
-            call.agent.title, reply.code
-        ))
-    );
-    for (stream, said) in [("stdout", &reply.stdout), ("stderr", &reply.stderr)]
-        .into_iter()
-        .filter(|(stream, said)| !said.is_empty() || *stream == "stdout")
-    {
-        out!(
-            "  {stream}: {}",
-            if said.is_empty() {
-                "(nothing)".to_owned()
-            } else {
-                indented(said, 10).trim_start().to_owned()
-            }
-        );
+    for note in notes {
+        out!("note: {}", text::printable(note));
     }
+    let verdict = status(response.judgement.verdict.name(), 0);
+    out!("\n{} {verdict}", bold("verdict:"));
+
+    let reply = &response.reply;
+    let heading = format!("reply to {}, exit code {}:", call.agent.title, reply.code);
+    out!("{}", bold(heading));
+    if reply.stdout.is_empty() {
+        out!("  stdout: (nothing)");
+    } else {
+        out!("  stdout: {}", indented(&reply.stdout, 10).trim_start());
+    }
+    if !reply.stderr.is_empty() {
+        out!("  stderr: {}", indented(&reply.stderr, 10).trim_start());
+    }
+}
+
+fn print_run(run: &RuleRun, width: usize) {
+    out!(
+        "{:width$}  {}  {}",
+        text::one_line(&run.rule.name, 80),
+        status(run.name(), 7),
+        terminal::milliseconds(run.time)
+    );
+    let given = run.effects.iter().map(|effect| (effect, ""));
+    let excepted = run.excepted.iter().map(|effect| (effect, ", excepted"));
+    for (effect, remark) in given.chain(excepted).take(20) {
+        let label = match check_of(effect) {
+            Some(check) => format!("{} {check}", effect.name()),
+            None => effect.name().to_owned(),
+        };
+        let line = format!("{label}{remark}: {}", text::clip(&effect.text(), 2000));
+        out!("{}", indented(&line, 2));
+    }
+    if let Some(failure) = &run.failure {
+        out!("{}", indented(&failure.message, 2));
+    }
+    for line in &run.log {
+        out!("{}", indented(line, 2));
+    }
+}
+
+fn check_of(effect: &Effect) -> Option<&str> {
+    effect.objection()?.citation.check.as_deref()
+}
+
+fn effect_as_json(effect: &Effect) -> Value {
+    json!({"effect": effect.name(), "text": effect.text(), "check": check_of(effect)})
+}
+
+fn run_as_json(run: &RuleRun) -> Value {
+    json!({
+        "rule": run.rule.name,
+        "verdict": run.name(),
+        "micros": run.time.as_micros() as u64,
+        "effects": run.effects.iter().map(effect_as_json).collect::<Vec<_>>(),
+        "error": run.failure.as_ref().map(|failure| &failure.message),
+        "log": run.log,
+    })
 }
 
 fn as_json(call: &Call, rule_set: &RuleSet, response: &Response, notes: &[String]) -> Value {
     let Response {
         judgement, reply, ..
     } = response;
-    let run = |run: &RuleRun| {
-        let effect = |effect: &crate::verdict::Effect| json!({"effect": effect.name(), "text": effect.text(), "check": effect.objection().and_then(|objection| objection.citation.check.as_ref())});
-        json!({
-            "rule": run.rule.name,
-            "verdict": run.name(),
-            "micros": run.time.as_micros() as u64,
-            "effects": run.effects.iter().map(effect).collect::<Vec<_>>(),
-            "error": run.failure.as_ref().map(|failure| &failure.message),
-            "log": run.log,
-        })
-    };
     json!({
         "platform": call.agent.name,
         "event": call.event.name,
         "verdict": judgement.verdict.name(),
-        "rules": judgement.runs.iter().map(run).collect::<Vec<_>>(),
+        "rules": judgement.runs.iter().map(run_as_json).collect::<Vec<_>>(),
         "not_woken": idle(rule_set, &judgement.runs).collect::<Vec<_>>(),
         "notes": notes,
         "reply": {"stdout": reply.stdout, "stderr": reply.stderr, "exit_code": reply.code},

@@ -13,9 +13,7 @@ use anyhow::Result;
 use crate::{
     home::Home,
     system::{
-        disk::{
-            Sync, {self},
-        },
+        disk::{self, Sync},
         tidy,
     },
     text,

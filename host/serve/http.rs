@@ -1,9 +1,7 @@
 //! The HTTP server: loopback only, one thread per connection.
 
 use std::{
-    io::{
-        BufReader, Read, Write, {self},
-    },
+    io::{self, BufReader, Read, Write},
     net::{Ipv4Addr, TcpListener, TcpStream},
     thread,
     time::{Duration, Instant},
@@ -14,18 +12,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Resident,
-    request::{
-        Rejection, Request, {self},
-    },
+    request::{self, Rejection, Request},
     slots::{Slot, Slots},
 };
 use crate::{
     home::{Home, fingerprint},
     runtime,
     system::{
-        disk::{
-            Sync, {self},
-        },
+        disk::{self, Sync},
         os,
         reply::Reply,
     },
@@ -129,7 +123,8 @@ impl Read for Client<'_> {
             // On a busy machine, a request may have waited for us rather than we for it.
             let is_in_the_way =
                 self.has_been_read && self.strangers.is_some_and(Slots::are_all_taken);
-            if self.since.elapsed() > if is_in_the_way { GRACE } else { PATIENCE } {
+            let patience = if is_in_the_way { GRACE } else { PATIENCE };
+            if self.since.elapsed() > patience {
                 return Err(io::ErrorKind::TimedOut.into());
             }
             self.has_been_read = true;
@@ -146,13 +141,9 @@ impl Read for Client<'_> {
 }
 
 fn send(mut stream: &TcpStream, status: &str, headers: &str, body: &str) -> io::Result<()> {
-    stream.write_all(
-        format!(
-            "HTTP/1.1 {status}\r\n{headers}Content-Length: {}\r\n\r\n{body}",
-            body.len()
-        )
-        .as_bytes(),
-    )
+    let length = body.len();
+    let response = format!("HTTP/1.1 {status}\r\n{headers}Content-Length: {length}\r\n\r\n{body}");
+    stream.write_all(response.as_bytes())
 }
 
 fn reject(stream: &TcpStream, rejection: &Rejection) -> io::Result<()> {
@@ -208,7 +199,9 @@ impl<'a> Server<'a> {
                 Ok(request) => request,
                 Err(rejection) => return reject(stream, &rejection),
             };
-            if reader.get_mut().strangers.take().is_some() {
+            if reader.get_ref().strangers.is_some() {
+                // It has shown the token, and trades its slot for one of those that last.
+                reader.get_mut().strangers = None;
                 stream.set_read_timeout(Some(PATIENCE))?;
                 match self.connections.take_within(Duration::ZERO) {
                     Some(slot) => _slot = slot,
@@ -225,10 +218,9 @@ impl<'a> Server<'a> {
             let Some(_call) = self.calls.take_within(PATIENCE) else {
                 return reject_as_busy(stream, "there are too many calls");
             };
-            self.resident
-                .handle(payload, &request.hint, &self.resident.options, |response| {
-                    send_reply(stream, &response.reply)
-                })?;
+            self.resident.handle(payload, &request.hint, |response| {
+                send_reply(stream, &response.reply)
+            })?;
             if request.is_last {
                 break;
             }

@@ -2,9 +2,7 @@
 
 use std::{
     env,
-    io::{
-        BufRead, Read, Write, {self},
-    },
+    io::{self, BufRead, Read, Write},
     thread,
 };
 
@@ -13,11 +11,8 @@ use serde_json::{Value, json};
 
 use super::{Resident, slots::Slots};
 use crate::{
-    agents::{
-        Agent, Decision, Hint, MAX_PAYLOAD, Sample, {self},
-    },
-    pipeline::{Judge, live::Response},
-    runtime::{CallContext, Mode},
+    agents::{self, Agent, Decision, Hint, MAX_PAYLOAD, Sample},
+    pipeline::{Judgement, live::Response},
     verdict,
 };
 
@@ -117,11 +112,7 @@ fn answer(resident: &Resident, agent: &'static Agent, message: &Value) -> Option
     let id = message.get("id")?;
     let params = &message["params"];
     let result = match method {
-        "initialize" => json!({
-            "protocolVersion": VERSIONS.into_iter().find(|version| params["protocolVersion"] == *version).unwrap_or(VERSIONS[0]),
-            "capabilities": {"tools": {}},
-            "serverInfo": {"name": "wasm-hook", "version": env!("CARGO_PKG_VERSION")},
-        }),
+        "initialize" => initialize(params),
         "ping" => json!({}),
         "tools/list" => json!({"tools": tools()}),
         "tools/call" => {
@@ -130,11 +121,28 @@ fn answer(resident: &Resident, agent: &'static Agent, message: &Value) -> Option
                 Some("would_block") => would_block(resident, agent, params["arguments"].clone()),
                 _ => return failure(id, INVALID_PARAMS, "there is no such tool"),
             };
-            json!({"isError": text.is_err(), "content": [{"type": "text", "text": text.unwrap_or_else(|error| format!("{error:#}"))}]})
+            tool_result(text)
         }
         _ => return failure(id, METHOD_NOT_FOUND, "there is no such method"),
     };
     Some(json!({"jsonrpc": "2.0", "id": id, "result": result}))
+}
+
+fn initialize(params: &Value) -> Value {
+    let wanted = VERSIONS
+        .into_iter()
+        .find(|version| params["protocolVersion"] == *version);
+    json!({
+        "protocolVersion": wanted.unwrap_or(VERSIONS[0]),
+        "capabilities": {"tools": {}},
+        "serverInfo": {"name": "wasm-hook", "version": env!("CARGO_PKG_VERSION")},
+    })
+}
+
+fn tool_result(result: Result<String>) -> Value {
+    let is_error = result.is_err();
+    let text = result.unwrap_or_else(|error| format!("{error:#}"));
+    json!({"isError": is_error, "content": [{"type": "text", "text": text}]})
 }
 
 fn tools() -> Value {
@@ -165,36 +173,28 @@ fn tools() -> Value {
 
 /// A handler's template can only make strings, so objects arrive as JSON text.
 fn hook(resident: &Resident, agent: &'static Agent, mut payload: Value) -> String {
-    for member in payload
-        .as_object_mut()
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| key.starts_with("tool_"))
-        .map(|(_, value)| value)
-    {
-        *member = member
-            .as_str()
-            .and_then(|text| serde_json::from_str(text).ok())
-            .filter(Value::is_object)
-            .unwrap_or_else(|| member.take());
+    for (key, member) in payload.as_object_mut().into_iter().flatten() {
+        if key.starts_with("tool_")
+            && let Some(text) = member.as_str()
+            && let Ok(object) = serde_json::from_str(text)
+        {
+            *member = Value::Object(object);
+        }
     }
-    let reply =
-        |response: &Response| match (&response.answer.decision, response.reply.stdout.trim()) {
-            (Decision::Deny(reason), "") => {
-                json!({"decision": "block", "reason": reason}).to_string()
-            }
-            (_, "") => "{}".to_owned(),
-            (_, reply) => reply.to_owned(),
-        };
-    resident.handle(
-        payload.to_string().into_bytes(),
-        &Hint {
-            agent: Some(agent),
-            ..Hint::default()
-        },
-        &resident.options,
-        reply,
-    )
+    let hint = Hint {
+        agent: Some(agent),
+        ..Hint::default()
+    };
+    resident.handle(payload.to_string().into_bytes(), &hint, reply_text)
+}
+
+/// A tool's result has no exit code, so a deny that needs one is put in words.
+fn reply_text(response: &Response) -> String {
+    match (&response.answer.decision, response.reply.stdout.trim()) {
+        (Decision::Deny(reason), "") => json!({"decision": "block", "reason": reason}).to_string(),
+        (_, "") => "{}".to_owned(),
+        (_, reply) => reply.to_owned(),
+    }
 }
 
 fn would_block(resident: &Resident, agent: &'static Agent, mut arguments: Value) -> Result<String> {
@@ -206,44 +206,34 @@ fn would_block(resident: &Resident, agent: &'static Agent, mut arguments: Value)
         .context("give a `command` or a `file`")?
         .call(agent, &cwd)?;
     // The model chose these arguments, so no rule may act on them.
-    let context = CallContext::new(
-        &resident.home,
-        Mode::Replay,
-        std::time::Instant::now() + resident.deadline.duration(),
-    );
-    let judgement = Judge {
-        rule_set: &resident.cached(&call)?.rule_set,
-        runtime: &resident.runtime,
-        allow_on_error: false,
-    }
-    .judge(&call, context);
-    let unjudged = judgement.runs.iter().filter(|run| {
-        run.failure
-            .as_ref()
-            .is_some_and(|failure| failure.needs_side_effect)
-    });
-    let unjudged: Vec<&str> = unjudged.map(|run| run.rule.name.as_str()).collect();
+    let judgement = resident.judge_without_effects(&call)?;
+    Ok(describe(&judgement))
+}
+
+fn describe(judgement: &Judgement) -> String {
     let verdict = &judgement.verdict;
-    Ok(match () {
-        _ if verdict.refuses() => {
-            format!(
-                "Yes, it would be denied.\n{}{}",
-                verdict::explain(&verdict.denials),
-                verdict.stops.join("\n")
-            )
+    if verdict.refuses() {
+        let denials = verdict::explain(&verdict.denials);
+        let stops = verdict.stops.join("\n");
+        return format!("Yes, it would be denied.\n{denials}{stops}");
+    }
+    if !verdict.asks.is_empty() {
+        let asks = verdict::explain(&verdict.asks);
+        return format!("It would need the user's approval.\n{asks}");
+    }
+    let mut unjudged = Vec::new();
+    for run in &judgement.runs {
+        if let Some(failure) = &run.failure
+            && failure.needs_side_effect
+        {
+            unjudged.push(run.rule.name.as_str());
         }
-        _ if !verdict.asks.is_empty() => {
-            format!(
-                "It would need the user's approval.\n{}",
-                verdict::explain(&verdict.asks)
-            )
-        }
-        _ if !unjudged.is_empty() => {
-            format!(
-                "That depends on {}, which can only tell on a real call.",
-                unjudged.join(", ")
-            )
-        }
-        _ => "No, no rule objects.".to_owned(),
-    })
+    }
+    if unjudged.is_empty() {
+        return "No, no rule objects.".to_owned();
+    }
+    format!(
+        "That depends on {}, which can only tell on a real call.",
+        unjudged.join(", ")
+    )
 }

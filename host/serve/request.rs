@@ -2,19 +2,13 @@
 
 use std::{
     borrow::Cow,
-    io::{
-        BufRead, Read, {self},
-    },
+    io::{self, BufRead, Read},
     path::PathBuf,
 };
 
 use subtle::ConstantTimeEq;
 
-use crate::agents::{
-    Hint, MAX_PAYLOAD,
-    registration::PROJECT_HEADER,
-    {self},
-};
+use crate::agents::{self, Agent, Hint, MAX_PAYLOAD, registration::PROJECT_HEADER};
 
 const MAX_HEAD: u64 = 16 << 10;
 
@@ -64,54 +58,13 @@ impl Request {
         request
             .parse(head)
             .map_err(|_| rejection("400 Bad Request", "that is not HTTP"))?;
-        let header = |name: &str| -> Option<Cow<str>> {
-            let found = request
-                .headers
-                .iter()
-                .find(|header| header.name.eq_ignore_ascii_case(name))?;
-            Some(String::from_utf8_lossy(found.value))
-        };
-
-        let is_local = header("host")
-            .is_some_and(|host| matches!(host.split(':').next(), Some("127.0.0.1" | "localhost")));
-        if header("origin").is_some() || header("sec-fetch-site").is_some() || !is_local {
-            return Err(rejection(
-                "403 Forbidden",
-                "browsers may not call this server",
-            ));
-        }
-        if !has_token(&header("authorization").unwrap_or_default(), token) {
-            return Err(rejection(
-                "401 Unauthorized",
-                "send `Authorization: Bearer` and the token in `serve.json`",
-            ));
-        }
+        check_sender(&request, token)?;
         if request.method != Some("POST") {
             return Err(rejection("405 Method Not Allowed", "post a hook payload"));
         }
-        let agent = match request.path.unwrap_or_default().trim_end_matches('/') {
-            "" | "/wasm-hook" => None,
-            path => {
-                let agent = path
-                    .strip_prefix("/wasm-hook/")
-                    .and_then(|name| agents::named(name).ok());
-                Some(agent.ok_or(rejection("404 Not Found", "post to `/wasm-hook/PLATFORM`"))?)
-            }
-        };
-        let length = match (
-            header("transfer-encoding"),
-            header("content-length").and_then(|text| text.parse().ok()),
-        ) {
-            (Some(encoding), _) if encoding.eq_ignore_ascii_case("chunked") => None,
-            (None, Some(length)) if length <= MAX_PAYLOAD.0 => Some(length),
-            (None, Some(_)) => return Err(TOO_LARGE),
-            _ => {
-                return Err(rejection(
-                    "411 Length Required",
-                    "send a `Content-Length`, or a chunked body",
-                ));
-            }
-        };
+        let agent = agent_at(request.path.unwrap_or_default())?;
+        let length = body_length(&request)?;
+        let header = |name| header(&request, name);
         let project = header(PROJECT_HEADER)
             .map(|path| PathBuf::from(&*path))
             .filter(|path| path.is_absolute());
@@ -162,6 +115,59 @@ impl Request {
         // Trailers end with an empty line.
         while read_line(reader)? != b"\r\n" {}
         Ok(body)
+    }
+}
+
+fn header<'a>(request: &httparse::Request<'_, 'a>, name: &str) -> Option<Cow<'a, str>> {
+    let found = request
+        .headers
+        .iter()
+        .find(|header| header.name.eq_ignore_ascii_case(name))?;
+    Some(String::from_utf8_lossy(found.value))
+}
+
+fn check_sender(request: &httparse::Request, token: &str) -> Result<(), Rejection> {
+    let header = |name| header(request, name);
+    let is_local = header("host")
+        .is_some_and(|host| matches!(host.split(':').next(), Some("127.0.0.1" | "localhost")));
+    if header("origin").is_some() || header("sec-fetch-site").is_some() || !is_local {
+        return Err(rejection(
+            "403 Forbidden",
+            "browsers may not call this server",
+        ));
+    }
+    if !has_token(&header("authorization").unwrap_or_default(), token) {
+        return Err(rejection(
+            "401 Unauthorized",
+            "send `Authorization: Bearer` and the token in `serve.json`",
+        ));
+    }
+    Ok(())
+}
+
+/// The agent that the path names, if it names one.
+fn agent_at(path: &str) -> Result<Option<&'static Agent>, Rejection> {
+    let path = path.trim_end_matches('/');
+    if matches!(path, "" | "/wasm-hook") {
+        return Ok(None);
+    }
+    match path.strip_prefix("/wasm-hook/").map(agents::named) {
+        Some(Ok(agent)) => Ok(Some(agent)),
+        _ => Err(rejection("404 Not Found", "post to `/wasm-hook/PLATFORM`")),
+    }
+}
+
+/// `None` for a chunked body.
+fn body_length(request: &httparse::Request) -> Result<Option<u64>, Rejection> {
+    let length = header(request, "content-length").and_then(|text| text.parse().ok());
+    match (header(request, "transfer-encoding"), length) {
+        (Some(encoding), _) if encoding.eq_ignore_ascii_case("chunked") => Ok(None),
+        (None, Some(length)) if length <= MAX_PAYLOAD.0 => Ok(Some(length)),
+        (None, Some(_)) => Err(TOO_LARGE),
+        _ => Err(rejection(
+            "411 Length Required",
+            "send a `Content-Length`, or a chunked body",
+        )),
     }
 }
 

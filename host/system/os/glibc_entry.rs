@@ -5,13 +5,11 @@
 
 use std::{
     ffi::c_int,
-    io::{
-        Write, {self},
-    },
+    io::{self, Write},
     panic,
 };
 
-const PANICKED: u8 = 101;
+use wasm_hook::cli::{self, ExitStatus};
 
 #[unsafe(no_mangle)]
 extern "C" fn main() -> c_int {
@@ -22,13 +20,13 @@ extern "C" fn main() -> c_int {
             if libc::fcntl(stream, libc::F_GETFD) == -1
                 && libc::open(c"/dev/null".as_ptr(), libc::O_RDWR) == -1
             {
-                return 2;
+                return ExitStatus::Undelivered.code().into();
             }
         }
         libc::signal(libc::SIGPIPE, libc::SIG_IGN);
     }
-    let code = panic::catch_unwind(wasm_hook::cli::main).unwrap_or(PANICKED);
+    let status = panic::catch_unwind(cli::main).unwrap_or(ExitStatus::Panicked);
     let _ = io::stdout().flush();
     // SAFETY: nothing is left to write, so there is no need to run destructors.
-    unsafe { libc::_exit(code.into()) }
+    unsafe { libc::_exit(status.code().into()) }
 }

@@ -20,9 +20,10 @@ struct Settings {
 
 impl Settings {
     fn parse(text: &str) -> Result<Self> {
-        let (mark, text) = text
-            .strip_prefix(BYTE_ORDER_MARK)
-            .map_or(("", text), |text| (BYTE_ORDER_MARK, text));
+        let (mark, text) = match text.strip_prefix(BYTE_ORDER_MARK) {
+            Some(rest) => (BYTE_ORDER_MARK, rest),
+            None => ("", text),
+        };
         let options = ParseOptions {
             allow_loose_object_property_names: false,
             allow_missing_commas: false,
@@ -73,34 +74,32 @@ fn is_ours(handler: &Value) -> bool {
 
 /// Our handlers in an event's list, each with the entry that holds it.
 fn ours(list: &CstArray) -> Vec<(CstNode, CstObject)> {
-    let handlers = list.elements().into_iter().flat_map(|entry| {
-        let grouped = entry
-            .as_object()
-            .and_then(|group| group.array_value("hooks"))
-            .map(|handlers| handlers.elements());
-        grouped
-            .unwrap_or_else(|| vec![entry.clone()])
-            .into_iter()
-            .filter_map(move |handler| Some((entry.clone(), handler.as_object()?)))
-    });
-    handlers
-        .filter(|(_, handler)| {
-            handler
+    let mut found = Vec::new();
+    for entry in list.elements() {
+        let handlers = grouped_handlers(&entry).unwrap_or_else(|| vec![entry.clone()]);
+        for handler in handlers.iter().filter_map(CstNode::as_object) {
+            if handler
                 .to_serde_value()
-                .is_some_and(|handler| is_ours(&handler))
-        })
-        .collect()
+                .is_some_and(|value| is_ours(&value))
+            {
+                found.push((entry.clone(), handler));
+            }
+        }
+    }
+    found
 }
 
-fn discard((entry, handler): (CstNode, CstObject)) {
-    let has_others = entry
-        .as_object()
-        .and_then(|group| group.array_value("hooks"))
-        .is_some_and(|handlers| handlers.elements().len() > 1);
+/// An entry is either a group with a `hooks` list, or a handler by itself.
+fn grouped_handlers(entry: &CstNode) -> Option<Vec<CstNode>> {
+    Some(entry.as_object()?.array_value("hooks")?.elements())
+}
+
+fn discard(entry: CstNode, handler: CstObject) {
+    let has_others = grouped_handlers(&entry).is_some_and(|handlers| handlers.len() > 1);
     if has_others {
-        handler.remove()
+        handler.remove();
     } else {
-        entry.remove()
+        entry.remove();
     }
 }
 
@@ -122,23 +121,24 @@ fn input(value: &Value) -> CstInputValue {
 
 pub fn handlers(text: &str, root: &str) -> Result<Vec<(String, Value)>> {
     let settings = Settings::parse(text)?;
-    let found = settings.lists(root).into_iter().flat_map(|(event, list)| {
-        ours(&list)
-            .into_iter()
-            .filter_map(move |(_, handler)| Some((event.clone(), handler.to_serde_value()?)))
-    });
-    Ok(found.collect())
+    let mut found = Vec::new();
+    for (event, list) in settings.lists(root) {
+        for (_, handler) in ours(&list) {
+            if let Some(handler) = handler.to_serde_value() {
+                found.push((event.clone(), handler));
+            }
+        }
+    }
+    Ok(found)
 }
 
+/// Leaves each of these events with one handler of ours, and adds the `required` members that are missing.
 pub fn add(text: &str, root: &str, required: &Value, entries: &[(&str, Value)]) -> Result<String> {
     let settings = Settings::parse(text)?;
-    for (key, value) in required
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| settings.top.get(key).is_none())
-    {
-        settings.top.append(key, input(value));
+    for (key, value) in required.as_object().into_iter().flatten() {
+        if settings.top.get(key).is_none() {
+            settings.top.append(key, input(value));
+        }
     }
     let events = settings
         .top
@@ -149,21 +149,26 @@ pub fn add(text: &str, root: &str, required: &Value, entries: &[(&str, Value)]) 
             .array_value_or_create(event)
             .with_context(|| format!("`{root}.{event}` is not a list"))?;
         let mut present = ours(&list).into_iter();
-        match present.next() {
-            Some((_, handler)) => update(&handler, entry.pointer("/hooks/0").unwrap_or(entry)),
-            None => drop(list.append(input(entry))),
+        if let Some((_, handler)) = present.next() {
+            update(&handler, entry.pointer("/hooks/0").unwrap_or(entry));
+        } else {
+            list.append(input(entry));
         }
-        present.for_each(discard);
+        for (entry, repeat) in present {
+            discard(entry, repeat);
+        }
     }
     Ok(settings.text())
 }
 
 fn update(handler: &CstObject, wanted: &Value) {
-    TRANSPORT
-        .iter()
-        .filter(|key| wanted.get(key).is_none())
-        .filter_map(|key| handler.get(key))
-        .for_each(|stale| stale.remove());
+    for key in TRANSPORT {
+        if wanted.get(key).is_none()
+            && let Some(stale) = handler.get(key)
+        {
+            stale.remove();
+        }
+    }
     for (key, value) in wanted.as_object().into_iter().flatten() {
         let old = handler
             .get(key)
@@ -175,80 +180,86 @@ fn update(handler: &CstObject, wanted: &Value) {
         match handler.get(key) {
             Some(_) if old.as_ref() == Some(&value) => {}
             Some(member) => member.set_value(input(&value)),
-            None => drop(handler.append(key, input(&value))),
+            None => {
+                handler.append(key, input(&value));
+            }
         }
     }
 }
 
 /// A new line or argument list, with the rules and flags that the user added to the old one.
 fn with_additions(new: &Value, old: &Value) -> Option<Value> {
-    let has_flags = |words: &&Vec<Value>| {
-        words
-            .iter()
-            .any(|word| FLAGS.iter().any(|flag| word == flag))
-    };
-    if let Some((new, old)) = new
-        .as_array()
-        .filter(has_flags)
-        .zip(old.as_array().filter(has_flags))
-    {
-        let is_flag = |at: usize| FLAGS.iter().any(|flag| old[at] == *flag);
-        let is_added = |at: &usize| !is_flag(*at) && !at.checked_sub(1).is_some_and(is_flag);
-        return Some(
-            new.iter()
-                .chain((0..old.len()).filter(is_added).map(|at| &old[at]))
-                .cloned()
-                .collect(),
-        );
+    match (new, old) {
+        (Value::Array(new), Value::Array(old)) => merge_arguments(new, old).map(Value::from),
+        (Value::String(new), Value::String(old)) => merge_lines(new, old).map(Value::from),
+        _ => None,
     }
-    let after_flags = |line: &str| {
-        let value = line.rfind("--deadline ")? + "--deadline ".len();
-        Some(
-            line[value..]
-                .find([' ', ';'])
-                .map_or(line.len(), |length| value + length),
-        )
-    };
-    let (new, old) = (new.as_str()?, old.as_str()?);
-    let added = rest_of_command(&old[after_flags(old)?..]);
-    let (flags, rest) = new.split_at(after_flags(new)?);
-    Some(format!("{flags}{added}{rest}").into())
+}
+
+fn merge_arguments(new: &[Value], old: &[Value]) -> Option<Vec<Value>> {
+    let is_flag = |word: &Value| FLAGS.iter().any(|flag| word == flag);
+    if !new.iter().any(is_flag) || !old.iter().any(is_flag) {
+        return None;
+    }
+    let mut merged = new.to_vec();
+    let mut follows_flag = false;
+    for word in old {
+        if !is_flag(word) && !follows_flag {
+            merged.push(word.clone());
+        }
+        follows_flag = is_flag(word);
+    }
+    Some(merged)
+}
+
+fn merge_lines(new: &str, old: &str) -> Option<String> {
+    let added = rest_of_command(&old[end_of_flags(old)?..]);
+    let (flags, rest) = new.split_at(end_of_flags(new)?);
+    Some(format!("{flags}{added}{rest}"))
+}
+
+/// `--deadline` is the last flag that `install` writes.
+fn end_of_flags(line: &str) -> Option<usize> {
+    let value = line.rfind("--deadline ")? + "--deadline ".len();
+    let length = line[value..].find([' ', ';']);
+    Some(length.map_or(line.len(), |length| value + length))
 }
 
 /// A line up to its first `;` or `|` that is not quoted.
 fn rest_of_command(line: &str) -> &str {
-    let ends_command = |at: &usize| shlex::split(&line[..*at]).is_some();
-    line[..line
-        .match_indices([';', '|'])
-        .map(|(at, _)| at)
-        .find(ends_command)
-        .unwrap_or(line.len())]
-        .trim_end()
+    for (at, _) in line.match_indices([';', '|']) {
+        if shlex::split(&line[..at]).is_some() {
+            return line[..at].trim_end();
+        }
+    }
+    line.trim_end()
 }
 
+/// Takes our handlers out, with any list or object that this leaves empty.
 pub fn remove(text: &str, root: &str) -> Result<String> {
     let settings = Settings::parse(text)?;
     let events = settings
         .top
         .object_value(root)
         .with_context(|| format!("`{root}` is not an object"))?;
-    for (event, list) in settings
-        .lists(root)
-        .into_iter()
-        .filter(|(_, list)| !ours(list).is_empty())
-    {
-        ours(&list).into_iter().for_each(discard);
-        events
-            .get(&event)
-            .filter(|_| list.elements().is_empty())
-            .into_iter()
-            .for_each(|emptied| emptied.remove());
+    for (event, list) in settings.lists(root) {
+        let found = ours(&list);
+        if found.is_empty() {
+            continue;
+        }
+        for (entry, handler) in found {
+            discard(entry, handler);
+        }
+        if list.elements().is_empty()
+            && let Some(emptied) = events.get(&event)
+        {
+            emptied.remove();
+        }
     }
-    settings
-        .top
-        .get(root)
-        .filter(|_| events.properties().is_empty())
-        .into_iter()
-        .for_each(|emptied| emptied.remove());
+    if events.properties().is_empty()
+        && let Some(emptied) = settings.top.get(root)
+    {
+        emptied.remove();
+    }
     Ok(settings.text())
 }

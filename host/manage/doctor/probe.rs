@@ -45,57 +45,72 @@ pub fn run(agent: &'static Agent, handler: &Value, project: &Path) -> Result<()>
     let payload = payload.to_string().into_bytes();
     let expiry = Instant::now() + Duration::from_secs(60);
     // The reply must be the one that this agent takes for a deny, whatever the reason in it.
-    let expected = agent.encode(
-        &Answer {
-            decision: Decision::Deny(CHECK.to_owned()),
-            ..Answer::default()
+    let deny = Answer {
+        decision: Decision::Deny(CHECK.to_owned()),
+        ..Answer::default()
+    };
+    let expected = agent.encode(&deny, &sample.call(agent, project)?.event);
+    let expected_code = Some(expected.code.into());
+    let output = match handler["url"].as_str() {
+        // HTTP has no exit code to get wrong.
+        Some(url) => Output {
+            stdout: post(url, handler, payload, expiry)?,
+            stderr: Vec::new(),
+            code: expected_code,
         },
-        &sample.call(agent, project)?.event,
-    );
-    let (stdout, code, stderr) = match handler["url"].as_str() {
-        Some(url) => (
-            post(url, handler, payload, expiry)?,
-            Some(expected.code.into()),
-            Vec::new(),
-        ),
-        None => {
-            let line = handler["command"].as_str().unwrap_or_default();
-            let args = handler["args"].as_array().filter(|_| !drops_args(agent));
-            let mut command = if args.is_some() {
-                Command::new(line)
-            } else {
-                os::shell(line)
-            };
-            command.args(args.into_iter().flatten().filter_map(Value::as_str));
-            // The probe must be denied even if the user has switched that guard off.
-            command
-                .current_dir(project)
-                .env(variables::RULES.name, "builtin:self-protect");
-            let output = exec::capture(&mut command, payload, expiry)
-                .with_context(|| format!("`{line}` cannot be run"))?;
-            (output.stdout, output.code, output.stderr)
-        }
+        None => execute(agent, handler, project, payload, expiry)?,
     };
-    let reply = String::from_utf8_lossy(&stdout);
-    let said = text::one_line(
-        &format!("{reply} {}", String::from_utf8_lossy(&stderr)),
-        300,
-    );
-    let parse = |reply: &str| {
-        reply
-            .lines()
-            .last()
-            .and_then(|line| serde_json::from_str::<Value>(line).ok())
-            .unwrap_or_default()
-    };
-    let is_all_json = reply.lines().all(|line| line.starts_with('{'));
+    let reply = String::from_utf8_lossy(&output.stdout);
+    let is_denied = reply.lines().all(|line| line.starts_with('{'))
+        && output.code == expected_code
+        && has_shape(&last_json(&reply), &last_json(&expected.stdout));
+    let said = format!("{reply} {}", String::from_utf8_lossy(&output.stderr));
     ensure!(
-        is_all_json
-            && code == Some(expected.code.into())
-            && has_shape(&parse(&reply), &parse(&expected.stdout)),
-        "the probe was not denied as it should be: {said}"
+        is_denied,
+        "the probe was not denied as it should be: {}",
+        text::one_line(&said, 300)
     );
     Ok(())
+}
+
+/// What a handler answered, over either transport.
+struct Output {
+    stdout: Vec<u8>,
+    stderr: Vec<u8>,
+    code: Option<i32>,
+}
+
+fn execute(
+    agent: &Agent,
+    handler: &Value,
+    project: &Path,
+    payload: Vec<u8>,
+    expiry: Instant,
+) -> Result<Output> {
+    let line = handler["command"].as_str().unwrap_or_default();
+    let mut command = match handler["args"].as_array() {
+        Some(args) if !drops_args(agent) => {
+            let mut command = Command::new(line);
+            command.args(args.iter().filter_map(Value::as_str));
+            command
+        }
+        _ => os::shell(line),
+    };
+    command.current_dir(project);
+    // The probe must be denied even if the user has switched that guard off.
+    command.env(variables::RULES.name, "builtin:self-protect");
+    let output = exec::capture(&mut command, payload, expiry)
+        .with_context(|| format!("`{line}` cannot be run"))?;
+    Ok(Output {
+        stdout: output.stdout,
+        stderr: output.stderr,
+        code: output.code,
+    })
+}
+
+fn last_json(reply: &str) -> Value {
+    let line = reply.lines().last().unwrap_or_default();
+    serde_json::from_str(line).unwrap_or_default()
 }
 
 fn has_shape(reply: &Value, expected: &Value) -> bool {
@@ -119,17 +134,13 @@ fn post(url: &str, handler: &Value, body: Vec<u8>, expiry: Instant) -> Result<Ve
     let headers = headers
         .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())))
         .collect();
-    match http::fetch(
-        http::Request {
-            method: "POST".to_owned(),
-            url: url.to_owned(),
-            headers,
-            body,
-        },
-        expiry,
-        Size::mib(1),
-        |_| Ok(http::Reach::Any),
-    )? {
+    let request = http::Request {
+        method: "POST".to_owned(),
+        url: url.to_owned(),
+        headers,
+        body,
+    };
+    match http::fetch(request, expiry, Size::mib(1), |_| Ok(http::Reach::Any))? {
         Ok(response) => Ok(response.body),
         Err(error) => {
             bail!("`wasm-hook serve` does not answer at {url}, so every tool is blocked: {error}")

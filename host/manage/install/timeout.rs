@@ -1,5 +1,7 @@
 //! Holds a handler's timeout against the hook's own deadline. Most agents run the tool when a hook times out.
 
+use std::fmt;
+
 use serde_json::Value;
 
 use super::Target;
@@ -12,6 +14,22 @@ pub enum Flaw {
     BelowDeadline { timeout: Time, deadline: Time },
     /// The agent skips a hook with so long a timeout.
     AboveLimit { timeout: Time, limit: Time },
+}
+
+/// Goes on from "the timeout is".
+impl fmt::Display for Flaw {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::BelowDeadline { timeout, deadline } => write!(
+                f,
+                "{timeout}, so the agent gives up before the deadline of {deadline}"
+            ),
+            Self::AboveLimit { timeout, limit } => write!(
+                f,
+                "{timeout}, and the agent skips a hook with one above {limit}"
+            ),
+        }
+    }
 }
 
 /// The flaw of one of our handlers, which is registered for the event that the agent calls `event`.

@@ -2,47 +2,49 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Finding;
 use crate::{
     agents::{
         Agent,
-        registration::{
-            Policy, {self},
-        },
+        registration::{self, Policy},
     },
     home,
     system::disk,
 };
 
-/// A setting that has switched hooks off.
-pub struct Block {
-    pub file: PathBuf,
-    /// Its name, with dots between the parts.
-    pub setting: String,
-    pub value: bool,
-}
-
-/// Every such setting that is in force for this agent.
-pub fn blocks(agent: &Agent) -> Vec<Block> {
-    let mut blocks = Vec::new();
+/// Every such setting that is in force for this agent. Of a policy's files, the last that has a setting decides.
+pub fn findings(agent: &Agent) -> Vec<Finding> {
+    let mut findings = Vec::new();
     for policy in agent.policies {
         let files = files_of(policy);
         for (pointer, off) in policy.switches {
-            let value_in = |file: &PathBuf| {
-                registration::read_settings(file)
-                    .pointer(pointer)?
-                    .as_bool()
-            };
-            let last = files.iter().rev().find(|file| value_in(file).is_some());
-            if let Some(file) = last.filter(|file| value_in(file) == Some(*off)) {
-                blocks.push(Block {
+            let last = files
+                .iter()
+                .rev()
+                .find_map(|file| Some((file, switch_in(file, pointer)?)));
+            if let Some((file, value)) = last
+                && value == *off
+            {
+                findings.push(Finding::DisabledByPolicy {
                     file: file.clone(),
-                    setting: pointer[1..].replace('/', "."),
-                    value: *off,
+                    setting: setting_name(pointer),
+                    value,
                 });
             }
         }
     }
-    blocks
+    findings
+}
+
+/// The boolean at a JSON pointer in a settings file.
+pub fn switch_in(file: &Path, pointer: &str) -> Option<bool> {
+    let settings = registration::read_settings(file);
+    settings.pointer(pointer)?.as_bool()
+}
+
+/// A JSON pointer as people write it, with dots between the parts.
+pub fn setting_name(pointer: &str) -> String {
+    pointer[1..].replace('/', ".")
 }
 
 fn files_of(policy: &Policy) -> Vec<PathBuf> {

@@ -1,44 +1,24 @@
-//! `wasm-hook except`
+//! Builds the narrowest exception for a logged block, and adds it to the user's config.
 
-use anyhow::{Context, Result, ensure};
-use toml_edit::{ArrayOfTables, Item, Table, Value, value};
+use anyhow::{Result, ensure};
+use toml_edit::{Item, Table, Value, value};
 
 use crate::{
-    audit::{
-        Entry, Finding, {self},
-    },
-    cli::terminal::{confirm, indented, out},
+    audit::{self, Entry, Finding},
     home::Home,
     rules::config,
     text,
 };
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Only show the exception
-    #[arg(long)]
-    dry_run: bool,
-    /// Do not ask
-    #[arg(long, short)]
-    yes: bool,
-    /// The id that the block named
-    id: String,
-}
-
 /// One exception for each objection, with every key that can narrow it.
 pub fn tables(entry: &Entry) -> Result<Vec<Table>> {
     let mut tables: Vec<Table> = Vec::new();
-    for (record, finding) in entry
-        .rules
-        .iter()
-        .flat_map(|record| record.findings.iter().map(move |finding| (record, finding)))
-    {
-        let table = table(entry, &record.rule, finding)?;
-        if !tables
-            .iter()
-            .any(|other| other.to_string() == table.to_string())
-        {
-            tables.push(table);
+    for record in &entry.rules {
+        for finding in &record.findings {
+            let table = table(entry, &record.rule, finding)?;
+            if !tables.iter().any(|other| is_same(other, &table)) {
+                tables.push(table);
+            }
         }
     }
     ensure!(
@@ -94,43 +74,26 @@ fn table(entry: &Entry, rule: &str, finding: &Finding) -> Result<Table> {
     Ok(table)
 }
 
-pub fn show(tables: &[Table]) -> String {
-    indented(
-        &tables
-            .iter()
-            .map(|table| format!("[[except]]\n{table}"))
-            .collect::<Vec<_>>()
-            .join("\n"),
-        2,
-    )
+fn is_same(one: &Table, other: &Table) -> bool {
+    one.to_string() == other.to_string()
 }
 
-pub fn run(home: &Home, args: &Args) -> Result<()> {
-    let tables = tables(&super::find(home, &args.id)?.0)?;
-    out!("{}\n", show(&tables));
-    if args.dry_run {
-        return Ok(());
-    }
-    confirm("Add this to your config?", args.yes)?;
+/// Adds those of the exceptions that the config does not have yet.
+pub fn save(home: &Home, tables: Vec<Table>) -> Result<()> {
     config::edit(&home.config(), |document| {
-        let list = document
+        let item = document
             .entry("except")
-            .or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
-        *list = Item::ArrayOfTables(
-            std::mem::take(list)
-                .into_array_of_tables()
-                .unwrap_or_default(),
-        );
-        let list = list
-            .as_array_of_tables_mut()
-            .context("`except` is not a list")?;
-        let new: Vec<Table> = tables
-            .into_iter()
-            .filter(|table| !list.iter().any(|old| old.to_string() == table.to_string()))
-            .collect();
-        list.extend(new);
+            .or_insert(Item::ArrayOfTables(Default::default()));
+        // An inline list becomes `[[except]]` tables.
+        let mut list = std::mem::take(item)
+            .into_array_of_tables()
+            .unwrap_or_default();
+        for table in tables {
+            if !list.iter().any(|old| is_same(old, &table)) {
+                list.push(table);
+            }
+        }
+        *item = Item::ArrayOfTables(list);
         Ok(())
-    })?;
-    out!("Written to `{}`.", home.config().display());
-    Ok(())
+    })
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs, path::Path};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use jiff::{Timestamp, fmt::temporal::Pieces, tz::Offset};
 use serde::Deserialize;
 use serde_json::Value;
@@ -10,10 +10,7 @@ use serde_json::Value;
 use crate::{
     agents::Sample,
     pipeline::Judgement,
-    rules::{
-        manifest::Settings,
-        {self},
-    },
+    rules::{self, manifest::Settings},
     system::disk,
     verdict::{EFFECT_NAMES, Effect},
 };
@@ -24,6 +21,7 @@ struct Table {
     case: Vec<Case>,
 }
 
+/// A call, the world in which it is made, and what the rule should make of it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Case {
@@ -62,8 +60,8 @@ pub fn load(path: &Path) -> Result<Vec<Case>> {
             path.display()
         )
     };
-    let cases =
-        rules::parse_toml::<Table>(&disk::read_text(path)?.with_context(missing)?, path)?.case;
+    let text = disk::read_text(path)?.with_context(missing)?;
+    let cases = rules::parse_toml::<Table>(&text, path)?.case;
     ensure!(!cases.is_empty(), missing());
     for case in &cases {
         let is_verdict = EFFECT_NAMES.contains(&case.expect.as_str())
@@ -108,31 +106,28 @@ impl Case {
     }
 
     pub fn clock(&self) -> Result<Option<(Timestamp, Offset)>> {
-        let parse = |now: &String| {
-            Some((
-                now.parse().ok()?,
-                Pieces::parse(now).ok()?.to_numeric_offset()?,
-            ))
+        let Some(now) = &self.now else {
+            return Ok(None);
         };
-        self.now
-            .as_ref()
-            .map(|now| {
-                parse(now).with_context(|| {
-                    format!("`{now}` is not a time such as `2027-01-01T17:00:00+01:00`")
-                })
-            })
-            .transpose()
+        let offset = Pieces::parse(now)
+            .ok()
+            .and_then(|pieces| pieces.to_numeric_offset());
+        let (Ok(time), Some(offset)) = (now.parse(), offset) else {
+            bail!("`{now}` is not a time such as `2027-01-01T17:00:00+01:00`");
+        };
+        Ok(Some((time, offset)))
     }
 
     /// Fills an empty folder with the case's project.
     pub fn furnish(&self, project: &Path) -> Result<()> {
-        let head = self.branch.as_ref().map(|branch| {
-            (
+        let mut files = self.files.clone();
+        if let Some(branch) = &self.branch {
+            files.insert(
                 ".git/HEAD".to_owned(),
                 format!("ref: refs/heads/{branch}\n"),
-            )
-        });
-        for (name, text) in self.files.clone().into_iter().chain(head) {
+            );
+        }
+        for (name, text) in files {
             let path = disk::normalize(&project.join(&name));
             ensure!(
                 path.starts_with(project),
@@ -148,10 +143,10 @@ impl Case {
     pub fn mismatch(&self, judgement: &Judgement) -> Option<String> {
         let effects = || judgement.runs.iter().flat_map(|run| &run.effects);
         let failure = judgement.runs.iter().find_map(|run| run.failure.as_ref());
-        let texts: Vec<String> = effects()
-            .map(Effect::text)
-            .chain(failure.map(|failure| failure.message.clone()))
-            .collect();
+        let mut texts: Vec<String> = effects().map(Effect::text).collect();
+        if let Some(failure) = failure {
+            texts.push(failure.message.clone());
+        }
         let verdict = if failure.is_some() {
             "error"
         } else {
@@ -162,21 +157,21 @@ impl Case {
                 .filter_map(Effect::objection)
                 .any(|objection| objection.citation.check.as_ref() == Some(check))
         };
-        let wanted = match (&self.contains, &self.check) {
-            _ if verdict != self.expect => self.expect.clone(),
-            (Some(part), _) if !texts.iter().any(|text| text.contains(part)) => {
-                format!("text with `{part}`")
-            }
-            (_, Some(check)) if !has_check(check) => format!("the check `{check}`"),
-            _ => return None,
+        let wanted = if verdict != self.expect {
+            self.expect.clone()
+        } else if let Some(part) = &self.contains
+            && !texts.iter().any(|text| text.contains(part))
+        {
+            format!("text with `{part}`")
+        } else if let Some(check) = &self.check
+            && !has_check(check)
+        {
+            format!("the check `{check}`")
+        } else {
+            return None;
         };
-        Some(format!(
-            "expected {wanted}, got {verdict}{}",
-            texts
-                .iter()
-                .take(3)
-                .map(|text| format!("\n  {text}"))
-                .collect::<String>()
-        ))
+        let mut lines = vec![format!("expected {wanted}, got {verdict}")];
+        lines.extend(texts.into_iter().take(3));
+        Some(lines.join("\n  "))
     }
 }

@@ -1,0 +1,205 @@
+//! Reviews rules and project configs, and *pins* them: records the hash of the very bytes that were shown.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{
+    home::{self, Home},
+    rules::{
+        Origin, Rule, Trust,
+        config::Config,
+        pins::{self, Pin, Pins},
+        source::{self, Source},
+    },
+    runtime::Runtime,
+    system::disk,
+};
+
+/// The files that the user wants to trust, or to stop trusting.
+pub struct Subjects {
+    named: Vec<PathBuf>,
+    /// The project's `.wasm-hook` folder, if it is meant too.
+    project_folder: Option<PathBuf>,
+}
+
+impl Subjects {
+    pub fn find(paths: &[PathBuf], with_project: bool) -> Result<Self> {
+        let project_folder = if with_project {
+            Some(disk::resolve(&super::current_project()?).join(home::FOLDER))
+        } else {
+            None
+        };
+        let files = paths
+            .iter()
+            .flat_map(|path| source::files_at(&home::expand(path)));
+        let named = files.map(|path| pins::key(&path)).collect();
+        Ok(Self {
+            named,
+            project_folder,
+        })
+    }
+
+    /// The named rules, and then the project's.
+    pub fn rules(&self) -> Vec<PathBuf> {
+        let mut rules = self.named.clone();
+        if let Some(folder) = self.in_project("rules")
+            && folder.is_dir()
+        {
+            rules.extend(source::files_at(&folder));
+        }
+        rules
+    }
+
+    /// Where the project's config is, or would be.
+    pub fn config(&self) -> Option<PathBuf> {
+        self.in_project("config.toml")
+    }
+
+    fn in_project(&self, name: &str) -> Option<PathBuf> {
+        Some(self.project_folder.as_ref()?.join(name))
+    }
+
+    /// Removes their pins, and returns how many there were.
+    pub fn revoke(&self, home: &Home) -> Result<usize> {
+        let places = || self.named.iter().chain(&self.project_folder);
+        let own = disk::resolve(&home.rules());
+        let is_in_own_folder = places().any(|place| place.starts_with(&own) && place.exists());
+        ensure!(
+            !is_in_own_folder,
+            "all that is in `{}` is trusted\nhint: use `wasm-hook remove` or `wasm-hook disable`",
+            own.display()
+        );
+        let revoked = Pins::change(home, |pins| {
+            let before = pins.len();
+            pins.retain(|path, _| !places().any(|place| path.starts_with(place)));
+            before - pins.len()
+        })?;
+        ensure!(
+            revoked > 0,
+            "that is not pinned\nhint: `wasm-hook trust --list` shows what is"
+        );
+        Ok(revoked)
+    }
+}
+
+/// A rule as it is to be shown to the user.
+pub struct RuleReview<'a> {
+    pub rule: Rule,
+    source: &'a Source,
+}
+
+impl<'a> RuleReview<'a> {
+    pub fn new(source: &'a Source) -> Result<Self> {
+        let code = source.code()?;
+        let rule = Rule {
+            name: source::name(&source.path),
+            origin: Origin::Named,
+            trust: Trust::Unpinned,
+            enabled: true,
+            path: Some(source.path.clone()),
+            manifest: source.manifest()?,
+            code: Ok(code),
+        };
+        Ok(Self { rule, source })
+    }
+
+    /// Compiles the rule, and returns its pin if it can be loaded.
+    pub fn compile(&self, home: &Home) -> Result<Pin> {
+        Runtime::new(home)
+            .prepare_from(&self.rule, &self.source.bytes)
+            .with_context(|| format!("rule `{}` cannot be loaded", self.rule.name))?;
+        Ok(self.source.pin().clone())
+    }
+}
+
+/// A project's config as it is to be shown to the user.
+pub struct ConfigReview {
+    pub text: String,
+    pub config: Config,
+}
+
+impl ConfigReview {
+    /// `None` if there is no such file.
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        let Some(text) = disk::read_text(path)? else {
+            return Ok(None);
+        };
+        let config = Config::parse(&text, path)?;
+        Ok(Some(Self { text, config }))
+    }
+
+    /// A check that is switched off counts as an exception too.
+    pub fn exception_count(&self) -> usize {
+        let checks_off: usize = self.config.rules.values().map(|rule| rule.off.len()).sum();
+        self.config.except.len() + checks_off
+    }
+
+    pub fn pin(&self) -> Pin {
+        Pin::of_config(&self.text)
+    }
+}
+
+/// Records the pins that the user has agreed to.
+pub fn save(home: &Home, pins: Vec<(PathBuf, Pin)>) -> Result<()> {
+    Pins::change(home, |all| all.extend(pins))
+}
+
+/// A pin, and whether it still holds.
+pub struct PinnedFile {
+    pub path: PathBuf,
+    pub pin: Pin,
+    pub state: PinState,
+}
+
+pub enum PinState {
+    Trusted,
+    Changed,
+    Missing,
+}
+
+pub fn pinned_files(home: &Home) -> Result<Vec<PinnedFile>> {
+    let mut files = Vec::new();
+    for (path, pin) in Pins::load(home)?.pins {
+        let state = match current_pin(&path) {
+            Some(current) if current == pin => PinState::Trusted,
+            Some(_) => PinState::Changed,
+            None => PinState::Missing,
+        };
+        files.push(PinnedFile { path, pin, state });
+    }
+    Ok(files)
+}
+
+fn current_pin(path: &Path) -> Option<Pin> {
+    if path.extension() == Some("toml".as_ref()) {
+        let text = disk::read_text(path).ok()??;
+        return Some(Pin::of_config(&text));
+    }
+    Some(Source::read(path).ok()?.pin().clone())
+}
+
+/// What the live hook would withhold from a rule, if anything.
+pub fn withheld(rule: &Rule, effects: &[&str]) -> Option<String> {
+    let mut lost = Vec::new();
+    if !rule.trust.has_grants() {
+        lost.extend(rule.manifest.grant.describe());
+        if rule.manifest.limits.exceed_defaults() {
+            lost.push(format!("use {}", rule.manifest.limits));
+        }
+    }
+    for effect in effects {
+        if rule.trust == Trust::Repository && !matches!(*effect, "deny" | "ask") {
+            lost.push(format!("use the effect `{effect}`"));
+        }
+    }
+    if lost.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "until `{}`, the live hook will not let `{}` {}",
+        rule.trust_command(),
+        rule.name,
+        lost.join("; ")
+    ))
+}
