@@ -116,17 +116,17 @@ impl Stage {
             .read_line(&mut String::new())?;
         let endpoint: Value =
             serde_json::from_slice(&fs::read(self.folder.join("served/.wasm-hook/serve.json"))?)?;
-        let (token, payload) = (
-            endpoint["token"].as_str().unwrap_or_default(),
-            &self.payload,
-        );
+        let token = endpoint["token"].as_str().unwrap_or_default();
+        let payload = &self.payload;
         let request = format!(
             "POST /wasm-hook HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {token}\r\nContent-Length: {}\r\n\r\n{payload}",
             payload.len()
         );
         let mut stream = TcpStream::connect(format!("127.0.0.1:{}", endpoint["port"]))?;
         Ok(Box::new(move || {
-            let (_alive, mut reply) = (&server, [0; 512]);
+            // The closure owns the server, which is killed when it is dropped.
+            let _alive = &server;
+            let mut reply = [0; 512];
             stream.write_all(request.as_bytes())?;
             let length = stream.read(&mut reply)?;
             ensure!(
@@ -249,8 +249,9 @@ pub fn run(program: &Path, filter: &str) -> Result<()> {
         for row in &mut rows {
             let started = Instant::now();
             (row.once)().context(row.label)?;
-            row.times
-                .extend((round >= WARM_UP).then(|| started.elapsed()));
+            if round >= WARM_UP {
+                row.times.push(started.elapsed());
+            }
         }
     }
     print(&mut rows);
@@ -262,7 +263,9 @@ pub fn run(program: &Path, filter: &str) -> Result<()> {
 }
 
 fn print(rows: &mut [Row]) {
-    rows.iter_mut().for_each(|row| row.times.sort());
+    for row in rows.iter_mut() {
+        row.times.sort();
+    }
     let median = |label: &str| {
         rows.iter()
             .find(|row| row.label == label)
@@ -297,10 +300,10 @@ fn peak_megabytes(stage: &Stage) -> Result<f64> {
         libc::wait4(child.id() as libc::pid_t, &mut 0, 0, &mut usage);
         usage
     };
-    Ok(usage.ru_maxrss as f64
-        * if cfg!(target_os = "macos") {
-            1e-6
-        } else {
-            1024e-6
-        })
+    let megabytes_per_unit = if cfg!(target_os = "macos") {
+        1e-6
+    } else {
+        1024e-6
+    };
+    Ok(usage.ru_maxrss as f64 * megabytes_per_unit)
 }

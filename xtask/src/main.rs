@@ -4,7 +4,6 @@
 mod bench;
 mod guests;
 #[cfg(unix)]
-#[cfg(unix)]
 mod scale;
 mod snapshot;
 
@@ -18,12 +17,8 @@ use anyhow::{Result, bail, ensure};
 
 fn main() -> Result<()> {
     let words: Vec<String> = env::args().skip(1).collect();
-    match words
-        .iter()
-        .map(String::as_str)
-        .collect::<Vec<_>>()
-        .as_slice()
-    {
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    match words.as_slice() {
         ["guests"] => guests::rebuild(),
         #[cfg(unix)]
         ["bench", program, rest @ ..] => bench::run(
@@ -32,7 +27,6 @@ fn main() -> Result<()> {
         ),
         #[cfg(unix)]
         ["scale", program] => scale::run(Path::new(program)),
-        #[cfg(unix)]
         _ => bail!(
             "usage: cargo xtask guests | bench PATH-TO-WASM-HOOK [ROW] | scale PATH-TO-WASM-HOOK"
         ),
@@ -59,9 +53,12 @@ fn cargo_build(
         .args(["build", "--quiet", "--profile", "guest", "--target-dir"])
         .arg(&folder)
         .envs(variables.iter().cloned());
-    cargo
-        .args(target.iter().flat_map(|target| ["--target", target]))
-        .args(packages.iter().flat_map(|package| ["--package", package]));
+    if let Some(target) = target {
+        cargo.args(["--target", target]);
+    }
+    for package in packages {
+        cargo.args(["--package", package]);
+    }
     ensure!(cargo.status()?.success(), "the build failed");
     Ok(folder.join(target.unwrap_or_default()).join("guest"))
 }

@@ -163,8 +163,8 @@ impl Home {
         let cwd = self.path.join("project");
         let mut call = json!({"hook_event_name": "PreToolUse", "cwd": cwd, "tool_name": tool, "tool_input": input});
         if let Some(output) = output {
-            (call["hook_event_name"], call["tool_response"]) =
-                ("PostToolUse".into(), json!({"stdout": output}));
+            call["hook_event_name"] = "PostToolUse".into();
+            call["tool_response"] = json!({"stdout": output});
         }
         self.write("stdin", &call.to_string())
     }
@@ -195,7 +195,8 @@ impl Home {
     }
 
     fn command(&mut self, rules: usize, args: &[&'static str], says: &'static str) -> Result<()> {
-        (self.args, self.says) = (args.to_vec(), says);
+        self.args = args.to_vec();
+        self.says = says;
         self.rules(rules, "")
     }
 
@@ -222,8 +223,10 @@ impl Home {
             .env("HOME", &self.path)
             .current_dir(&self.path);
         command.stdin(File::open(self.path.join("stdin"))?);
-        let (started, output) = (Instant::now(), command.output()?);
-        let (time, said) = (started.elapsed(), String::from_utf8_lossy(&output.stdout));
+        let started = Instant::now();
+        let output = command.output()?;
+        let time = started.elapsed();
+        let said = String::from_utf8_lossy(&output.stdout);
         let is_right = if self.says.is_empty() {
             said.is_empty()
         } else {
@@ -238,7 +241,8 @@ impl Home {
 }
 
 pub fn run(program: &Path) -> Result<()> {
-    let (scratch, program) = (tempfile::tempdir()?, program.canonicalize()?);
+    let scratch = tempfile::tempdir()?;
+    let program = program.canonicalize()?;
     let fresh = || -> Result<Home> {
         let entries =
             [scratch.path().to_owned(), scratch.path().join(".wasm-hook")].map(fs::read_dir);
