@@ -190,7 +190,7 @@ fn effects_of(rule: &Rule, runs: &[RuleRun]) -> Vec<&'static str> {
     let mut names = Vec::new();
     for run in runs.iter().filter(|run| run.rule.name == rule.name) {
         names.extend(run.effects.iter().map(Effect::name));
-        names.extend(&run.withheld);
+        names.extend(&run.dropped);
     }
     names
 }

@@ -126,7 +126,7 @@ fn notices(home: &Home, event: &Event, runs: &[RuleRun]) -> Vec<String> {
             }
         }
         if let Some(failure) = &run.failure
-            && conversation::mark_seen(home, event, &run.rule.name)
+            && conversation::is_first_time(home, event, &run.rule.name)
         {
             notices.push(format!(
                 "wasm-hook: background rule `{}` failed: {}",

@@ -21,6 +21,7 @@ fn file(home: &Home, event: &Event, topic: &str) -> PathBuf {
     )))
 }
 
+/// The file in which text waits for a later event.
 fn mailbox(home: &Home, event: &Event) -> PathBuf {
     file(home, event, "")
 }
@@ -28,7 +29,7 @@ fn mailbox(home: &Home, event: &Event) -> PathBuf {
 /// Records that the conversation has met `topic`, and returns whether that is new.
 ///
 /// If it cannot be recorded, it is new every time.
-pub fn mark_seen(home: &Home, event: &Event, topic: &str) -> bool {
+pub fn is_first_time(home: &Home, event: &Event, topic: &str) -> bool {
     let mark = file(home, event, topic);
     if mark.exists() {
         return false;

@@ -49,6 +49,7 @@ impl Judge<'_> {
     /// Runs each rule that the call concerns.
     pub fn judge(&self, call: &Call, context: CallContext) -> Judgement {
         let mut progress = Progress {
+            // Only the background process is handed the finished call's log entry.
             in_background: context.outcome.is_some(),
             session: self.runtime.session(context.into()),
             call: RewrittenCall::new(call),
@@ -117,7 +118,7 @@ impl Judge<'_> {
             effects,
             failure,
             excepted,
-            withheld: outcome.withheld,
+            dropped: outcome.dropped,
             log: outcome.log,
             time: started.elapsed(),
         }
@@ -166,9 +167,10 @@ impl Judge<'_> {
 impl Progress<'_> {
     /// Applies a rule's changes to the call. A change that cannot hold fails the rule.
     fn apply_changes(&mut self, position: usize, run: &mut RuleRun) {
+        let may_rewrite = !self.in_background;
         if let Err(error) = self.call.ensure_not_undone(position, &run.effects) {
             run.failure = Some(Failure::new(&error, &run.rule, &[]));
-        } else if let Err(error) = self.call.apply(position, &run.effects, !self.in_background) {
+        } else if let Err(error) = self.call.apply(position, &run.effects, may_rewrite) {
             run.effects.clear();
             run.failure = Some(Failure::new(&error, &run.rule, &[]));
         }

@@ -138,7 +138,7 @@ impl Hook<'_> {
     /// Turns the warnings that this conversation has not yet seen into notices.
     fn add_warnings(&self, call: &Call, judgement: &mut Judgement) {
         let is_new = |warning: &&String| {
-            self.options.dry_run || conversation::mark_seen(self.home, &call.event, warning)
+            self.options.dry_run || conversation::is_first_time(self.home, &call.event, warning)
         };
         for warning in judgement.warnings.iter().filter(is_new).take(MAX_WARNINGS) {
             judgement

@@ -27,7 +27,7 @@ pub struct RuleRun {
     /// Objections that one of the user's exceptions covered.
     pub excepted: Vec<Effect>,
     /// The names of effects that it was not trusted to have.
-    pub withheld: Vec<&'static str>,
+    pub dropped: Vec<&'static str>,
     /// The lines that it logged or printed.
     pub log: Vec<String>,
     pub time: Duration,

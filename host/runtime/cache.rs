@@ -31,6 +31,7 @@ use crate::{
 
 const MAX_FILES: usize = 10_000;
 const MAX_BYTES: u64 = 2 << 30;
+const WAITER_STACK: usize = 64 << 10;
 const COMPILER_STACK: usize = 8 << 20;
 /// The longest that one component is compiled for.
 pub const MAX_COMPILE_TIME: Duration = Duration::from_secs(600);
@@ -144,6 +145,8 @@ fn read_seal(file: &Path) -> Option<Stamp> {
 }
 
 /// Compiles in a process of its own, which goes on if this one runs out of time, and cannot take it down.
+///
+/// Only running out of time is an error. After any other failure the file is missing, and the caller finds out why.
 fn compile_in_child(file: &Path, bytes: &[u8], deadline: Instant) -> Result<()> {
     // Without a child, the caller compiles for itself.
     let Ok(mut child) = start_compiler(file) else {
@@ -153,7 +156,7 @@ fn compile_in_child(file: &Path, bytes: &[u8], deadline: Instant) -> Result<()> 
         // If it died early, its status says so.
         let _ = stdin.write_all(bytes);
     }
-    match run_until(deadline, 64 << 10, move || child.wait()) {
+    match run_until(deadline, WAITER_STACK, move || child.wait()) {
         None => bail!(
             "it is still being compiled, which goes on in the background\nhint: try again in a moment"
         ),

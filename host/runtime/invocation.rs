@@ -43,7 +43,7 @@ pub struct Outcome {
     pub effects: Result<Vec<Effect>, Failure>,
     pub log: Vec<String>,
     /// The names of effects that a repository's rule may not have.
-    pub withheld: Vec<&'static str>,
+    pub dropped: Vec<&'static str>,
 }
 
 impl Outcome {
@@ -52,7 +52,7 @@ impl Outcome {
         Self {
             effects: Err(failure),
             log: Vec::new(),
-            withheld: Vec::new(),
+            dropped: Vec::new(),
         }
     }
 }
@@ -173,9 +173,9 @@ impl Invocation {
             self.log(line);
         }
         let mut effects = mem::take(&mut self.effects);
-        let mut withheld = Vec::new();
+        let mut dropped = Vec::new();
         if self.rule.is_confined() {
-            withheld = effects
+            dropped = effects
                 .iter()
                 .filter(|effect| effect.objection().is_none())
                 .map(Effect::name)
@@ -195,7 +195,7 @@ impl Invocation {
         Outcome {
             effects,
             log: mem::take(&mut self.log),
-            withheld,
+            dropped,
         }
     }
 

@@ -94,7 +94,7 @@ impl Runtime {
     /// Prepares a rule, and checks that a component starts or that a script parses.
     pub fn verify(&self, rule: &Rule) -> Result<()> {
         self.prepare(rule)?;
-        // A script could close the function that it is put in, and so run as it is parsed.
+        // A script is parsed as the body of a function. One with a stray `}` runs at once, so it gets no grants.
         let mut rule = rule.clone();
         rule.manifest.grant = Grants::default();
         let rule = Arc::new(rule);

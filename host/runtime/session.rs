@@ -113,17 +113,17 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Runs one rule on one event.
+    /// Runs one rule on one event. A confined rule, which is one that nobody has reviewed, is charged for its time.
     pub fn run(&mut self, rule: &Arc<Rule>, event: &Arc<Event>) -> Outcome {
         if !rule.is_confined() {
-            return self.call(rule, event);
+            return self.run_in_instance(rule, event);
         }
         // Compiling our own engine is not the rule's doing. If that fails, it fails again below.
         if rule.is_script() {
             let _ = self.loader.load(rule, None, self.context.deadline);
         }
         let started = Instant::now();
-        let outcome = self.call(rule, event);
+        let outcome = self.run_in_instance(rule, event);
         self.untrusted_time = self.untrusted_time.saturating_sub(started.elapsed());
         outcome
     }
@@ -146,7 +146,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn call(&mut self, rule: &Arc<Rule>, event: &Arc<Event>) -> Outcome {
+    fn run_in_instance(&mut self, rule: &Arc<Rule>, event: &Arc<Event>) -> Outcome {
         let mut instance = match self.instance_for(rule, event) {
             Ok(instance) => instance,
             Err(error) => return Outcome::of_failure(Failure::new(&error, rule, &[])),

@@ -322,3 +322,28 @@ fn an_edit_takes_effect_on_the_next_call() {
         .bash("ls")
         .denies("added");
 }
+
+#[test]
+fn the_guards_and_the_script_engine_import_no_streams_or_environment() {
+    let engine = wasmtime::Engine::default();
+    let wasi_imports = |name: &str| -> Vec<String> {
+        let component = wasmtime::component::Component::from_file(
+            &engine,
+            crate::sandbox::repository(&format!("plugins/built/{name}.wasm")),
+        )
+        .unwrap();
+        let imports = component
+            .component_type()
+            .imports(&engine)
+            .map(|(name, _)| name.split('@').next().unwrap().to_owned())
+            .collect::<Vec<_>>();
+        imports
+            .into_iter()
+            .filter(|name| name.starts_with("wasi:"))
+            .collect()
+    };
+    // The workflow rules do not link `plugins/bare`, and show what it removes.
+    assert!(wasi_imports("workflow").contains(&"wasi:cli/stderr".to_owned()));
+    assert_eq!(wasi_imports("guards"), [""; 0]);
+    assert_eq!(wasi_imports("javascript"), ["wasi:random/random"]);
+}

@@ -1,5 +1,7 @@
 //! Puts all of the engine's memory back as the snapshot had it, so that nothing of one rule is left for the next.
 //!
+//! A new instance for each rule, or ten contexts in the snapshot, would be simpler; docs/speed.md has what they cost.
+//!
 //! Memory is laid out as the stack, a gap that `build.rs` leaves for a copy, the constants, the statics and the heap.
 
 use std::{
@@ -81,9 +83,10 @@ pub unsafe fn to_mark() {
         for index in 0..KEPT_BLOCKS.load(Ordering::Relaxed) {
             // SAFETY: `mark` copied these blocks, and the caller holds nothing that is in them.
             unsafe {
-                let (now, then) = (&mut *state.add(index), &*copy.add(index));
-                if differs(now, then) {
-                    *now = *then;
+                let (now, then) = (state.add(index), copy.add(index));
+                // The statics are written through raw pointers alone, so no `&mut` ever covers them.
+                if differs(&*now, &*then) {
+                    now.copy_from_nonoverlapping(then, 1);
                 }
             }
         }
