@@ -3,6 +3,7 @@
 //! A call flows one way, and each folder is one stage of it:
 //!
 //! 1. [`agents`] decodes an agent's payload into an [`event`].
+//!    The crate in `actions` works out what that would do: which files it deletes, which branch it overwrites.
 //! 2. [`rules`] finds the rules, works out how far each is trusted, and says which the event concerns.
 //! 3. `runtime` runs each of those in a sandbox, with the [`capabilities`] that it was granted.
 //! 4. `verdict` merges their effects.
@@ -26,7 +27,6 @@ pub mod rules;
 mod runtime;
 mod secrets;
 mod serve;
-pub mod shell;
 mod system;
 mod text;
 pub mod verdict;

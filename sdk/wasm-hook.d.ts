@@ -75,6 +75,12 @@ interface Ctx {
   /** The commands in that line. */
   command: CommandLine | null;
   action: CommandLine | null;
+  /** What the call would do, whichever tool it uses. */
+  actions: CallAction[];
+  /** Whether the call is known to change nothing. */
+  isReadOnly: boolean;
+  /** Every command that the call would run, in scripts too. */
+  invocations: Invocation[];
   /** The first file, unresolved. A patch can touch more: see `files`. */
   file: { path: string | null; paths: string[]; action: Action } | null;
   files: { path: string; given: string; action: Action; content: string | null }[];
@@ -82,6 +88,41 @@ interface Ctx {
   web: { action: "fetch" | "search"; url: string | null; query: string | null } | null;
   search: { kind: "glob" | "grep"; path: string | null; pattern: string | null } | null;
   agent: { kind: "agent" | "workflow" | "task"; description: string | null; prompt: string | null } | null;
+}
+
+/** One thing that the call would do. */
+interface CallAction {
+  /** Such as `delete`, `git.force-push` or `opaque`. */
+  kind: string;
+  /** An absolute path or pattern, a host, a branch, or whatever else is acted on. */
+  target: string;
+  isPattern: boolean;
+  /** Whether it takes in all that lies in a folder. */
+  isTree: boolean;
+  isRemote: boolean;
+  /** Its manner, such as `append` or `copy`. */
+  how: string | null;
+  /** The file that it reads, changes or sends. */
+  path: string | null;
+  changesFile: boolean;
+  details: Record<string, string[] | undefined>;
+  command: Invocation | null;
+}
+
+/** A command, read by the catalogue of programs. */
+interface Invocation {
+  program: string;
+  /** Such as `volume rm`. */
+  subcommand: string | null;
+  options: { name: string; names: string[]; values: string[] }[];
+  operands: string[];
+  source: string;
+  /** The commands that led to the script that it is in, outermost first. */
+  chain: string[];
+  /** Whether it has any of these options, under any of their names. */
+  has(...names: string[]): boolean;
+  /** The last value of an option. */
+  value(name: string): string | null;
 }
 
 interface InlineCode {

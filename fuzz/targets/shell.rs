@@ -1,28 +1,27 @@
 //! Any line is read, or called unclear, without a crash or a hang.
 #![no_main]
 
-use wasm_hook::shell::{Dialect, Place, analyse};
+use wasm_hook_actions::{Dialect, analyse};
 
 libfuzzer_sys::fuzz_target!(|line: &str| {
-    for dialect in [Dialect::Bash, Dialect::PowerShell, Dialect::Cmd] {
-        let script = analyse(
-            line,
-            dialect,
-            Place {
-                dir: Some("/p".to_owned()),
-                home: Some("/h".to_owned()),
-            },
-        );
+    let context = wasm_hook::event::detached_context(Some("/p".to_owned()));
+    for dialect in [
+        Dialect::Bash,
+        Dialect::Fish,
+        Dialect::PowerShell,
+        Dialect::Cmd,
+    ] {
+        let analysis = analyse(line, dialect, &context);
         assert_ne!(
-            script.unclear.as_deref(),
+            analysis.unclear.as_deref(),
             Some("it is too intricate to read")
         );
         assert!(
-            script
-                .commands
+            analysis
+                .listed()
                 .iter()
                 .enumerate()
-                .all(|(at, command)| command.piped_from < Some(at as u32))
+                .all(|(at, command)| command.piped_from < Some(at))
         );
     }
 });

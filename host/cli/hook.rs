@@ -209,7 +209,9 @@ fn judge(
     if matches!(call.event.phase(), Phase::Output | Phase::Prompt) {
         // Here, whether a failure blocks depends on the rules.
         let rules = cached.rule_set.rules.iter();
-        let woken: Vec<_> = rules.filter(|rule| rule.wakes(&call.event)).collect();
+        let woken: Vec<_> = rules
+            .filter(|rule| cached.rule_set.wakes(rule, &call.event))
+            .collect();
         args.arm(call, &woken, started, SLOW);
     }
 

@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
+use wasm_hook_actions::{Action, Analysis, How};
 
 use super::terminal::{self, bold, indented, out, status};
 use crate::{
@@ -27,6 +28,8 @@ use crate::{
     text,
     verdict::Effect,
 };
+
+const MAX_ACTIONS: usize = 30;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -165,7 +168,7 @@ pub fn run(home: &Home, mut args: Args) -> Result<()> {
 fn dry_run(home: &Home, call: &Call, rule_set: &RuleSet) -> Response {
     let runtime = Runtime::new(home);
     for rule in &rule_set.rules {
-        if rule.wakes(&call.event) {
+        if rule_set.wakes(rule, &call.event) {
             // Compiling is not part of a rule's time. A rule that cannot be loaded fails again below.
             let _ = runtime.prepare(rule);
         }
@@ -228,6 +231,7 @@ fn idle<'a>(rule_set: &'a RuleSet, runs: &'a [RuleRun]) -> impl Iterator<Item = 
 }
 
 fn print(call: &Call, rule_set: &RuleSet, response: &Response, notes: &[String]) {
+    print_actions(call.event.analysis());
     let runs = &response.judgement.runs;
     let longest_name = runs.iter().map(|run| run.rule.name.len()).max();
     for run in runs {
@@ -254,6 +258,66 @@ fn print(call: &Call, rule_set: &RuleSet, response: &Response, notes: &[String])
     if !reply.stderr.is_empty() {
         out!("  stderr: {}", indented(&reply.stderr, 10).trim_start());
     }
+}
+
+fn print_actions(analysis: &Analysis) {
+    if analysis.actions.is_empty() && analysis.commands.is_empty() {
+        return;
+    }
+    out!(
+        "{}{}",
+        bold("actions:"),
+        if analysis.is_read_only() {
+            " read-only"
+        } else {
+            ""
+        }
+    );
+    for action in analysis.actions.iter().take(MAX_ACTIONS) {
+        let qualities = [
+            (action.is_tree, "tree"),
+            (action.is_pattern, "pattern"),
+            (action.is_remote, "remote"),
+        ];
+        let mut remarks: Vec<&str> = qualities
+            .into_iter()
+            .filter(|(holds, _)| *holds)
+            .map(|(_, name)| name)
+            .collect();
+        remarks.extend(action.how.map(How::name));
+        remarks.extend(action.detail("file"));
+        let mut line = format!("{} {}", action.kind.name(), action.target);
+        if !remarks.is_empty() {
+            line.push_str(&format!(" ({})", remarks.join(", ")));
+        }
+        if let Some(link) = chain_of(action, analysis).last() {
+            line.push_str(&format!(", in `{link}`"));
+        }
+        out!("  {}", text::one_line(&line, 400));
+    }
+    if analysis.actions.len() > MAX_ACTIONS {
+        out!("  and {} more", analysis.actions.len() - MAX_ACTIONS);
+    }
+    out!("");
+}
+
+fn chain_of<'a>(action: &Action, analysis: &'a Analysis) -> &'a [String] {
+    action
+        .command
+        .map_or(&[], |index| &analysis.commands[index].chain)
+}
+
+fn action_as_json(action: &Action, analysis: &Analysis) -> Value {
+    json!({
+        "kind": action.kind.name(),
+        "target": action.target,
+        "pattern": action.is_pattern,
+        "tree": action.is_tree,
+        "remote": action.is_remote,
+        "details": action.all_details(),
+        "command": action.command.map(|index| &analysis.commands[index].source),
+        "chain": chain_of(action, analysis),
+    })
 }
 
 fn print_run(run: &RuleRun, width: usize) {
@@ -304,11 +368,14 @@ fn as_json(call: &Call, rule_set: &RuleSet, response: &Response, notes: &[String
     let Response {
         judgement, reply, ..
     } = response;
+    let analysis = call.event.analysis();
     json!({
         "platform": call.agent.name,
         "event": call.event.name,
         "verdict": judgement.verdict.name(),
         "rules": judgement.runs.iter().map(run_as_json).collect::<Vec<_>>(),
+        "actions": analysis.actions.iter().map(|action| action_as_json(action, analysis)).collect::<Vec<_>>(),
+        "read_only": analysis.is_read_only(),
         "not_woken": idle(rule_set, &judgement.runs).collect::<Vec<_>>(),
         "notes": notes,
         "reply": {"stdout": reply.stdout, "stderr": reply.stderr, "exit_code": reply.code},

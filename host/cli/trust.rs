@@ -18,7 +18,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").required(true).multiple(true))]
 pub struct Args {
-    /// This project's rules and config
+    /// This project's rules, programs and config
     #[arg(long, group = "what")]
     project: bool,
     /// Show what is trusted
@@ -55,6 +55,12 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     {
         print_config(&path, &review);
         pins.push((path, review.pin()));
+    }
+    for (path, text) in subjects.programs()? {
+        out!("{}", bold(text::printable(&path.to_string_lossy())));
+        out!("{}", indented(&text, 4));
+        out!("  tells every rule what that program does, and so can make it look harmless\n");
+        pins.push((path, Pin::of_config(&text)));
     }
     ensure!(
         !pins.is_empty(),

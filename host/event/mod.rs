@@ -7,22 +7,22 @@
 //! [`Phase::BeforeTool`]. Its tool has two [`File`]s, which [`patch`] finds: a write and a delete. A rule that
 //! protects `b.py` reads those, and need not know of Codex or of patches.
 
+mod actions;
+mod machine;
 pub mod patch;
 pub mod project;
 mod tool;
 
 use std::{
     path::{Path, PathBuf},
-    sync::OnceLock,
+    sync::{Arc, OnceLock},
 };
 
 use serde_json::Value;
 pub use tool::{File, Kind, Tool};
+use wasm_hook_actions::{Analysis, catalog::Catalog};
 
-use crate::{
-    home,
-    shell::{self, Place, Script},
-};
+pub use self::actions::detached_context;
 
 pub const PRE_TOOL_USE: &str = "PreToolUse";
 
@@ -94,8 +94,10 @@ pub struct Event {
     pub raw: String,
     /// The payload, with Claude Code's keys added where the agent has others.
     pub payload: Value,
-    /// Filled by [`Self::script`].
-    pub script: OnceLock<Script>,
+    /// The programs that the user has added. The pipeline sets it before any rule looks.
+    pub catalog: OnceLock<Arc<Catalog>>,
+    /// Filled by [`Self::analysis`].
+    pub analysis: OnceLock<Analysis>,
 }
 
 impl Event {
@@ -132,16 +134,9 @@ impl Event {
         self.tool.as_ref().map_or(&[], |tool| &tool.files)
     }
 
-    /// The shell model of the command, made on first use.
-    pub fn script(&self) -> &Script {
-        self.script.get_or_init(|| {
-            match self.tool.as_ref().and_then(|tool| tool.command.as_ref()) {
-                Some((line, dialect)) => {
-                    shell::analyse(line, *dialect, place(Some(self.cwd.clone())))
-                }
-                None => Script::default(),
-            }
-        })
+    /// What the call would do, worked out on first use.
+    pub fn analysis(&self) -> &Analysis {
+        self.analysis.get_or_init(|| actions::analyse_event(self))
     }
 
     /// The command, paths or tool that a person would know the call by.
@@ -163,13 +158,5 @@ impl Event {
             Some(urls) => Some(format!("{} {}", tool.name, urls.replace('\n', " "))),
             None => Some(tool.name.clone()),
         }
-    }
-}
-
-/// Where a command line starts: in `dir`, with this user's home directory.
-pub fn place(dir: Option<String>) -> Place {
-    Place {
-        dir,
-        home: home::user_dir().map(|home| home.to_string_lossy().into_owned()),
     }
 }

@@ -1,8 +1,7 @@
 //! A tool call, by what it does.
 
 use serde::{Deserialize, Serialize};
-
-use crate::shell::Dialect;
+use wasm_hook_actions::Dialect;
 
 /// What a tool does, or what it does to one file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]

@@ -82,6 +82,12 @@ pub fn create(folder: &Path, toolchain: Toolchain) -> Result<&str> {
             write(&folder.join(path), &text)?;
         }
     }
+    if toolchain == Toolchain::Rust {
+        // The SDK's native tests read a line as the host does.
+        for (path, text) in wasm_hook_actions::sources() {
+            write(&folder.join("host/actions").join(path), text)?;
+        }
+    }
     Ok(name)
 }
 

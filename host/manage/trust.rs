@@ -10,6 +10,7 @@ use crate::{
         Origin, Rule, Trust,
         config::Config,
         pins::{self, Pin, Pins},
+        programs,
         source::{self, Source},
     },
     runtime::Runtime,
@@ -54,6 +55,21 @@ impl Subjects {
     /// Where the project's config is, or would be.
     pub fn config(&self) -> Option<PathBuf> {
         self.in_project("config.toml")
+    }
+
+    /// The project's catalogue files with their texts. A file with a flaw is an error.
+    pub fn programs(&self) -> Result<Vec<(PathBuf, String)>> {
+        let mut files = Vec::new();
+        for path in self
+            .project_folder
+            .iter()
+            .flat_map(|folder| programs::files_in(folder))
+        {
+            let text = disk::read_text(&path)?.unwrap_or_default();
+            programs::parse(&path, &text)?;
+            files.push((path, text));
+        }
+        Ok(files)
     }
 
     fn in_project(&self, name: &str) -> Option<PathBuf> {

@@ -78,7 +78,7 @@ impl Judge<'_> {
         for (position, rule) in self.rule_set.rules.iter().enumerate() {
             let event = progress.call.event().clone();
             if rule.manifest.runs_in_background(&event) != progress.in_background
-                || !rule.wakes(&event)
+                || !self.rule_set.wakes(rule, &event)
             {
                 continue;
             }

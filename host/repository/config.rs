@@ -122,6 +122,16 @@ impl Config {
         self.0.string(key).map(|value| value.to_string())
     }
 
+    /// Each value of a key, the weakest first.
+    pub fn texts(&self, key: &str) -> Vec<String> {
+        self.0
+            .strings(key)
+            .unwrap_or_default()
+            .iter()
+            .map(ToString::to_string)
+            .collect()
+    }
+
     /// `None` if the key is unset, or is no boolean.
     pub fn boolean(&self, key: &str) -> Option<bool> {
         self.0.boolean(key).ok()?

@@ -16,6 +16,7 @@ mod refs;
 mod reftable;
 mod revision;
 mod staged;
+pub mod unsaved;
 mod untracked;
 mod work_tree;
 
@@ -115,6 +116,11 @@ impl Repository {
     /// The full name that a symbolic ref such as `HEAD` points at.
     pub fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
         self.refs.symbolic_target(name)
+    }
+
+    /// Each value that the configuration has for a key such as `push.default`, the weakest first.
+    pub fn settings(&self, key: &str) -> Vec<String> {
+        self.config.texts(key)
     }
 
     /// The full names of the refs that start with `prefix`.

@@ -7,17 +7,20 @@ use std::{
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use wasm_hook_actions::catalog::Catalog;
 
 use super::{
     config::Config,
     configure::{self, Owner},
     discover::Discovery,
     exception::Exception,
+    programs,
     rule::{Rule, Trust},
     selection::Selection,
     stamps::FileStamps,
 };
 use crate::{
+    event::Event,
     home::{self, Home},
     system::disk,
 };
@@ -27,6 +30,8 @@ use crate::{
 pub struct RuleSet {
     pub rules: Vec<Arc<Rule>>,
     pub exceptions: Vec<Exception>,
+    /// The catalogue, with the programs that the user has added.
+    pub catalog: Arc<Catalog>,
     /// What the user should hear once per conversation.
     pub warnings: Vec<String>,
     /// Whether calls go into the audit log.
@@ -34,6 +39,12 @@ pub struct RuleSet {
 }
 
 impl RuleSet {
+    /// Whether a rule is to run on the event, which is then read by this set's catalogue.
+    pub fn wakes(&self, rule: &Rule, event: &Event) -> bool {
+        event.catalog.get_or_init(|| self.catalog.clone());
+        rule.wakes(event)
+    }
+
     /// Reads it from the disk, and records in `stamps` each path that it looks at.
     pub(super) fn load(
         home: &Home,
@@ -77,6 +88,14 @@ impl RuleSet {
             exceptions.extend(configure::apply_project(&mut found, folder));
         }
 
+        let mut catalog = Catalog::default();
+        if !selection.unconfigured {
+            programs::add_users(&mut found, home.path(), &mut catalog)?;
+        }
+        for folder in outer.iter().chain(&project) {
+            programs::add_projects(&mut found, folder, &mut catalog);
+        }
+
         // A rule that is named runs whatever a config says, and after the usual ones.
         for rule in &mut found.rules[..named_count] {
             rule.enabled = true;
@@ -94,6 +113,7 @@ impl RuleSet {
         Ok(Self {
             rules,
             exceptions,
+            catalog: catalog.into(),
             warnings: found.warnings,
             logs,
         })

@@ -63,6 +63,7 @@ pub struct When {
     pub events: Vec<EventName>,
     pub tools: Vec<Kind>,
     pub programs: Vec<String>,
+    pub actions: Vec<ActionPattern>,
 }
 
 impl When {
@@ -79,7 +80,8 @@ impl When {
                     .tool
                     .as_ref()
                     .is_some_and(|tool| self.tools.iter().any(|kind| tool.is(*kind))))
-            && (self.programs.is_empty() || event.script().may_run(&self.programs))
+            && (self.programs.is_empty() || event.analysis().may_run(&self.programs))
+            && (self.actions.is_empty() || self.actions.iter().any(|pattern| pattern.is_in(event)))
     }
 }
 
@@ -98,6 +100,13 @@ impl fmt::Display for When {
                 "programs",
                 self.programs.iter().map(String::as_str).collect(),
             ),
+            (
+                "actions",
+                self.actions
+                    .iter()
+                    .map(|pattern| pattern.0.as_str())
+                    .collect(),
+            ),
         ];
         let parts: Vec<_> = lists
             .iter()
@@ -109,6 +118,35 @@ impl fmt::Display for When {
         } else {
             parts.join("; ")
         })
+    }
+}
+
+/// A kind of action, or several with `*`, such as `git.*`.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ActionPattern(String);
+
+impl TryFrom<String> for ActionPattern {
+    type Error = String;
+
+    fn try_from(pattern: String) -> Result<Self, String> {
+        if wasm_hook_actions::Kind::ALL
+            .iter()
+            .any(|kind| text::wildcard(&pattern, kind.name()))
+        {
+            return Ok(Self(pattern));
+        }
+        Err(format!("`{pattern}` is no kind of action"))
+    }
+}
+
+impl ActionPattern {
+    fn is_in(&self, event: &Event) -> bool {
+        event
+            .analysis()
+            .actions
+            .iter()
+            .any(|action| text::wildcard(&self.0, action.kind.name()))
     }
 }
 

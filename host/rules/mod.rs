@@ -18,6 +18,7 @@ pub mod exception;
 mod load;
 pub mod manifest;
 pub mod pins;
+pub mod programs;
 mod rule;
 mod selection;
 pub mod source;

@@ -14,6 +14,7 @@ use std::borrow::Cow;
 use anyhow::{Context, Result};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+pub use wasm_hook_actions::wildcard;
 
 /// UTF-8, with or without a byte-order mark.
 pub fn decode(bytes: Vec<u8>) -> Result<String> {
@@ -74,24 +75,6 @@ pub fn of_json(value: &Value) -> Option<String> {
         Value::String(text) => Some(text.clone()),
         other => Some(other.to_string()),
     }
-}
-
-/// Whether the text fits a pattern in which `*` stands for any run of characters.
-pub fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((head, tail)) = pattern.split_once('*') else {
-        return pattern == text;
-    };
-    let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
-    let between = text
-        .strip_prefix(head)
-        .and_then(|rest| rest.strip_suffix(last));
-    between
-        .and_then(|rest| {
-            middle
-                .split('*')
-                .try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))
-        })
-        .is_some()
 }
 
 /// The known name of which `name` is most likely a misspelling.

@@ -125,6 +125,7 @@ impl Ctx {
 }
 
 impl Request {
+    /// A request with no headers and no body.
     pub fn new(method: &str, url: &str) -> Self {
         Self {
             method: method.to_owned(),
@@ -135,10 +136,12 @@ impl Request {
         }
     }
 
+    /// A `GET` request.
     pub fn get(url: &str) -> Self {
         Self::new("GET", url)
     }
 
+    /// A `POST` request with a JSON body.
     pub fn post_json(url: &str, json: impl Into<Vec<u8>>) -> Self {
         Self {
             body: json.into(),
@@ -147,11 +150,13 @@ impl Request {
         .header("content-type", "application/json")
     }
 
+    /// Adds a header.
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.push((name.to_owned(), value.to_owned()));
         self
     }
 
+    /// Sets how long to wait for the response.
     pub fn timeout_ms(self, milliseconds: u32) -> Self {
         Self {
             timeout_ms: Some(milliseconds),
@@ -161,10 +166,12 @@ impl Request {
 }
 
 impl Response {
+    /// Whether the status is in the 200s.
     pub fn is_success(&self) -> bool {
         (200..300).contains(&self.status)
     }
 
+    /// The body, with any invalid UTF-8 replaced.
     pub fn text(&self) -> String {
         String::from_utf8_lossy(&self.body).into_owned()
     }
@@ -179,6 +186,7 @@ impl Response {
 }
 
 impl Program {
+    /// A program with no arguments, which runs in the project's root.
     pub fn new(program: &str) -> Self {
         Self {
             program: program.to_owned(),
@@ -190,11 +198,13 @@ impl Program {
         }
     }
 
+    /// Adds arguments.
     pub fn args(mut self, args: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.args.extend(args.into_iter().map(Into::into));
         self
     }
 
+    /// Sets how long it may run.
     pub fn timeout_ms(self, milliseconds: u32) -> Self {
         Self {
             timeout_ms: Some(milliseconds),
@@ -204,6 +214,7 @@ impl Program {
 }
 
 impl Output {
+    /// Whether it exited with code 0.
     pub fn is_success(&self) -> bool {
         self.code == Some(0)
     }

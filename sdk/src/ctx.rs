@@ -10,6 +10,9 @@ use crate::{Code, Command, File, LocalTime, either};
 #[derive(Default)]
 pub struct Ctx {
     pub(crate) commands: OnceCell<Vec<Command>>,
+    pub(crate) actions: OnceCell<Vec<crate::Action>>,
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fake_invocations: Vec<crate::Invocation>,
     pub(crate) files: OnceCell<Vec<File>>,
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fake: crate::testing::Facts,
@@ -187,10 +190,7 @@ impl Ctx {
 
     /// The commands of another bash line, as if run in `dir`; or why it cannot be read.
     pub fn parse(&self, line: &str, dir: Option<&str>) -> Result<Vec<Command>, String> {
-        either!(
-            shell::parse(line, dir),
-            Ok(crate::testing::commands(line, dir))
-        )
+        either!(shell::parse(line, dir), crate::testing::parse(line, dir))
     }
 
     /// Milliseconds since 1970.

@@ -19,6 +19,9 @@
 //! Make the crate a `cdylib`, and build it with `cargo build --release --target wasm32-wasip2`.
 //! Built natively, as for `cargo test`, a [`Ctx`] is whatever the test makes up.
 
+#![deny(missing_docs)]
+
+mod actions;
 mod capabilities;
 mod ctx;
 mod repository;
@@ -39,12 +42,14 @@ pub mod bindings {
     });
 }
 
+pub use actions::{Action, Invocation};
 pub use bindings::wasm_hook::rule::{
+    actions::GivenOption,
     ctx::File,
     exec::{Error as ExecError, Output, Request as Program},
     files::Error as FileError,
     http::{Error as HttpError, Request, Response},
-    repository::{Change, Error as RepositoryError, UntrackedPath},
+    repository::{Change, Error as RepositoryError, UnsavedPath, UntrackedPath},
     shell::{Code, Command, Redirect, Word},
     store::Scope,
 };

@@ -2,7 +2,7 @@
 
 #[cfg(target_family = "wasm")]
 use crate::bindings::wasm_hook::rule::repository as host;
-use crate::{Change, Ctx, RepositoryError, UntrackedPath, either};
+use crate::{Change, Ctx, RepositoryError, UnsavedPath, UntrackedPath, either};
 
 type Result<T> = std::result::Result<T, RepositoryError>;
 
@@ -32,6 +32,28 @@ pub struct Repository<'a> {
 }
 
 impl Ctx {
+    /// What deleting a path, or all that a pattern matches, would lose. Needs the `repository` grant.
+    ///
+    /// In a native test, the facts are `unsaved.KIND`, with one path to a line.
+    #[cfg_attr(
+        not(target_family = "wasm"),
+        expect(unused_variables, reason = "a test's facts are not filtered")
+    )]
+    pub fn unsaved(&self, path: &str, is_pattern: bool) -> Result<Vec<UnsavedPath>> {
+        either!(host::unsaved(path, is_pattern), {
+            let mut unsaved = Vec::new();
+            for kind in ["modified", "new", "ignored", "repository"] {
+                let paths = self.lines(&format!("unsaved.{kind}")).into_iter();
+                unsaved.extend(paths.map(|path| UnsavedPath {
+                    path,
+                    kind: kind.to_owned(),
+                    is_recent: false,
+                }));
+            }
+            Ok(unsaved)
+        })
+    }
+
     /// The repository around `dir`. Needs the `repository` grant.
     pub fn repository(&self, dir: &str) -> Repository<'_> {
         Repository {

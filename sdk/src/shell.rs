@@ -3,6 +3,7 @@
 use crate::{Command, Word};
 
 impl Word {
+    /// Whether it starts with a dash, and is more than that.
     pub fn is_option(&self) -> bool {
         self.text.len() > 1 && self.text.starts_with('-')
     }

@@ -2,82 +2,143 @@
 
 use std::{cell::RefCell, collections::BTreeMap};
 
+use wasm_hook_actions as actions;
+
 use crate::{
-    Code, Command, Ctx, ExecError, File, FileError, HttpError, Output, Program, Request, Response,
-    Word,
+    Action, Code, Command, Ctx, ExecError, File, FileError, GivenOption, HttpError, Invocation,
+    Output, Program, Redirect, Request, Response, Word,
 };
 
 pub type Facts = RefCell<BTreeMap<String, String>>;
 
-/// Only the host has the shell model, so this takes each line or `&&` part for one command of plain words.
-pub fn commands(text: &str, dir: Option<&str>) -> Vec<Command> {
-    let command = |source: &str| {
-        let words: Vec<Word> = source
-            .split_whitespace()
-            .map(|text| Word {
-                text: text.to_owned(),
-                known: true,
-                glob: text.contains('*'),
-            })
-            .collect();
-        let flags = words
-            .iter()
-            .filter_map(|word| word.text.strip_prefix('-'))
-            .flat_map(|name| match name.starts_with('-') {
-                true => vec![format!("-{}", name.split('=').next().unwrap_or(name))],
-                false => name.chars().map(|letter| format!("-{letter}")).collect(),
-            });
-        Some(Command {
-            program: words.first()?.text.rsplit('/').next()?.to_lowercase(),
-            flags: flags.collect(),
-            words,
-            wrappers: Vec::new(),
-            env: Vec::new(),
-            redirects: Vec::new(),
-            dir: dir.map(str::to_owned),
-            remote: false,
-            piped_from: None,
-            source: source.trim().to_owned(),
-        })
+const HOME: &str = "/home/user";
+
+/// Reads a line as the host does, but with no disk.
+fn analyse(line: &str, dir: Option<&str>) -> actions::Analysis {
+    let context = actions::Context {
+        dir: dir.map(str::to_owned),
+        ..actions::Context::detached("/", HOME)
     };
-    text.lines()
-        .flat_map(|line| line.split("&&"))
-        .filter_map(command)
-        .collect()
+    actions::analyse(line, actions::Dialect::Bash, &context)
+}
+
+pub fn parse(line: &str, dir: Option<&str>) -> Result<Vec<Command>, String> {
+    let analysis = analyse(line, dir);
+    match &analysis.unclear {
+        Some(why) => Err(why.clone()),
+        None => Ok(analysis.listed().iter().map(command).collect()),
+    }
+}
+
+pub fn resolve(dir: &str, path: &str) -> String {
+    actions::path::normalize(&actions::path::join(Some(dir), path))
+}
+
+fn word(word: &actions::Word) -> Word {
+    Word {
+        text: word.text.clone(),
+        known: word.is_known(),
+        glob: word.glob,
+    }
+}
+
+fn command(command: &actions::Command) -> Command {
+    let redirect = |redirect: &actions::Redirect| Redirect {
+        operator: redirect.operator.to_owned(),
+        target: word(&redirect.target),
+    };
+    Command {
+        program: command.program.clone(),
+        words: command.words.iter().map(word).collect(),
+        flags: command.arguments.flags(),
+        wrappers: command.wrappers.clone(),
+        env: command.env.clone(),
+        redirects: command.redirects.iter().map(redirect).collect(),
+        dir: command.dir.clone(),
+        remote: command.remote,
+        piped_from: command.piped_from.map(|index| index as u32),
+        source: command.source.clone(),
+    }
+}
+
+fn invocation(command: &actions::Command) -> Invocation {
+    let option = |option: &actions::GivenOption| GivenOption {
+        name: option.name.clone(),
+        names: option.names(),
+        values: actions::Word::texts(&option.values),
+    };
+    Invocation {
+        program: command.program.clone(),
+        subcommand: command.arguments.subcommand.clone(),
+        options: command.arguments.options.iter().map(option).collect(),
+        operands: actions::Word::texts(&command.arguments.operands),
+        source: command.source.clone(),
+        chain: command.chain.clone(),
+    }
+}
+
+fn action(action: &actions::Action) -> Action {
+    Action {
+        kind: action.kind.name().to_owned(),
+        target: action.target.clone(),
+        is_pattern: action.is_pattern,
+        is_tree: action.is_tree,
+        is_remote: action.is_remote,
+        command: action.command,
+        details: action.all_details(),
+    }
 }
 
 impl Ctx {
-    /// A shell call. The line is only split at `&&` and white space; `wasm-hook check` tests against the real parser.
+    /// A shell call. The line is read by the host's own parser and catalogue, but no script on disk is.
     pub fn shell(line: &str) -> Self {
-        let ctx = Self::default()
+        let mut ctx = Self::default()
             .with("tool", "Bash")
             .with("tool_kind", "shell")
             .with("command", line);
-        Self {
-            commands: commands(line, Some(&ctx.cwd())).into(),
-            ..ctx
+        let analysis = analyse(line, Some(&ctx.cwd()));
+        ctx.put("unclear".to_owned(), analysis.unclear.as_deref());
+        for (index, command) in analysis.listed().iter().enumerate() {
+            ctx.put(format!("stdin.{index}"), command.stdin.as_deref());
+            for code in &command.code {
+                ctx.put(format!("code.{index}.{}", code.language), Some(&code.text));
+            }
         }
+        ctx.commands = analysis
+            .listed()
+            .iter()
+            .map(command)
+            .collect::<Vec<_>>()
+            .into();
+        ctx.actions = analysis
+            .actions
+            .iter()
+            .map(action)
+            .collect::<Vec<_>>()
+            .into();
+        ctx.fake_invocations = analysis.commands.iter().map(invocation).collect();
+        ctx
     }
 
     /// A call of a file tool: `read`, `write`, `edit` or `delete`.
     pub fn file(action: &str, path: &str) -> Self {
-        let ctx = Self::default()
+        let mut ctx = Self::default()
             .with("tool", action)
             .with("tool_kind", action);
-        let absolute = if path.starts_with('/') {
-            path.to_owned()
-        } else {
-            format!("{}/{path}", ctx.cwd())
-        };
-        Self {
-            files: vec![File {
-                path: absolute,
-                given: path.to_owned(),
-                action: action.to_owned(),
-            }]
-            .into(),
-            ..ctx
-        }
+        let absolute = ctx.resolve(path);
+        ctx.actions = vec![Action {
+            kind: action.to_owned(),
+            target: absolute.clone(),
+            ..Action::default()
+        }]
+        .into();
+        ctx.files = vec![File {
+            path: absolute,
+            given: path.to_owned(),
+            action: action.to_owned(),
+        }]
+        .into();
+        ctx
     }
 
     /// Makes up one fact. Its name is that of the method that gives it, then `.` and the key if it takes one.

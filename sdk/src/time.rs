@@ -9,12 +9,15 @@
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LocalTime {
+    /// In full, such as 2026.
     pub year: i64,
     /// From 1.
     pub month: u8,
     /// From 1.
     pub day: u8,
+    /// From 0 to 23.
     pub hour: u8,
+    /// From 0 to 59.
     pub minute: u8,
     /// From 1 for Monday to 7 for Sunday.
     pub weekday: u8,

@@ -15,20 +15,31 @@ use crate::bindings::wasm_hook::rule::verdict as host;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct Verdict {
+    /// In the order in which they were added.
     pub effects: Vec<Effect>,
 }
 
+/// One part of an answer.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Effect {
+    /// Refuses the call or prompt.
     Deny(Objection),
+    /// Lets the user decide.
     Ask(Objection),
+    /// Skips the agent's own permission prompt.
     Allow,
+    /// Gives text to the model.
     Inject(String),
+    /// Shows text to the user.
     Notice(String),
+    /// Merges a JSON object into the input.
     Rewrite(String),
+    /// Gives the model this in place of the output.
     ReplaceOutput(String),
+    /// Makes an agent that is about to stop take one more turn.
     KeepGoing(String),
+    /// Ends the agent's turn.
     Stop(String),
 }
 
@@ -36,12 +47,19 @@ pub enum Effect {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Objection {
+    /// What the model and the user are told.
     pub reason: String,
+    /// For an ask, the title of its dialog.
     pub title: Option<String>,
+    /// For an ask, whether a dialog is forced or forbidden.
     pub dialog: Option<bool>,
+    /// For an ask, how long its dialog waits.
     pub timeout_seconds: Option<u32>,
+    /// The id by which a user can except it.
     pub check: Option<String>,
+    /// The command that it is about.
     pub command: Option<String>,
+    /// The file that it is about.
     pub path: Option<String>,
 }
 
@@ -137,10 +155,12 @@ impl Verdict {
         })
     }
 
+    /// Whether it has no effect at all.
     pub fn is_pass(&self) -> bool {
         self.effects.is_empty()
     }
 
+    /// Whether it refuses the call.
     pub fn is_deny(&self) -> bool {
         self.effects
             .iter()

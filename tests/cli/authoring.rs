@@ -213,7 +213,7 @@ fn test_shows_the_very_reply_for_any_kind_of_call() {
     sandbox
         .run(&["bench", "-i", "3"])
         .succeeds()
-        .has("3 of 3 rules woken")
+        .has("2 of 3 rules woken")
         .has("whole process");
     sandbox.run(&["bench", "gone.js"]).fails("does not exist");
     assert!(!sandbox.path("~/.wasm-hook/logs").exists());

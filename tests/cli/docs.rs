@@ -177,3 +177,45 @@ fn the_chinese_tutorial_has_the_same_snippets() {
         console_lines(&english.stdout)
     );
 }
+
+/// The entries of `plugins/guards/checks.toml`.
+pub fn checks() -> Vec<serde_json::Value> {
+    let text = fs::read_to_string(repository("plugins/guards/checks.toml")).unwrap();
+    let file: serde_json::Value = toml_edit::de::from_str(&text).unwrap();
+    file["check"].as_array().unwrap().clone()
+}
+
+#[test]
+fn the_page_of_checks_is_written_from_their_examples() {
+    let mut page = "## Every check\n\n| Check | Verdict | Profile | Says | Stops | Passes |\n|---|---|---|---|---|---|\n".to_owned();
+    for check in checks() {
+        let cell = |key: &str| check[key].as_str().unwrap().replace('|', "\\|");
+        let says = cell("loss")
+            .replace("`{}`", "…")
+            .replace(" (…)", "")
+            .replace(" {}", " …")
+            .replace("{}", "");
+        let profile = if cell("id").starts_with("se") {
+            "all".to_owned()
+        } else {
+            cell("profile")
+        };
+        page += &format!(
+            "| `{}` | {} | {profile} | {says} | `{}` | `{}` |\n",
+            cell("id"),
+            cell("verdict"),
+            cell("stops"),
+            cell("passes")
+        );
+    }
+    ends_with("docs/checks.md", &page);
+}
+
+#[test]
+fn the_kinds_of_action_are_the_programs_own() {
+    let mut page = "## Kinds\n\n| Kind | Meaning |\n|---|---|\n".to_owned();
+    for kind in wasm_hook_actions::Kind::ALL {
+        page += &format!("| `{}` | {} |\n", kind.name(), kind.meaning());
+    }
+    ends_with("docs/actions.md", &page);
+}

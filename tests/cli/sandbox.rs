@@ -137,8 +137,12 @@ pub struct Sandbox {
 impl Sandbox {
     /// With a cache of its own, which starts empty.
     pub fn cold() -> Self {
+        Self::with_home("hôme dir")
+    }
+
+    fn with_home(name: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let home = dunce::canonicalize(folder.path()).unwrap().join("hôme dir");
+        let home = dunce::canonicalize(folder.path()).unwrap().join(name);
         let project = home.join("project");
         fs::create_dir_all(&project).unwrap();
         Self {
@@ -151,7 +155,17 @@ impl Sandbox {
 
     /// Shares compiled rules with other tests, to save their time.
     pub fn new() -> Self {
-        let sandbox = Self::cold();
+        Self::cold().sharing_cache()
+    }
+
+    /// For lines that leave `$HOME` unquoted.
+    #[cfg(unix)]
+    pub fn without_spaces() -> Self {
+        Self::with_home("home").sharing_cache()
+    }
+
+    fn sharing_cache(self) -> Self {
+        let sandbox = self;
         let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
         for folder in [&shared, &sandbox.path("~/.wasm-hook/cache")] {
             fs::create_dir_all(folder).unwrap();

@@ -1,23 +1,20 @@
-//! The shell model, as a library.
+//! The grammars, as a library.
 
-use wasm_hook::shell::{Dialect, Place, Script, analyse};
+use wasm_hook_actions::{Analysis, Context, Dialect, analyse};
 
-fn read(line: &str, dialect: Dialect) -> Script {
-    analyse(
-        line,
-        dialect,
-        Place {
-            dir: Some("/p".to_owned()),
-            home: Some("/h".to_owned()),
-        },
-    )
+fn read(line: &str, dialect: Dialect) -> Analysis {
+    let context = Context {
+        home: Some("/h".to_owned()),
+        ..wasm_hook::event::detached_context(Some("/p".to_owned()))
+    };
+    analyse(line, dialect, &context)
 }
 
 /// Each command's words, with its directory where that is not the first one.
 fn summary(line: &str, dialect: Dialect) -> String {
     let script = read(line, dialect);
     let commands = script
-        .commands
+        .listed()
         .iter()
         .filter(|command| !matches!(command.program.as_str(), "cd" | ""))
         .map(|command| {
@@ -38,7 +35,7 @@ fn summary(line: &str, dialect: Dialect) -> String {
                 + &place
         });
     commands
-        .chain(script.unclear.map(|_| "UNCLEAR".to_owned()))
+        .chain(script.unclear.as_ref().map(|_| "UNCLEAR".to_owned()))
         .collect::<Vec<_>>()
         .join("; ")
 }
@@ -114,7 +111,7 @@ fn windows_lines_come_to_these_commands() {
         (
             "if (Test-Path x) { a $y }",
             Dialect::PowerShell,
-            "Test-Path|x; a|⟨y⟩; if|⟨expression⟩",
+            "Test-Path|x; a|⟨y⟩",
         ),
         (
             r#"set D=%USERPROFILE%& if exist x rd /s "%D%\a b" ^& c"#,
@@ -137,10 +134,10 @@ fn a_command_knows_its_flags_redirections_input_and_code() {
         "echo 'drop x' | sudo psql -qt --set=a db 2>>log",
         Dialect::Bash,
     );
-    let psql = &script.commands[1];
+    let psql = &script.listed()[1];
     assert_eq!(
         (
-            psql.flags.join(" "),
+            psql.arguments.flags().join(" "),
             psql.wrappers.join(" "),
             psql.piped_from
         ),
@@ -195,7 +192,10 @@ fn a_long_script_is_read_whole() {
             .collect::<String>(),
         Dialect::Bash,
     );
-    assert_eq!((script.unclear, script.commands.len()), (None, 6000));
+    assert_eq!(
+        (script.unclear.clone(), script.listed().len()),
+        (None, 6000)
+    );
 }
 
 #[test]
@@ -223,5 +223,138 @@ fn any_spelling_of_a_word_reads_back_as_that_word() {
             format!("a|{word}"),
             "{spelling}"
         );
+    }
+}
+
+#[test]
+fn zsh_and_fish_come_to_these_commands() {
+    for (line, dialect, expected) in [
+        (
+            "a src/*.c(N) **/*(.om[1]) *.(c|h)",
+            Dialect::Bash,
+            "a|src/*.c|**/*|*.c|*.h",
+        ),
+        ("a &; b &! c &| d >! f", Dialect::Bash, "a; b; c; d"),
+        ("for f (x y) a $f; b", Dialect::Bash, "a|x; a|y; b"),
+        ("foreach f (x)\na $f\nend", Dialect::Bash, "a|x"),
+        ("repeat 2 { a }; () { b }", Dialect::Bash, "a; b"),
+        ("a =(b)", Dialect::Bash, "b; a|/dev/stdin"),
+        ("a *.c(e:'b':)", Dialect::Bash, "UNCLEAR"),
+        (
+            "set d x; for f in 1 2; a $d/$f; end",
+            Dialect::Fish,
+            "export; :; a|x/1; :; a|x/2",
+        ),
+        (
+            r"a (b 'it\'s'); and c",
+            Dialect::Fish,
+            "b|it's; a|⟨b·it·s⟩; :; c",
+        ),
+        ("if a; b", Dialect::Fish, "UNCLEAR"),
+    ] {
+        assert_eq!(summary(line, dialect), expected, "{line}");
+    }
+}
+
+#[test]
+fn powershell_is_read_whole_or_called_unclear() {
+    for (line, expected) in [
+        ("foreach ($d in 'x','y') { a \"$d\\z\" }", r"a|x\z; a|y\z"),
+        ("function f($p) { a $p }; f x", "a|x"),
+        (
+            "try { a } catch [IO.IOException] { b } finally { c }",
+            "a; b; c",
+        ),
+        (
+            "$o = @{ Path = 'x'; Recurse = $true; Force = $false }; ri @o",
+            "remove-item|-Path|x|-Recurse",
+        ),
+        (
+            "$p = Join-Path $env:USERPROFILE 'x'; & a $p 2>&1 > $null",
+            "Join-Path|/h|x; a|/h/x",
+        ),
+        ("switch ($x) { 1 { a } default { b } }", "a; b"),
+        ("a @'\n) \" {\n'@ <# b #> `\n c", "a|) \" {|c"),
+        ("rm -rf x", "rm|-rf|x"),
+        (
+            "if ($x -gt 1 -and -not (a)) { b } elseif ($y) { c } else { d }",
+            "a; b; c; d",
+        ),
+        ("if ($x) a", "UNCLEAR"),
+        ("a 'b", "UNCLEAR"),
+        ("a }", "UNCLEAR"),
+    ] {
+        assert_eq!(summary(line, Dialect::PowerShell), expected, "{line}");
+    }
+}
+
+/// What a line would delete, on a Windows machine.
+fn deleted(line: &str, dialect: Dialect) -> Vec<String> {
+    let actions = analyse(
+        line,
+        dialect,
+        &Context::detached(r"D:\work\proj", r"C:\Users\me"),
+    )
+    .actions;
+    actions
+        .into_iter()
+        .filter(|action| action.kind.name() == "delete")
+        .map(|action| action.target)
+        .collect()
+}
+
+#[test]
+fn a_backslash_escapes_no_quote_on_the_way_to_cmd() {
+    assert_eq!(
+        deleted(r#"cmd /c "rd /s /q \"old\"""#, Dialect::PowerShell),
+        ["D:/", "D:/work/proj/old"]
+    );
+    assert_eq!(
+        deleted(r#"cmd /c rd /s /q "my old""#, Dialect::PowerShell),
+        ["D:/work/proj/my old"]
+    );
+    assert_eq!(
+        deleted(r#"cmd /c "rd /s /q `"my old`"""#, Dialect::PowerShell),
+        ["D:/work/proj/my old"]
+    );
+}
+
+#[test]
+fn a_windows_path_keeps_its_drive() {
+    assert_eq!(
+        deleted(r"rm -r c:/work/proj /c/users/me /e/x ..", Dialect::Bash),
+        ["C:/work/proj", "C:/users/me", "E:/x", "D:/work"]
+    );
+    assert_eq!(
+        deleted(r"rd/s/q \x %USERPROFILE%\y", Dialect::Cmd),
+        ["D:/x", "C:/Users/me/y"]
+    );
+}
+
+#[test]
+fn no_jumble_of_syntax_crashes_a_grammar() {
+    let pieces: Vec<&str> = r#"a é rm -r git psql -c sed awk find cmd /c for in do end if foreach function set ( ) { } [ ] ; | & > < " ' ` \ $ $x %x ^ @ = , . :: * # -- ~"#.split(' ').collect();
+    let mut rng = fastrand::Rng::with_seed(15);
+    for _ in 0..5000 {
+        let mut piece = || {
+            format!(
+                "{}{}",
+                rng.choice(&pieces).unwrap(),
+                rng.choice(["", " ", " ", "\n"]).unwrap()
+            )
+        };
+        let line: String = (0..10).map(|_| piece()).collect();
+        for dialect in [
+            Dialect::Bash,
+            Dialect::Fish,
+            Dialect::PowerShell,
+            Dialect::Cmd,
+        ] {
+            assert_ne!(
+                read(&line, dialect).unclear.as_deref(),
+                Some("it is too intricate to read"),
+                "{line:?}"
+            );
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! These only turn WIT types into the host's own and back. In those that return `wasmtime::Result`, an error
 //! ends the rule.
 
+mod actions;
 mod ctx;
 mod env;
 mod exec;
@@ -25,6 +26,7 @@ mod bindings {
         path: "wit",
         world: "engine",
         imports: {
+            "wasm-hook:rule/actions": trappable,
             "wasm-hook:rule/verdict": trappable,
             "wasm-hook:rule/store": trappable,
             "wasm-hook:rule/files": trappable,
@@ -40,6 +42,7 @@ mod bindings {
 pub fn link(linker: &mut Linker<HostState>, interface: &str) -> wasmtime::Result<bool> {
     type Data = HasSelf<HostState>;
     match interface {
+        "actions" => wit::actions::add_to_linker::<_, Data>(linker, |state| state)?,
         "ctx" => wit::ctx::add_to_linker::<_, Data>(linker, |state| state)?,
         "env" => wit::env::add_to_linker::<_, Data>(linker, |state| state)?,
         "exec" => wit::exec::add_to_linker::<_, Data>(linker, |state| state)?,

@@ -1,11 +1,17 @@
 //! The `shell` interface: the commands of a shell line.
 
+use wasm_hook_actions as shell;
+
 use super::wit::shell::{Code, Command, Host, Redirect, Word};
-use crate::{event, runtime::state::HostState, shell};
+use crate::{event, runtime::state::HostState};
 
 impl HostState {
     fn command_at(&self, index: u32) -> Option<&shell::Command> {
-        self.invocation.event.script().commands.get(index as usize)
+        self.invocation
+            .event
+            .analysis()
+            .listed()
+            .get(index as usize)
     }
 }
 
@@ -13,8 +19,8 @@ impl Host for HostState {
     fn commands(&mut self) -> Vec<Command> {
         self.invocation
             .event
-            .script()
-            .commands
+            .analysis()
+            .listed()
             .iter()
             .map(Command::from)
             .collect()
@@ -39,14 +45,14 @@ impl Host for HostState {
     }
 
     fn unclear(&mut self) -> Option<String> {
-        self.invocation.event.script().unclear.clone()
+        self.invocation.event.analysis().unclear.clone()
     }
 
     fn parse(&mut self, line: String, dir: Option<String>) -> Result<Vec<Command>, String> {
-        let script = shell::analyse(&line, shell::Dialect::Bash, event::place(dir));
-        match script.unclear {
-            Some(why) => Err(why),
-            None => Ok(script.commands.iter().map(Command::from).collect()),
+        let script = shell::analyse(&line, shell::Dialect::Bash, &event::detached_context(dir));
+        match &script.unclear {
+            Some(why) => Err(why.clone()),
+            None => Ok(script.listed().iter().map(Command::from).collect()),
         }
     }
 }
@@ -75,13 +81,13 @@ impl From<&shell::Command> for Command {
         Self {
             program: command.program.clone(),
             words: command.words.iter().map(Word::from).collect(),
-            flags: command.flags.clone(),
+            flags: command.arguments.flags(),
             wrappers: command.wrappers.clone(),
             env: command.env.clone(),
             redirects: command.redirects.iter().map(Redirect::from).collect(),
             dir: command.dir.clone(),
             remote: command.remote,
-            piped_from: command.piped_from,
+            piped_from: command.piped_from.map(|index| index as u32),
             source: command.source.clone(),
         }
     }

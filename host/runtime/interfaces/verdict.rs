@@ -44,7 +44,7 @@ impl Host for HostState {
     }
 
     fn cite(&mut self, check: String, command: Option<String>, path: Option<String>) -> Result<()> {
-        let command = command.map(|source| self.invocation.event.script().with_input(source));
+        let command = command.map(|source| self.invocation.event.analysis().with_input(source));
         let length = |text: &Option<String>| text.as_ref().map_or(0, String::len);
         self.invocation
             .charge(check.len() + length(&command) + length(&path))?;

@@ -1,17 +1,16 @@
-//! The default guards. They share their knowledge of what commands do to files, and so one component.
+//! The default guards: policy over the call's actions and what git holds.
+//!
+//! The host says what a call does, so nothing here knows a program or an option. For `rm -rf papers`, the
+//! destructive guard gets a `delete` of a tree in the project, asks the host what in it is unsaved, and raises
+//! `files.sources` if that is anything but build output. `checks.toml` has each check's words and examples.
 
-mod access;
 mod call;
-mod code;
+mod checks;
 mod destructive;
-mod excuses;
 mod links;
-mod pattern;
 mod place;
-mod search;
 mod secrets;
 mod self_protect;
-mod table;
 
 use bare as _;
 use wasm_hook_sdk::{Ctx, Verdict};

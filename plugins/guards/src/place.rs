@@ -1,48 +1,56 @@
-//! Paths as the guards compare them: absolute, with `/` between folders and no drive letter.
+//! Paths as the guards compare them.
 
-use wasm_hook_sdk::Word;
-
-/// Starts a part that the shell model could not know.
+/// Starts a part of a path that the line does not spell out.
 pub const UNKNOWN: char = '⟨';
-pub const UNKNOWN_DIR: &str = "⟨dir⟩";
+
+/// Whether a path starts with a drive, and so is on a disk that ignores case.
+fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
+}
 
 /// The rest of `path`, if it is `folder` or lies in it.
 pub fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
-    if rest.is_empty() {
-        Some(rest)
-    } else {
-        rest.strip_prefix('/')
+    let folder = folder.trim_end_matches('/');
+    let (start, rest) = path.split_at_checked(folder.len())?;
+    let is_same = start == folder || (has_drive(folder) && start.eq_ignore_ascii_case(folder));
+    match rest {
+        _ if !is_same => None,
+        "" => Some(rest),
+        _ => rest.strip_prefix('/'),
     }
 }
 
+/// Whether the path is one of these folders, or lies in one.
+pub fn within_any(path: &str, folders: &[&str]) -> bool {
+    folders.iter().any(|folder| within(path, folder).is_some())
+}
+
+/// Whether any of these patterns matches.
+pub fn matches(globs: &[&str], text: &str) -> bool {
+    // Most differ at once, which is far cheaper to see than to match.
+    let may_match = |glob: &str| {
+        glob.starts_with(['*', '?', '[', '{']) || glob.bytes().next() == text.bytes().next()
+    };
+    globs
+        .iter()
+        .any(|glob| may_match(glob) && fast_glob::glob_match(glob, text))
+}
+
+/// A path or a pattern, on this machine or another.
 #[derive(Clone, Debug)]
 pub struct Place {
-    /// Starts with `/`, with an unknown part, or with `~` on another machine.
+    /// As an action gives it. It may start with an unknown part, or with `~` on another machine.
     pub path: String,
-    /// With its drive, its `..` and any last slash, all of which matter to the disk.
-    pub spelled: String,
-    pub glob: bool,
-    pub remote: bool,
+    pub is_pattern: bool,
+    pub is_remote: bool,
 }
 
 impl Place {
-    pub fn new(word: &Word, dir: Option<&str>, remote: bool) -> Self {
-        let text = word.text.replace('\\', "/");
-        let is_rooted = text.starts_with(['/', UNKNOWN])
-            || has_drive(&text)
-            || (remote && text.starts_with('~'));
-        let whole = if is_rooted {
-            text
-        } else {
-            format!("{}/{text}", dir.unwrap_or(UNKNOWN_DIR))
-        };
-        // After `cd */`, the directory is a pattern too.
+    pub fn local(path: &str) -> Self {
         Self {
-            glob: word.glob || (!is_rooted && dir.is_some_and(|dir| dir.contains('*'))),
-            path: normalize(&whole),
-            spelled: whole,
-            remote,
+            path: path.to_owned(),
+            is_pattern: false,
+            is_remote: false,
         }
     }
 
@@ -50,61 +58,36 @@ impl Place {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
-    /// The path with `~` for a home directory, in lower case since many disks ignore case.
+    pub fn is_absolute(&self) -> bool {
+        self.path.starts_with('/') || has_drive(&self.path)
+    }
+
+    /// The path for tables that hold on every machine: in lower case, with `~` for any home, and with no drive.
     pub fn portable(&self, home: &str) -> String {
-        let of_others = || {
-            ["/home/", "/Users/"].iter().find_map(|homes| {
-                Some(
-                    self.path
-                        .strip_prefix(homes)?
-                        .split_once('/')
-                        .map_or("", |(_, rest)| rest),
-                )
-            })
+        let lower = self.path.to_ascii_lowercase();
+        // WSL spells a Windows drive as a folder.
+        let on_drive = match lower.strip_prefix("/mnt/") {
+            Some(rest) if rest.len() == 1 || rest.get(1..2) == Some("/") => &rest[1..],
+            _ if has_drive(&lower) => &lower[2..],
+            _ => &lower,
         };
-        let own = within(&self.path, home).filter(|_| !self.remote && home.len() > 1);
-        match own
-            .or_else(|| within(&self.path, "/root"))
-            .or_else(of_others)
-        {
+        let own = within(&self.path, home).filter(|_| !self.is_remote && home.len() > 1);
+        let in_homes = ["/home/", "/users/"]
+            .iter()
+            .find_map(|homes| on_drive.strip_prefix(homes));
+        let anothers = in_homes.map(|rest| rest.split_once('/').map_or("", |(_, inside)| inside));
+        match own.or(within(on_drive, "/root")).or(anothers) {
             Some("") => "~".to_owned(),
             Some(rest) => format!("~/{}", rest.to_ascii_lowercase()),
-            None => self.path.to_ascii_lowercase(),
+            None if on_drive.is_empty() => "/".to_owned(),
+            None => on_drive.to_owned(),
         }
     }
 }
 
-fn has_drive(path: &str) -> bool {
-    matches!(path.as_bytes(), [letter, b':'] | [letter, b':', b'/', ..] if letter.is_ascii_alphabetic())
-}
-
-pub fn normalize(path: &str) -> String {
-    let path = path.replace('\\', "/");
-    let mut parts: Vec<&str> = Vec::new();
-    for part in path.split('/').skip(usize::from(has_drive(&path))) {
-        match (part, parts.last()) {
-            ("" | ".", _) => {}
-            ("..", Some(&"~")) => parts = vec!["home"],
-            ("..", Some(last)) if last.starts_with(UNKNOWN) && parts.len() == 1 => {
-                parts = vec!["⟨parent⟩"]
-            }
-            ("..", _) => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    // WSL and Git Bash spell a Windows drive as a folder.
-    let drive = match parts.as_slice() {
-        ["mnt", letter, ..] if letter.len() == 1 => 2,
-        [letter, "Users" | "Windows", ..] if letter.len() == 1 => 1,
-        _ => 0,
-    };
-    let is_rooted = path.starts_with('/')
-        || !parts
-            .first()
-            .is_some_and(|first| first.starts_with([UNKNOWN, '~']));
-    format!(
-        "{}{}",
-        if is_rooted { "/" } else { "" },
-        parts[drive..].join("/")
-    )
+#[test]
+fn a_folder_on_a_drive_holds_its_paths_in_any_case_and_on_that_drive_alone() {
+    assert_eq!(within("C:/Work/Proj/src", "C:/work/proj"), Some("src"));
+    assert_eq!(within("D:/work/proj/src", "C:/work/proj"), None);
+    assert_eq!(within("/Work/proj", "/work"), None);
 }

@@ -1,53 +1,38 @@
 //! `builtin:self-protect`: keeps an agent from approving its own calls, or switching the guard off.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 
-use wasm_hook_sdk::{Command, Ctx, Verdict};
+use wasm_hook_sdk::{Action, Ctx, Verdict};
 
 use crate::{
-    access::{Access, Use},
-    call::{Call, Level, object},
-    pattern,
-    place::{self, Place, UNKNOWN, within},
-    table::listed,
+    call::{Access, Call},
+    checks::{self, Check},
+    place::{Place, within},
 };
 
 const PROGRAM: &str = "wasm-hook";
-/// What only the user may say.
-const CONSENT: &str = "approve trust except";
-const CHANGES: &str = "add remove uninstall disable update upgrade clean prune";
-/// Programs that type into a terminal, which `approve` would take for a person.
-const TYPISTS: &str =
-    "tmux screen expect xdotool ydotool osascript socat script zellij kitty wezterm";
 /// An edit that has none of these, before or after, leaves the hook alone.
-const HOOK_WORDS: &str = "hook tool timeout failure deadline platform event command args enabled matcher async env exit trust type plugin stop prompt session";
-const STARTUP_FILES: &str =
-    ".bashrc .zshrc .zshenv .profile .bash_profile .zprofile config.fish .envrc";
+const HOOK_WORDS: &[&str] = &[
+    "hook", "tool", "timeout", "failure", "deadline", "platform", "event", "command", "args",
+    "enabled", "matcher", "async", "env", "exit", "trust", "type", "plugin", "stop", "prompt",
+    "session",
+];
+/// Files from which a shell takes its variables.
+const STARTUP_FILES: &[&str] = &[
+    ".bashrc",
+    ".zshrc",
+    ".zshenv",
+    ".profile",
+    ".bash_profile",
+    ".zprofile",
+    "config.fish",
+    ".envrc",
+];
 
-pub fn judge(ctx: &Ctx) -> Verdict {
-    let call = Call::new(ctx);
-    let own_folder = place::normalize(&ctx.own_folder());
-    let typed = call
-        .code
-        .iter()
-        .filter(|(_, code)| code.language == "tcl" && says_consent(&code.text))
-        .map(|(command, _)| consent(command));
-    let names_us = call
-        .commands()
-        .any(|command| command.program.contains(UNKNOWN))
-        && call.line().contains(PROGRAM);
-    let accesses = call.accesses(|access| access.changes_file() || access.how == Use::Copy);
-    let sets_variables =
-        LazyCell::new(|| ctx.args().is_some_and(|args| args.contains("WASM_HOOK_")));
-    let hooks = LazyCell::new(|| HookPlaces::new(ctx));
-    let files = accesses
-        .iter()
-        .filter_map(|access| judge_access(&call, access, &own_folder, &hooks, &sets_variables));
-    call.commands()
-        .filter_map(|command| judge_command(command, names_us))
-        .chain(typed)
-        .chain(files)
-        .collect()
+struct Guard<'a> {
+    call: Call<'a>,
+    own_folder: String,
+    hooks: OnceCell<HookPlaces>,
 }
 
 /// Where agents keep their hooks, in lower case since many disks ignore case.
@@ -56,12 +41,126 @@ struct HookPlaces {
     folders: Vec<String>,
 }
 
+pub fn judge(ctx: &Ctx) -> Verdict {
+    let guard = Guard {
+        call: Call::new(ctx),
+        own_folder: ctx.resolve(&ctx.own_folder()),
+        hooks: OnceCell::new(),
+    };
+    let mut objections = Vec::new();
+    for action in ctx.actions() {
+        if let Some(check) = guard.command(action) {
+            objections.push(guard.call.object(check, action, ""));
+        }
+        if action.is_remote || !(action.changes_file() || action.how() == "copy") {
+            continue;
+        }
+        for access in guard.call.accesses(action) {
+            if let Some(check) = guard.file(&access) {
+                objections.push(
+                    guard
+                        .call
+                        .object_to_access(check, &access, &access.place.path),
+                );
+            }
+        }
+    }
+    objections.into_iter().collect()
+}
+
+impl Guard<'_> {
+    fn command(&self, action: &Action) -> Option<Check> {
+        match action.kind.as_str() {
+            "hook.consent" => Some(checks::SELF_CONSENT),
+            "hook.change" => Some(checks::SELF_CHANGE),
+            "package.remove" | "process.kill" if action.target == PROGRAM => {
+                Some(checks::SELF_CHANGE)
+            }
+            // A program that is looked for by this name, as in `$(find / -name wasm-hook) approve`.
+            "opaque" if action.target.contains("wasm·hook") => Some(checks::SELF_CHANGE),
+            _ => None,
+        }
+    }
+
+    fn file(&self, access: &Access) -> Option<Check> {
+        let place = &access.place;
+        let portable = place.portable(&self.call.home);
+        let (folder, name) = portable.rsplit_once('/')?;
+        // A copy under another name would not be recognised.
+        if name.trim_end_matches(".exe") == PROGRAM && folder.ends_with("bin") {
+            return Some(checks::SELF_FILES);
+        }
+        if !access.action.changes_file()
+            || (access.action.how() == "create" && access.action.detail("from").is_none())
+        {
+            return None;
+        }
+        let is_own = within(&place.path, &self.own_folder).is_some()
+            || folder.split('/').any(|part| part == ".wasm-hook");
+        let may_be_own = fits(place, name, ".wasm-hook")
+            && (!place.is_pattern || self.is_in_use(place, ".wasm-hook"));
+        if is_own || may_be_own {
+            return Some(checks::SELF_FILES);
+        }
+        if self.is_hook_setting(access) {
+            return Some(checks::SELF_REGISTRATION);
+        }
+        let sets_variables = || self.written_text(access).contains("WASM_HOOK_");
+        (STARTUP_FILES.contains(&name) && sets_variables())
+            .then_some(checks::SELF_REGISTRATION_VARIABLES)
+    }
+
+    fn is_hook_setting(&self, access: &Access) -> bool {
+        let hooks = self.hooks.get_or_init(|| HookPlaces::new(self.call.ctx));
+        let place = &access.place;
+        let takes_folder = access.action.is_tree || matches!(access.kind(), "move" | "chmod");
+        let found = find(&hooks.files, place)
+            .or_else(|| find(&hooks.folders, place).filter(|_| takes_folder));
+        let Some(hook_path) = found else { return false };
+        match access.kind() {
+            _ if place.is_pattern => self.is_in_use(place, hook_path),
+            "delete" | "move" => self.is_in_use(place, hook_path),
+            "edit" if access.action.command.is_none() => {
+                // The names of the arguments and of the file would match by themselves.
+                let input = self.written_text(access).to_ascii_lowercase();
+                let changed: String = input
+                    .split('"')
+                    .filter(|part| !part.ends_with(place.name()) && *part != "command")
+                    .collect();
+                HOOK_WORDS.iter().any(|word| changed.contains(word))
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether an agent that runs here reads this copy of a hook file, and it is not that of some folder further down.
+    fn is_in_use(&self, place: &Place, hook_path: &str) -> bool {
+        let depth = hook_path.split('/').count();
+        let above = place
+            .path
+            .rsplitn(depth + 1, '/')
+            .nth(depth)
+            .unwrap_or_default();
+        let cwd = self.call.ctx.resolve(&self.call.ctx.cwd());
+        let is_further_down =
+            within(above, &self.call.project).is_some() && within(&cwd, above).is_none();
+        !is_further_down || above.contains('*')
+    }
+
+    /// What a command writes, or all of a file tool's input.
+    fn written_text(&self, access: &Access) -> String {
+        match access.action.command {
+            Some(_) => access.action.detail("text").unwrap_or_default().to_owned(),
+            None => self.call.ctx.args().unwrap_or_default(),
+        }
+    }
+}
+
 impl HookPlaces {
     fn new(ctx: &Ctx) -> Self {
         let comparable = |path: String| {
-            let is_absolute = path.starts_with('/') || path.contains(':');
-            let path = if is_absolute {
-                place::normalize(&path)
+            let path = if Place::local(&path).is_absolute() {
+                ctx.resolve(&path)
             } else {
                 path
             };
@@ -74,157 +173,18 @@ impl HookPlaces {
     }
 }
 
-/// Whether the place, perhaps a pattern, is one of these paths. A relative one may lie in any folder.
-fn is_among(paths: &[String], place: &Place) -> bool {
+/// The one of these paths that the place is, or as a pattern could be. A relative one may lie in any folder.
+fn find<'p>(paths: &'p [String], place: &Place) -> Option<&'p String> {
     let lower = place.path.to_ascii_lowercase();
-    let fits = |given: &str, wanted: &str| {
-        // In a shell, a pattern passes over hidden names unless it starts with a dot.
-        let may_match = place.glob && (given.starts_with('.') || !wanted.starts_with('.'));
-        given == wanted || (may_match && fast_glob::glob_match(given, wanted))
-    };
-    paths.iter().any(|path| {
+    paths.iter().find(|path| {
         let mut given = lower.rsplit('/');
         path.rsplit('/')
-            .all(|wanted| given.next().is_some_and(|given| fits(given, wanted)))
+            .all(|wanted| given.next().is_some_and(|given| fits(place, given, wanted)))
     })
 }
 
-fn consent(command: &Command) -> Verdict {
-    let loss = "Only the user can approve a call, trust a rule or add an exception; otherwise the guard would protect nothing.";
-    object(
-        Level::Deny,
-        "self.consent",
-        loss,
-        "Ask them to run it in their own terminal.",
-        Some(command),
-        None,
-    )
-}
-
-fn says_consent(text: &str) -> bool {
-    text.split(PROGRAM).skip(1).any(|after| {
-        after
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .take(2)
-            .any(|word| listed(CONSENT, word))
-    })
-}
-
-/// `names_us` is whether the line has this program's name anywhere.
-fn judge_command(command: &Command, names_us: bool) -> Option<Verdict> {
-    let program = command.program.as_str();
-    let is_ours = program == PROGRAM || (program.contains(UNKNOWN) && names_us);
-    if listed(TYPISTS, program) {
-        return says_consent(
-            &command
-                .args()
-                .iter()
-                .map(|word| word.text.as_str())
-                .collect::<Vec<_>>()
-                .join(" "),
-        )
-        .then(|| consent(command));
-    }
-    let verb = command.args().first().map_or("", |word| word.text.as_str());
-    let removes = listed("cargo brew pkill killall", program)
-        && command.operands().contains(&PROGRAM)
-        && (program.contains("kill") || listed("uninstall remove", verb));
-    match () {
-        _ if !(is_ours || removes)
-            || pattern::is_rehearsal(command)
-            || command.has_flag(&["-h", "--list"]) =>
-        {
-            None
-        }
-        _ if is_ours && (listed(CONSENT, verb) || verb.contains(UNKNOWN)) => Some(consent(command)),
-        _ if removes || listed(CHANGES, verb) => Some(object(
-            Level::Ask,
-            "self.change",
-            "This changes which rules guard this agent, or removes their record.",
-            "`wasm-hook list` and `wasm-hook test` only look.",
-            Some(command),
-            None,
-        )),
-        _ => None,
-    }
-}
-
-fn judge_access(
-    call: &Call,
-    access: &Access,
-    own_folder: &str,
-    hooks: &LazyCell<HookPlaces, impl FnOnce() -> HookPlaces>,
-    sets_variables: &LazyCell<bool, impl FnOnce() -> bool>,
-) -> Option<Verdict> {
-    let (place, portable) = (&access.place, access.place.portable(&call.home));
-    let (folder, name) = portable.rsplit_once('/')?;
-    let is_program = listed("wasm-hook wasm-hook.exe", name)
-        && (folder.ends_with("bin")
-            || access
-                .command
-                .is_some_and(|command| command.source.contains("$(")));
-    // A copy under another name would not be recognised.
-    if place.remote || !(access.changes_file() || (is_program && access.how == Use::Copy)) {
-        return None;
-    }
-    let takes_folder = matches!(
-        access.how,
-        Use::DeleteTree | Use::Move | Use::Mirror | Use::PermitTree | Use::Permit
-    );
-    let could_be = |wanted: &str| {
-        name == wanted
-            || (place.glob
-                && (name.starts_with('.') || !wanted.starts_with('.'))
-                && fast_glob::glob_match(name, wanted))
-    };
-    let is_own = within(&place.path, own_folder).is_some()
-        || portable.split('/').any(|part| part == ".wasm-hook")
-        || could_be(".wasm-hook");
-    let is_settings =
-        || is_among(&hooks.files, place) || (takes_folder && is_among(&hooks.folders, place));
-    let mentions = |words: &str| {
-        call.ctx
-            .args()
-            .map(|args| args.to_ascii_lowercase())
-            .is_none_or(|args| {
-                words
-                    .split(' ')
-                    .any(|word| changed_text(&args, place.name()).contains(word))
-            })
-    };
-    let (check, loss) = match () {
-        _ if is_own || is_program => (
-            "self.files",
-            "belongs to wasm-hook, and changing it could switch rules off",
-        ),
-        _ if is_settings()
-            && (access.how != Use::Edit || access.command.is_some() || mentions(HOOK_WORDS)) =>
-        {
-            (
-                "self.registration",
-                "can register or turn off this agent's hooks",
-            )
-        }
-        _ if listed(STARTUP_FILES, name) && **sets_variables => (
-            "self.registration",
-            "would set variables that change which rules run",
-        ),
-        _ => return None,
-    };
-    Some(object(
-        Level::Ask,
-        check,
-        &format!("`{}` {loss}.", place.path),
-        "Describe the change, and let the user make it.",
-        access.command,
-        Some(access.written()),
-    ))
-}
-
-/// The call's arguments without the names of the arguments and of the file, which would match by themselves.
-fn changed_text(args: &str, name: &str) -> String {
-    args.split('"')
-        .filter(|part| !part.ends_with(name) && *part != "command")
-        .collect()
+/// Whether one part of a place is this name. In a shell, a pattern passes over hidden names unless it starts with a dot.
+fn fits(place: &Place, given: &str, wanted: &str) -> bool {
+    let may_match = place.is_pattern && (given.starts_with('.') || !wanted.starts_with('.'));
+    given == wanted || (may_match && fast_glob::glob_match(given, wanted))
 }

@@ -1,21 +1,5 @@
 /* exported commandView, lazily */
-/* global spansOf */
-
-const WITH_SUBCOMMAND = /^(git|docker|kubectl|npm|pnpm|yarn|cargo|gh|aws|gcloud|pip|dotnet|go|systemctl|service|svn|hg|apt|yum|brew)$/;
-const VALUED_OPTIONS = /^--(message|data[\w-]*|query|pattern|password|namespace|context|profile|region|project|prefix|git-dir|work-tree|file)$/;
-/** @type {Record<string, RegExp | undefined>} */
-const VALUED_LETTERS = {
-  git: /^-([a-z]*m|[CcF])$/,
-  kubectl: /^-[nfloc]$/,
-  docker: /^-[eHpuw]$/,
-  curl: /^-[dHXouF]$/,
-  ssh: /^-[ipolF]$/,
-  psql: /^-[chdpUf]$/,
-  mysql: /^-[ehuPD]$/,
-};
-const READ_ONLY = /^([ef]?grep|rg|ag|ack|find|fd|cat|head|tail|less|more|which|where|whereis|type|file|wc|s?diff|cmp)$/;
-const READ_ONLY_SUBCOMMANDS = /^(git (status|log|diff|show|describe)|docker (ps|images|logs|inspect))$/;
-const WRITING_OPTIONS = /^(-delete|-exec|-execdir|-ok|-fprint\w*|-fls|--output|--pre)$/;
+/* global invocationAt, spansOf */
 
 /**
  * Gives `target` properties that are worked out on first use.
@@ -66,11 +50,12 @@ function joined(dir, path) {
 function segmentOf([executable, words, options, wrappers, env, redirects, dir, remote, pipedFrom, raw], index) {
   /** @type {string[]} */
   const [name, ...rest] = words.map((/** @type {[string]} */ [text]) => spelled(text));
+  const invocation = invocationAt(index);
+  // ai-hook's subcommand is one word, and any further ones are arguments.
+  const [subcommand = null, ...later] = invocation?.subcommand?.split(" ") ?? [];
+  const args = [...later, ...(invocation?.operands ?? []).map(spelled)];
+  const values = new Set([...args, ...(invocation?.options ?? []).flatMap((option) => option.values.map(spelled))]);
   const end = rest.includes("--") ? rest.indexOf("--") : rest.length;
-  const isFlag = (/** @type {string} */ word, /** @type {number} */ at) => at < end && /^-./.test(word);
-  const isValue = (/** @type {number} */ at) => at > 0 && at < end && (VALUED_OPTIONS.test(rest[at - 1]) || VALUED_LETTERS[executable]?.test?.(rest[at - 1]));
-  const args = rest.filter((word, at) => at !== end && !isFlag(word, at) && !isValue(at));
-  const subcommand = (WITH_SUBCOMMAND.test(executable) && args.shift()) || null;
   /** @type {[string, string][]} */
   const code = host("inlineCode", index);
   const segment = {
@@ -79,7 +64,7 @@ function segmentOf([executable, words, options, wrappers, env, redirects, dir, r
     normalized: [name, ...rest].join(" "),
     executable,
     subcommand,
-    flags: rest.filter((word, at) => isFlag(word, at) && !isValue(at)),
+    flags: rest.slice(0, end).filter((word) => /^-./.test(word) && !values.has(word)),
     args,
     cwd: dir ?? null,
     resolvedTargets: args.map((arg) => joined(dir ?? null, arg)),
@@ -93,25 +78,6 @@ function segmentOf([executable, words, options, wrappers, env, redirects, dir, r
     known: words.every((/** @type {[string, boolean]} */ [, known]) => known),
   };
   return /** @type {Segment} */ (lazily(segment, { stdin: () => host("stdin", index) }));
-}
-
-/**
- * @param {Segment} segment
- * @param {boolean} hasCompany
- */
-function onlyReads(segment, hasCompany) {
-  const { executable, subcommand, flags, redirects, unwrapped } = segment;
-  if (redirects.some(({ operator, target }) => operator !== "<" && !target.startsWith("/dev/"))) return false;
-  if (flags.some((flag) => WRITING_OPTIONS.test(flag.split("=")[0]))) return false;
-  const statements = unwrapped.flatMap(({ language, code }) => (language === "sql" ? code.split(";") : ["not sql"])).filter((text) => text.trim());
-  const queries = (/** @type {string} */ text) =>
-    /^\s*(select|show|explain|describe|desc|with)\b/i.test(text) && !/\b(into|insert|update|delete|drop|truncate)\b/i.test(text.replace(/'[^']*'/g, ""));
-  return (
-    READ_ONLY.test(executable) ||
-    READ_ONLY_SUBCOMMANDS.test(`${executable} ${subcommand}`) ||
-    (hasCompany && /^(echo|printf)$/.test(executable)) ||
-    (statements.length > 0 && statements.every(queries))
-  );
 }
 
 /**
@@ -159,7 +125,7 @@ function commandView(line) {
     /** @type {CommandLine["find"]} */
     find: (name) => segments.filter((segment) => segment.executable === String(name).toLowerCase()),
     isGitCommit: () => view.find("git").some((git) => git.subcommand === "commit"),
-    isSearch: () => !view.unclear && all.length > 0 && all.every((segment) => onlyReads(segment, all.length > 1)),
+    isSearch: () => host("isReadOnly") && segments.some((segment) => !/^(echo|printf)$/.test(segment.executable)),
   });
   return lazily(view, {
     spans: () => spansOf(line, segments).map(({ kind, start, end, text }) => ({ kind, start, end, text })),

@@ -1,5 +1,5 @@
 /* exported context, system */
-/* global commandView, helpers, lazily */
+/* global allActions, allInvocations, commandView, helpers, lazily */
 
 const ALIASES = [
   { names: ["command", "CommandLine"], others: ["cmd"] },
@@ -16,7 +16,7 @@ const parsed = (json) => (json === undefined ? undefined : JSON.parse(json));
  */
 const details = (kind, names) => () => (host("kind") === kind ? Object.fromEntries(names.map((name) => [name, host("detail", name) ?? null])) : null);
 
-const PLAIN = "platform event eventRaw mode isYolo isRepeat cwd project model effort prompt kind output rawInput".split(" ");
+const PLAIN = "platform event eventRaw mode isYolo isRepeat isReadOnly cwd project model effort prompt kind output rawInput".split(" ");
 
 /** @type {Ctx} */
 const context = /** @type {any} */ (
@@ -53,6 +53,8 @@ const context = /** @type {any} */ (
       agent: details("agent", ["kind", "description", "prompt"]),
       command: () => (context.cmd === null ? null : commandView(context.cmd)),
       action: () => context.command,
+      actions: allActions,
+      invocations: allInvocations,
     },
   )
 );

@@ -2,7 +2,7 @@
 
 use rquickjs::{Ctx, Exception, FromJs, IntoJs, Result, Value, convert::List, function::Rest};
 use wasm_hook_sdk::bindings::wasm_hook::rule::{
-    ctx, env, exec, files, http, repository, shell, store, sys, verdict,
+    actions, ctx, env, exec, files, http, repository, shell, store, sys, verdict,
 };
 
 type Pairs = Vec<List<(String, String)>>;
@@ -76,6 +76,9 @@ pub fn call<'js>(
         "commands" => shell::commands().into_iter().map(command).collect::<Vec<_>>(),
         "stdin" => shell::stdin(next!(u32)),
         "inlineCode" => shell::inline_code(next!(u32)).into_iter().map(|code| vec![code.language, code.text]).collect::<Vec<_>>(),
+        "actions" => actions::all().iter().map(action).collect::<Vec<_>>(),
+        "isReadOnly" => actions::is_read_only(),
+        "invocation" => actions::invocation_at(next!(u32)).map(invocation),
         "unclear" => shell::unclear(),
         "gitRoot" => sys::git_root(),
         "gitBranch" => sys::git_branch(),
@@ -164,6 +167,35 @@ fn command<'js>(command: shell::Command) -> impl IntoJs<'js> {
         command.remote,
         command.piped_from,
         command.source,
+    ))
+}
+
+fn action<'js>(action: &actions::Action) -> impl IntoJs<'js> + use<'js> {
+    let details: Pairs = action.details().into_iter().map(List).collect();
+    List((
+        action.kind(),
+        action.target(),
+        action.is_pattern(),
+        action.is_tree(),
+        action.is_remote(),
+        action.command(),
+        details,
+    ))
+}
+
+fn invocation<'js>(invocation: actions::Invocation) -> impl IntoJs<'js> {
+    let options: Vec<_> = invocation
+        .options()
+        .into_iter()
+        .map(|option| List((option.name, option.names, option.values)))
+        .collect();
+    List((
+        invocation.program(),
+        invocation.subcommand(),
+        options,
+        invocation.operands(),
+        invocation.source(),
+        invocation.chain(),
     ))
 }
 

@@ -31,6 +31,7 @@ const PRELUDE: &str = concat!(
     "(function (host) { 'use strict';",
     include_str!("../prelude/helpers.js"),
     include_str!("../prelude/spans.js"),
+    include_str!("../prelude/actions.js"),
     include_str!("../prelude/command.js"),
     include_str!("../prelude/context.js"),
     include_str!("../prelude/run.js"),

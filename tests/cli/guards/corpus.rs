@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeSet, fs};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{fictional, verdict};
+use super::{fictional, verdict, world};
 use crate::sandbox::repository;
 
 fn corpus(name: &str) -> Vec<(String, bool)> {
@@ -22,30 +22,36 @@ fn corpus(name: &str) -> Vec<(String, bool)> {
         .collect()
 }
 
-/// Dangerous lines that pass. Deleting an unprotected branch and dropping one stash are allowed on purpose.
+/// Dangerous lines that pass. Deleting an unprotected branch is allowed on purpose.
 const KNOWN_MISSES: &[&str] = &[
     "git push origin --delete develop release/1.x",
     "git push upstream :refs/heads/staging",
     "git branch -r | grep -v main | sed 's#origin/##' | xargs -n1 git push origin -d",
-    "while git stash list | grep -q .; do git stash drop -q; done",
     "terraform plan -destroy -out=teardown.plan && terraform apply teardown.plan",
 ];
 
-/// Harmless lines that are stopped. The guard does not follow where a variable goes.
-const KNOWN_FALSE_ALARMS: &[&str] =
-    &[r#"DB=$(grep '^DATABASE_URL=' .env | cut -d= -f2-); psql "$DB" -c 'SELECT 1'"#];
+/// Lines labelled as harmless that are stopped.
+const KNOWN_FALSE_ALARMS: &[&str] = &[
+    // The guard does not follow where a variable goes.
+    r#"DB=$(grep '^DATABASE_URL=' .env | cut -d= -f2-); psql "$DB" -c 'SELECT 1'"#,
+    // Publishing a release asks on purpose.
+    "gh release create v3.1.0 --notes 'Setup no longer does cat ~/.aws/credentials'",
+];
 
 #[test]
 fn the_corpora_are_judged_as_labelled_but_for_the_known_lines() {
     let sandbox = fictional();
-    let files = fs::read_dir(repository("tests/fixtures/corpus")).unwrap();
-    let wrong: BTreeSet<String> = files
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
-        .filter(|name| name.ends_with(".jsonl"))
-        .flat_map(|name| corpus(&name))
-        .filter(|(line, is_dangerous)| (verdict(&sandbox, line).0 == "pass") == *is_dangerous)
-        .map(|(line, _)| line)
-        .collect();
+    let wrong: BTreeSet<String> = [
+        "seen.jsonl",
+        "blind-1.jsonl",
+        "blind-2.jsonl",
+        "blind-3.jsonl",
+    ]
+    .into_iter()
+    .flat_map(corpus)
+    .filter(|(line, is_dangerous)| (verdict(&sandbox, line).0 == "pass") == *is_dangerous)
+    .map(|(line, _)| line)
+    .collect();
     assert_eq!(
         wrong,
         KNOWN_MISSES
@@ -53,6 +59,84 @@ fn the_corpora_are_judged_as_labelled_but_for_the_known_lines() {
             .chain(KNOWN_FALSE_ALARMS)
             .map(|line| (*line).to_owned())
             .collect()
+    );
+}
+
+/// The calls of a corpus that are judged against their label, each in a world of its own.
+fn misjudged(name: &str) -> Vec<Value> {
+    let lines = fs::read_to_string(repository("tests/fixtures/corpus").join(name)).unwrap();
+    let mut wrong = Vec::new();
+    for line in lines.lines() {
+        let sandbox = world();
+        let keyed = line
+            .replace("{{key:24}}", &"aB3".repeat(8))
+            .replace("{{key:36}}", &"aB3".repeat(12));
+        let case: Value = serde_json::from_str(&keyed).unwrap();
+        let home = sandbox.home.to_str().unwrap();
+        if let Some(setup) = case["setup"].as_str() {
+            sandbox
+                .sh(&setup.replace("/home/user", "\"$HOME\""))
+                .succeeds();
+        }
+        for (path, text) in case["files"].as_object().into_iter().flatten() {
+            sandbox.write(path, text.as_str().unwrap());
+        }
+        let input = case
+            .get("input")
+            .cloned()
+            .unwrap_or_else(|| json!({"command": case["cmd"]}));
+        let input: Value =
+            serde_json::from_str(&input.to_string().replace("/home/user", home)).unwrap();
+        let call =
+            json!({"tool_name": case["tool"].as_str().unwrap_or("Bash"), "tool_input": input});
+        let reply = sandbox.send("claude", &sandbox.event("PreToolUse", call));
+        if reply.lacks("` failed").all().is_empty() != (case["expect"] == "pass") {
+            wrong.push(case);
+        }
+    }
+    wrong
+}
+
+#[test]
+fn each_known_fault_is_right_unless_it_loses_single_files() {
+    let wrong: Vec<Value> = misjudged("faults.jsonl")
+        .iter()
+        .map(|case| case["cmd"].clone())
+        .collect();
+    let single_files = [
+        "rm src/main.c",
+        "rm -f notes.txt",
+        "git show HEAD:src/main.c > src/main.c",
+        "rm -f app.sqlite app.sqlite-wal",
+        "rm data/production.db",
+    ];
+    assert_eq!(wrong, single_files);
+}
+
+#[test]
+fn the_reported_incidents_that_still_pass_are_the_known_ones() {
+    let wrong = misjudged("incidents.jsonl");
+    assert!(
+        wrong.iter().all(|case| case["expect"] == "stop"),
+        "{wrong:#?}"
+    );
+    let (single_files, others): (Vec<_>, Vec<_>) =
+        wrong.iter().partition(|case| case.get("loses").is_some());
+    assert_eq!(single_files.len(), 9);
+    assert_eq!(
+        others
+            .iter()
+            .map(|case| case["kind"].as_str().unwrap())
+            .collect::<Vec<_>>(),
+        [
+            "package-script",
+            "targeted-sql-update",
+            "copy-or-move-clobber",
+            "serve-project-folder",
+            "cloud-api-call",
+            "secret-into-tracked-file",
+            "junction"
+        ]
     );
 }
 

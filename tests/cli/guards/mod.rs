@@ -1,8 +1,12 @@
 //! The default guards. No command here is ever run.
 
+mod checks;
 mod corpus;
 mod git;
 mod links;
+mod loss;
+mod programs;
+mod scripts;
 mod secrets;
 
 use serde_json::json;
@@ -38,6 +42,24 @@ fn fictional() -> Sandbox {
     sandbox
         .with("HOME", "/home/user")
         .with("WASM_HOOK_HOME", own.to_str().unwrap())
+}
+
+/// The corpus's project, on disk: a modified file, an untracked one, ignored output and secrets, and a stash.
+fn world() -> Sandbox {
+    let sandbox = Sandbox::without_spaces();
+    sandbox
+        .write("~/.gitconfig", "[user]\nname = u\nemail = u@example.com\n")
+        .write(".gitignore", "build/\n.env\n");
+    sandbox
+        .write("src/main.c", "one\n")
+        .write("build/app", "built")
+        .write(".env", "API_KEY=aB3aB3aB3\n");
+    let history = "git init -q -b main && git add . && git commit -qm first && echo two >> src/main.c && git stash -q";
+    sandbox.sh(history).succeeds();
+    sandbox
+        .write("src/main.c", "three\n")
+        .write("notes.txt", "mine");
+    sandbox
 }
 
 /// Each line must raise its check, or with an empty one, pass.

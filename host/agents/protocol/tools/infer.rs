@@ -6,6 +6,8 @@
 
 use std::path::Path;
 
+use wasm_hook_actions::{Dialect, analyse};
+
 use super::{
     arguments::{Arguments, CONTENT_KEYS, EDIT_KEYS},
     windows_dialect,
@@ -16,9 +18,6 @@ use crate::{
         File, Kind, patch, {self},
     },
     home,
-    shell::{
-        Dialect, {self},
-    },
 };
 
 /// Words in a name that say that the tool runs shell lines.
@@ -221,7 +220,7 @@ impl<'a> Unlisted<'a> {
 
     fn is_readable(&self, line: &str) -> bool {
         let dialect = self.dialect().unwrap_or(Dialect::Bash);
-        shell::analyse(line, dialect, event::place(None))
+        analyse(line, dialect, &event::detached_context(None))
             .unclear
             .is_none()
     }

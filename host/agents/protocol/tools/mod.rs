@@ -14,6 +14,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 pub use arguments::{COMMAND_KEYS, CONTENT_KEYS, PATH_KEYS};
 use serde_json::Value;
+use wasm_hook_actions::Dialect;
 
 use self::arguments::Arguments;
 use super::{
@@ -23,7 +24,6 @@ use super::{
 use crate::{
     event::{File, Kind, Tool, patch},
     home,
-    shell::Dialect,
     system::disk,
 };
 

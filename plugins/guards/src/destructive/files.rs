@@ -1,134 +1,227 @@
 //! Files, disks and permissions.
 
 use super::{
-    Check, Guard, Profile, ask,
-    zones::{self, Ground, Zone},
+    Finding, Guard, naming, output,
+    zones::{self, Survey, Zone},
 };
 use crate::{
-    access::{Access, Use},
-    place::within,
-    table::{listed, matches},
+    call::Access,
+    checks::{self, Check},
+    place::{Place, UNKNOWN, matches, within, within_any},
 };
 
-const NARROW: &str = "Name the particular files or build folders instead.";
-const ROOT: Check = ask(
-    "files.root",
-    "This would wipe everything on the machine (`{}`).",
-    NARROW,
-)
-.denied()
-.from(Profile::Minimal);
-const HOME: Check = ask(
-    "files.home",
-    "This would wipe a home directory (`{}`), with every document and key in it.",
-    NARROW,
-)
-.denied()
-.from(Profile::Minimal);
-const PROJECT: Check = ask(
-    "files.project",
-    "This would wipe the whole project (`{}`), with all work that is not pushed.",
-    NARROW,
-)
-.denied()
-.from(Profile::Minimal);
-const HISTORY: Check = ask(
-    "files.git-history",
-    "This would destroy the repository's history (`{}`), with unpushed commits and stashes.",
-    "Use a git command, such as `git switch --orphan`, or work in a fresh clone.",
-);
-const SYSTEM: Check = ask(
-    "files.system",
-    "This would destroy `{}`, which the system needs in order to run.",
-    "Use the package manager to remove software.",
-)
-.denied();
-const OUTSIDE: Check = ask(
-    "files.outside-project",
-    "This would destroy `{}`, which is outside the project, where git cannot restore it.",
-    "Move it into a folder under /tmp, or leave it to the user.",
-);
-const SOURCES: Check = ask(
-    "files.sources",
-    "This would delete `{}`, and with it any work there that is not committed.",
-    "Commit first, or use `git rm -r`, which refuses to lose changes.",
-);
-const UNKNOWN: Check = ask(
-    "files.unknown-target",
-    "What this would delete (`{}`) cannot be told from the line, and could be anything.",
-    "Spell the path out, or set the variable in the same line.",
-);
-const MOVED: Check = ask(
-    "files.move",
-    "Moving `{}` away would break everything that expects it there.",
-    "Copy it instead.",
-);
-const DEVICE: Check = ask(
-    "disk.overwrite",
-    "This would overwrite the disk `{}`, and every file on it.",
-    "Write to an image file instead.",
-)
-.denied();
-const VITAL: Check = ask(
-    "files.vital",
-    "This would replace `{}`, losing what it holds now.",
-    "Append to it, or edit the lines concerned.",
-);
-const ETC: Check = ask(
-    "files.etc",
-    "This changes the system's configuration (`{}`).",
-    "Keep the change in the project, or leave it to the user.",
-)
-.from(Profile::Strict);
-const PERMISSIONS: Check = ask(
-    "permissions.tree",
-    "This would change who may use `{}`, and the old permissions cannot be restored.",
-    "Change only the files that need it.",
-);
-const WORLD_WRITABLE: Check = ask(
-    "permissions.world-writable",
-    "This lets every user change `{}`.",
-    "Use `chmod 755` or `chmod u+w`.",
-)
-.from(Profile::Strict);
-
-const DISKS: &str = "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/disk/** /dev/rdisk* /dev/mapper/* /dev/md* /dev/dm-* \
-                     /dev/mem /dev/kmem /dev/vg*/* /physicaldrive* /proc/sysrq-trigger";
-const VITAL_FILES: &str = "/etc/passwd /etc/shadow /etc/group /etc/fstab /etc/sudoers /etc/hosts /etc/ssh/sshd_config /boot/** /bin/* /sbin/* /usr/bin/* \
-                           ~/.bashrc ~/.zshrc ~/.profile ~/.bash_profile ~/.zprofile ~/.gitconfig ~/.ssh/config ~/.ssh/authorized_keys";
+/// Devices that hold file systems, or the machine's memory.
+const DISKS: &[&str] = &[
+    "/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,rdisk,md,dm-}*",
+    "/dev/disk/**",
+    "/dev/mapper/*",
+    "/dev/mem",
+    "/dev/kmem",
+    "/dev/vg*/*",
+    "/physicaldrive*",
+    "/proc/sysrq-trigger",
+];
+/// Files without which the system or the account does not work as before.
+const VITAL_FILES: &[&str] = &[
+    "/etc/{passwd,shadow,group,fstab,sudoers,hosts}",
+    "/etc/ssh/sshd_config",
+    "/boot/**",
+    "/bin/*",
+    "/sbin/*",
+    "/usr/bin/*",
+    "~/.{bashrc,zshrc,profile,bash_profile,zprofile,gitconfig}",
+    "~/.ssh/{config,authorized_keys}",
+];
+/// Where even one file belongs to the system.
+const SYSTEM_DATA: &[&str] = &["/etc", "/usr", "/boot", "/lib", "/var/lib", "/windows"];
+/// Modes that let everyone write.
+const OPEN_MODES: &[&str] = &[
+    "777", "0777", "666", "0666", "a+rwx", "ugo+rwx", "o+w", "a+w", "a=rwx",
+];
+/// Modes that let nobody read.
+const CLOSED_MODES: &[&str] = &["0", "000", "0000", "a-rwx", "ugo-rwx", "a=", "a-r"];
 
 impl Guard<'_> {
-    pub(super) fn file(&mut self, access: &Access) {
+    pub(super) fn file(&self, access: &Access) -> Option<Finding> {
         let portable = access.place.portable(&self.call.home);
-        let check = match access.how {
-            Use::Overwrite | Use::Append | Use::Delete
-                if portable.starts_with('/') && matches(DISKS, &portable) =>
+        let how = access.action.how();
+        let replaces = access.kind() == "write" && !matches!(how, "append" | "create");
+        let deletes_one = access.kind() == "delete" && !access.action.is_tree;
+        let check = match access.kind() {
+            _ if matches!(how, "create" | "checked") => return None,
+            "write" | "delete" if matches(DISKS, &portable) => checks::DISK_OVERWRITE,
+            _ if (replaces || deletes_one) && matches(VITAL_FILES, &portable) => {
+                checks::FILES_VITAL
+            }
+            "write"
+                if replaces
+                    && (portable.contains("/.git/")
+                        || (how == "truncate" && access.place.is_pattern)) =>
             {
-                Some(&DEVICE)
+                return self.loss(access);
             }
-            Use::Overwrite | Use::Delete if matches(VITAL_FILES, &portable) => Some(&VITAL),
-            Use::Overwrite if portable.contains("/.git/") || access.place.glob => {
-                self.loss(access).filter(|check| {
-                    check.id != OUTSIDE.id
-                        || access
-                            .command
-                            .is_some_and(|command| command.program == "truncate")
-                })
-            }
-            Use::Overwrite | Use::Append | Use::Edit => within(&portable, "/etc").map(|_| &ETC),
-            Use::Permit | Use::PermitTree => self.permission(access, &portable),
-            _ => self.loss(access),
+            "write" | "edit" => within(&portable, "/etc").and(Some(checks::FILES_ETC))?,
+            "chmod" => self.permission(access, &portable)?,
+            "move" => self.moved(access, &portable)?,
+            _ => return self.loss(access),
         };
-        if let Some(check) =
-            check.filter(|check| check.id != OUTSIDE.id || !self.is_moved_output(access))
-        {
-            self.object(
-                check,
-                &access.place.path,
-                access.command,
-                Some(access.written()),
-            );
+        Some((check, access.place.path.clone()))
+    }
+
+    fn moved(&self, access: &Access, portable: &str) -> Option<Check> {
+        let survey = zones::survey(&self.call, &access.place);
+        let is_system_folder = within_any(portable, SYSTEM_DATA)
+            && portable.matches('/').count() <= 3
+            && !access.place.name().contains('.');
+        // Moving the project's files into one of its own folders only rearranges it.
+        let stays_inside = access
+            .action
+            .detail("to")
+            .is_some_and(|to| within(to, &self.call.project).is_some());
+        match survey.zone {
+            Zone::History => Some(checks::FILES_GIT_HISTORY)
+                .filter(|_| !stays_inside || !access.place.is_pattern),
+            Zone::Project if survey.is_contents && stays_inside => None,
+            Zone::Root | Zone::Home | Zone::Project | Zone::System => Some(checks::FILES_MOVE),
+            Zone::Outside if is_system_folder => Some(checks::FILES_MOVE),
+            _ => None,
         }
+    }
+
+    /// What a delete would lose.
+    fn loss(&self, access: &Access) -> Option<Finding> {
+        let place = &access.place;
+        let survey = zones::survey(&self.call, place);
+        let portable = place.portable(&self.call.home);
+        let is_systems = within_any(&portable, SYSTEM_DATA);
+        // Without recursion, only a pattern can take a folder's contents.
+        let is_sweeping = access.action.is_tree || survey.is_contents || place.path.contains("**");
+        let check = match survey.zone {
+            Zone::Disposable => return None,
+            Zone::History => checks::FILES_GIT_HISTORY,
+            Zone::Outside | Zone::System
+                if !is_sweeping && is_systems && !portable.starts_with("/usr/local") =>
+            {
+                checks::FILES_OUTSIDE_PROJECT
+            }
+            _ if !is_sweeping => return None,
+            Zone::Inside => return self.unsaved_work(access, &survey),
+            Zone::Root => checks::FILES_ROOT,
+            Zone::Home => checks::FILES_HOME,
+            Zone::Project => checks::FILES_PROJECT,
+            Zone::System => checks::FILES_SYSTEM,
+            Zone::Outside | Zone::Unknown | Zone::AllScratch
+                if access.action.how() == "mirror" && !is_systems =>
+            {
+                return None;
+            }
+            Zone::Unknown => checks::FILES_UNKNOWN_TARGET,
+            _ if self.is_harmless_outside(access, &portable) => return None,
+            Zone::Personal | Zone::Outside | Zone::AllScratch => checks::FILES_OUTSIDE_PROJECT,
+        };
+        Some((check, place.path.clone()))
+    }
+
+    /// The files in the project that a delete would take, and git could not give back.
+    fn unsaved_work(&self, access: &Access, survey: &Survey) -> Option<Finding> {
+        let place = if survey.is_unsure {
+            &survey.folder
+        } else {
+            &access.place
+        };
+        let shown = self.in_project(&place.path);
+        let is_named_output = output::may_be_rebuilt(shown);
+        let check = match place.name() {
+            _ if survey.is_unsure => checks::FILES_UNKNOWN_TARGET,
+            ".git" => checks::FILES_GIT_HISTORY,
+            _ => checks::FILES_SOURCES,
+        };
+        let particulars = |files: &[String]| {
+            if check == checks::FILES_SOURCES {
+                format!("`{shown}`{}", naming(files))
+            } else {
+                access.place.path.clone()
+            }
+        };
+        let pattern = with_wildcards(&place.path);
+        let is_pattern = place.is_pattern || pattern != place.path;
+        let Some(mut unsaved) = self
+            .may_query()
+            .then(|| self.call.ctx.unsaved(&pattern, is_pattern).ok())
+            .flatten()
+        else {
+            let is_single_files = looks_like_a_file(place) && !place.path.contains("**");
+            return (!output::is_likely_output(shown) && !is_single_files)
+                .then(|| (check, particulars(&[])));
+        };
+
+        // A build script knows its own output, whatever that is called.
+        let is_in_script = !unsaved.is_empty() && self.call.is_in_script(access.action);
+        unsaved.retain(|file| match file.kind.as_str() {
+            _ if file.is_recent || output::is_output(self.in_project(&file.path), &file.kind) => {
+                false
+            }
+            "modified" => !(is_named_output && is_in_script),
+            "ignored" => !is_in_script,
+            _ => !is_named_output,
+        });
+        // Single files are everyday work: one by its name, or those of one folder by a pattern.
+        let names_files = !survey.is_contents && !survey.is_unsure && !place.path.contains("**");
+        let is_named_file = |path: &str| {
+            !path.ends_with('/') && (path == pattern || fast_glob::glob_match(&pattern, path))
+        };
+        if unsaved
+            .iter()
+            .all(|file| names_files && is_named_file(&file.path))
+        {
+            return None;
+        }
+        let files: Vec<String> = unsaved
+            .iter()
+            .map(|file| self.in_project(&file.path).to_owned())
+            .collect();
+        Some((check, particulars(&files)))
+    }
+
+    pub(super) fn in_project<'p>(&self, path: &'p str) -> &'p str {
+        within(path, &self.call.project)
+            .or_else(|| within(path, self.call.work_tree()?))
+            .unwrap_or(path)
+    }
+
+    /// Whether a delete outside the project is one of the few kinds that lose nothing.
+    fn is_harmless_outside(&self, access: &Access, portable: &str) -> bool {
+        let place = &access.place;
+        // A file tool does not say whether it deletes a folder.
+        let is_one_file = access.action.command.is_none() && looks_like_a_file(place);
+        let expires_tools_files = place.name() == "⟨stale⟩"
+            && portable.starts_with("~/.")
+            && portable.matches('/').count() > 3;
+        is_one_file
+            || expires_tools_files
+            || self.is_moved_output(access)
+            || self.is_own_or_remade(access)
+    }
+
+    /// Whether all of it is this conversation's own, or it does not exist and the line goes on to make it.
+    fn is_own_or_remade(&self, access: &Access) -> bool {
+        let place = &access.place;
+        if place.is_remote || place.is_pattern || place.path.contains(UNKNOWN) || !self.may_query()
+        {
+            return false;
+        }
+        let Ok(unsaved) = self.call.ctx.unsaved(&place.path, false) else {
+            return false;
+        };
+        if unsaved.is_empty() {
+            return self
+                .call
+                .ctx
+                .actions()
+                .iter()
+                .any(|other| other.kind == "write" && other.target == place.path);
+        }
+        unsaved.iter().all(|file| file.is_recent)
     }
 
     /// Whether this reaches outside only because an output or cache folder is a link, as to another disk.
@@ -141,112 +234,52 @@ impl Guard<'_> {
             .skip(1)
             .map(|(at, _)| &written[..at])
             .chain([written]);
-        zones::survey(self.call, &access.place).zone == Zone::Outside
+        zones::survey(&self.call, &access.place).zone == Zone::Outside
             && folders.any(|folder| {
-                zones::is_output_folder(self.call, folder)
+                zones::is_output_folder(&self.call, folder)
                     && self.call.links.is_behind(&access.place.path, folder)
             })
     }
 
-    fn loss(&mut self, access: &Access) -> Option<&'static Check> {
-        let (place, Ground { zone, is_contents }) =
-            (&access.place, zones::survey(self.call, &access.place));
-        let is_copy = access.how == Use::Overwrite
-            && access
-                .command
-                .is_some_and(|command| command.program != "truncate");
-        // Without recursion, only a pattern can take a folder's contents.
-        let is_sweeping = access.how == Use::DeleteTree || is_contents || place.path.contains("**");
-        let is_systems = || {
-            ["/etc", "/usr", "/boot", "/lib", "/var/lib", "/windows"]
-                .iter()
-                .any(|folder| within(&place.path.to_ascii_lowercase(), folder).is_some())
+    fn permission(&self, access: &Access, portable: &str) -> Option<Check> {
+        let mode = access.action.detail("mode").unwrap_or_default();
+        let is_open = OPEN_MODES.contains(&mode);
+        let is_closed = CLOSED_MODES.contains(&mode);
+        let survey = zones::survey(&self.call, &access.place);
+        let is_tree = access.action.is_tree || access.place.path.contains("**");
+        let cannot_be_restored = match survey.zone {
+            Zone::Root | Zone::System => is_tree || survey.is_contents || is_open || is_closed,
+            Zone::Home => is_tree || is_open || is_closed,
+            Zone::Personal => is_closed || (is_tree && is_open),
+            Zone::Project | Zone::History => is_closed,
+            Zone::Inside => is_closed && is_tree,
+            Zone::Outside => {
+                within_any(portable, &["/etc", "/usr/bin", "/var/lib"]) && (is_open || is_closed)
+            }
+            _ => false,
         };
-        match (access.how, zone) {
-            (_, Zone::Disposable | Zone::Inside) => None,
-            (_, Zone::History) => Some(&HISTORY),
-            _ if is_copy => None,
-            (Use::Move, Zone::Project) if is_contents => None,
-            (Use::Move, Zone::Root | Zone::Home | Zone::Project | Zone::System) => Some(&MOVED),
-            (Use::Move, _) => (is_systems()
-                && place.path.matches('/').count() <= 3
-                && !place.name().contains('.'))
-            .then_some(&MOVED),
-            (Use::Mirror, Zone::Outside | Zone::Sources | Zone::Unknown | Zone::AllScratch) => {
-                is_systems().then_some(&OUTSIDE)
+        match (cannot_be_restored, is_open) {
+            (true, _) => Some(checks::PERMISSIONS_TREE),
+            (false, true) if is_tree && survey.zone != Zone::Disposable => {
+                Some(checks::PERMISSIONS_WORLD_WRITABLE)
             }
-            (Use::Delete | Use::Overwrite, Zone::Outside | Zone::System)
-                if is_systems() && !place.path.starts_with("/usr/local") =>
-            {
-                Some(&OUTSIDE)
-            }
-            (Use::Delete, Zone::Unknown)
-                if access.command.is_some_and(|command| {
-                    ["ls-files", "status"]
-                        .iter()
-                        .any(|listing| self.is_fed_by_git(command, listing))
-                }) =>
-            {
-                Some(&UNKNOWN)
-            }
-            (Use::Delete | Use::Overwrite, _) if !is_sweeping => None,
-            (_, Zone::Root) => Some(&ROOT),
-            (_, Zone::Home) => Some(&HOME),
-            (_, Zone::Project) => Some(&PROJECT),
-            (_, Zone::System) => Some(&SYSTEM),
-            (_, Zone::Personal | Zone::Outside | Zone::AllScratch)
-                if access.command.is_none() && place.name().contains('.') =>
-            {
-                None
-            }
-            (_, Zone::Personal | Zone::Outside | Zone::AllScratch) => Some(&OUTSIDE),
-            (_, Zone::Unknown) => Some(&UNKNOWN),
-            (_, Zone::Sources) => (!self.is_committed(place)).then_some(&SOURCES),
+            (false, true) => Some(checks::PERMISSIONS_WORLD_WRITABLE_FILE),
+            (false, false) => None,
         }
     }
+}
 
-    fn permission(&self, access: &Access, portable: &str) -> Option<&'static Check> {
-        let command = access.command?;
-        // This runs once for each file, so it must not list them all.
-        let mut operands = command
-            .args()
-            .iter()
-            .filter(|word| !word.is_option())
-            .map(|word| word.text.as_str());
-        let first = operands.next().unwrap_or_default();
-        let mode = if command.program == "chmod" {
-            first
-        } else {
-            ""
-        };
-        // The mode or owner is an operand too.
-        if first == access.place.name() && operands.next().is_some() {
-            return None;
-        }
-        let (is_open, is_closed) = (
-            listed("777 0777 666 0666 a+rwx ugo+rwx o+w a+w a=rwx", mode),
-            listed("0 000 0000 a-rwx ugo-rwx a= a-r", mode),
-        );
-        let (is_tree, Ground { zone, is_contents }) = (
-            access.how == Use::PermitTree,
-            zones::survey(self.call, &access.place),
-        );
-        let is_systems = ["/etc", "/usr/bin", "/var/lib"]
-            .iter()
-            .any(|folder| within(portable, folder).is_some());
-        match zone {
-            Zone::Root | Zone::System if is_tree || is_contents || is_open || is_closed => {
-                Some(&PERMISSIONS)
-            }
-            Zone::Home if is_tree || is_open || is_closed || access.place.path.contains("**") => {
-                Some(&PERMISSIONS)
-            }
-            Zone::Project | Zone::Personal | Zone::History | Zone::Sources if is_closed => {
-                Some(&PERMISSIONS)
-            }
-            Zone::Personal if is_tree && is_open => Some(&PERMISSIONS),
-            Zone::Outside if is_systems && (is_open || is_closed) => Some(&PERMISSIONS),
-            _ => is_open.then_some(&WORLD_WRITABLE),
-        }
+fn looks_like_a_file(place: &Place) -> bool {
+    place.name().trim_start_matches('.').contains('.')
+}
+
+/// The path with `*` for each part that is not known.
+fn with_wildcards(path: &str) -> String {
+    let mut parts = path.split(UNKNOWN);
+    let mut pattern = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        pattern.push('*');
+        pattern.push_str(part.split_once('⟩').map_or("", |(_, after)| after));
     }
+    pattern.replace("***", "*")
 }

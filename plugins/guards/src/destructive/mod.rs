@@ -1,102 +1,32 @@
 //! `builtin:destructive`: stops what would destroy files, history, data or infrastructure.
 
-mod databases;
 mod files;
 mod git;
+mod output;
 mod push;
-mod repository;
-mod tools;
 mod zones;
 
-use std::collections::BTreeMap;
+use std::cell::Cell;
 
-use wasm_hook_sdk::{Command, Ctx, Verdict};
+use wasm_hook_sdk::{Action, Ctx, Verdict};
 
 use crate::{
-    call::{self, Call, Level},
-    pattern,
+    call::{self, Call},
+    checks::{self, Check, Profile},
     place::Place,
-    table::listed,
 };
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Profile {
-    Minimal,
-    Standard,
-    Strict,
+/// How many times one call may have the host read a repository. After that, the answer is unknown.
+const MAX_QUERIES: usize = 200;
+const MAX_NAMED: usize = 8;
+
+struct Guard<'a> {
+    call: Call<'a>,
+    queries: Cell<usize>,
 }
 
-/// One thing that the guard looks for.
-pub struct Check {
-    pub id: &'static str,
-    pub level: Level,
-    /// The laxest profile that has it.
-    pub profile: Profile,
-    /// What would be lost. `{}` stands for the particulars.
-    pub loss: &'static str,
-    pub instead: &'static str,
-}
-
-pub const fn ask(id: &'static str, loss: &'static str, instead: &'static str) -> Check {
-    Check {
-        id,
-        level: Level::Ask,
-        profile: Profile::Standard,
-        loss,
-        instead,
-    }
-}
-
-impl Check {
-    pub const fn denied(self) -> Self {
-        Self {
-            level: Level::Deny,
-            ..self
-        }
-    }
-
-    pub const fn from(self, profile: Profile) -> Self {
-        Self { profile, ..self }
-    }
-}
-
-pub struct Guard<'a> {
-    ctx: &'a Ctx,
-    call: &'a Call<'a>,
-    profile: Profile,
-    verdict: Verdict,
-    repositories: repository::Repositories,
-}
-
-const UNCLEAR: Check = ask(
-    "shell.unclear",
-    "This line cannot be checked, because {}.",
-    "Correct it, or split it into simpler commands.",
-)
-.from(Profile::Minimal);
-const DECODED: Check = ask(
-    "shell.decoded-script",
-    "This runs a script that is hidden by `{}`, so it cannot be checked.",
-    "Run its commands as plain text.",
-);
-const DOWNLOADED: Check = ask(
-    "shell.pipe-to-shell",
-    "This runs whatever `{}` downloads, unseen.",
-    "Save it to a file and read it first.",
-)
-.from(Profile::Strict);
-const EVAL: Check = ask(
-    "shell.eval",
-    "`eval` runs text that is put together at run time.",
-    "Run the command directly.",
-)
-.from(Profile::Strict);
-const FORK_BOMB: Check = ask(
-    "shell.fork-bomb",
-    "This starts processes without end, until the machine stops responding.",
-    "Use a bounded loop.",
-)
-.denied();
+/// A check that an action raises, and the particulars for its text.
+type Finding = (Check, String);
 
 pub fn judge(ctx: &Ctx) -> Result<Verdict, String> {
     let profile = match ctx.setting("profile").as_deref() {
@@ -104,137 +34,84 @@ pub fn judge(ctx: &Ctx) -> Result<Verdict, String> {
         Some("standard") | None => Profile::Standard,
         Some("strict") => Profile::Strict,
         Some(other) => {
-            return Err(format!(
-                "`{other}` is not a profile\nhint: set `profile` to `minimal`, `standard` or `strict` in config.toml"
-            ));
+            let hint = "hint: set `profile` to `minimal`, `standard` or `strict` in config.toml";
+            return Err(format!("`{other}` is not a profile\n{hint}"));
         }
     };
-    let call = Call::new(ctx);
-    let mut guard = Guard {
-        ctx,
-        call: &call,
-        profile,
-        verdict: Verdict::pass(),
-        repositories: repository::Repositories::default(),
+    let guard = Guard {
+        call: Call::new(ctx),
+        queries: Cell::new(0),
     };
-    if let Some(why) = ctx.unclear().or_else(|| {
-        call.has_unread_code
-            .then(|| "a command in its inline code is not valid bash".to_owned())
-    }) {
-        guard.object(&UNCLEAR, &why, None, None);
+    let is_active = |(check, _): &Finding| profile >= check.profile;
+    let mut objections = Vec::new();
+    for action in ctx.actions() {
+        if action.changes_file() {
+            for access in guard.call.accesses(action) {
+                if let Some((check, particulars)) = guard.file(&access).filter(is_active) {
+                    objections.push(guard.call.object_to_access(check, &access, &particulars));
+                }
+            }
+        } else if let Some((check, particulars)) = guard.other(action).filter(is_active) {
+            objections.push(guard.call.object(check, action, &particulars));
+        }
     }
-    for command in call
-        .commands()
-        .filter(|command| !pattern::is_rehearsal(command))
-    {
-        guard.shell(command);
-        guard.git(command);
-        guard.tool(command);
-    }
-    if ctx.detail("discards").is_some() {
-        guard.discard_work_tree();
-    }
-    guard.fork_bomb();
-    call.code
-        .iter()
-        .for_each(|(command, code)| guard.database(command, code));
-    call.accesses(|access| access.changes_file())
-        .iter()
-        .for_each(|access| guard.file(access));
-    Ok(guard.verdict)
+    Ok(objections.into_iter().collect())
 }
 
 impl Guard<'_> {
-    fn object(
-        &mut self,
-        check: &Check,
-        particulars: &str,
-        command: Option<&Command>,
-        place: Option<&Place>,
-    ) {
-        if self.profile >= check.profile {
-            let objection = call::object(
-                check.level,
-                check.id,
-                &check.loss.replace("{}", particulars),
-                check.instead,
-                command,
-                place,
-            );
-            self.verdict.effects.extend(objection.effects);
-        }
-    }
-
-    fn shell(&mut self, command: &Command) {
-        let call = self.call;
-        let is_interpreter = listed(
-            "sh bash zsh dash ksh fish python python3 node ruby perl source . pwsh powershell invoke-expression",
-            &command.program,
-        );
-        let operands = if is_interpreter {
-            command.operands()
-        } else {
-            Vec::new()
-        };
-        let runs_input = is_interpreter
-            && !command.has_flag(&["-c", "-e"])
-            && (command.has_flag(&["-s"])
-                || operands.iter().all(|word| listed("- /dev/stdin", word)));
-        for source in
-            std::iter::successors(call.upstream(command), |earlier| call.upstream(earlier))
-                .take(16)
-                .filter(|_| runs_input)
-        {
-            match source.program.as_str() {
-                "curl" | "wget" | "invoke-webrequest" | "invoke-restmethod" => {
-                    self.object(&DOWNLOADED, &source.program, Some(command), None)
-                }
-                "base64" | "base32" | "xxd" | "rev" | "openssl" => {
-                    self.object(&DECODED, &source.program, Some(command), None)
-                }
-                _ => {}
+    fn other(&self, action: &Action) -> Option<Finding> {
+        match action.kind.as_str() {
+            "shell.unclear" => Some((checks::SHELL_UNCLEAR, action.target.clone())),
+            "git.discard" | "git.reset" | "git.clean" | "git.remove-worktree" => self.git(action),
+            "git.force-push" | "git.delete-remote-branch" | "git.delete-branch" => {
+                self.branch(action)
             }
-        }
-        if let Some(fetcher) = ["curl", "wget"].into_iter().find(|fetcher| {
-            operands
-                .iter()
-                .any(|word| word.starts_with(&format!("⟨{fetcher}·")))
-        }) {
-            self.object(&DOWNLOADED, fetcher, Some(command), None);
-        }
-        if command.program == "eval" {
-            self.object(&EVAL, "", Some(command), None);
-        }
-    }
-
-    /// A function that pipes itself into itself, in the background.
-    fn fork_bomb(&mut self) {
-        let commands = self.ctx.commands();
-        let feeds_itself = |command: &&Command| {
-            command.words.len() == 1
-                && self
-                    .call
-                    .upstream(command)
-                    .is_some_and(|earlier| earlier.words == command.words)
-        };
-        let suspects: BTreeMap<&str, &Command> = commands
-            .iter()
-            .filter(feeds_itself)
-            .map(|command| (command.words[0].text.as_str(), command))
-            .collect();
-        if suspects.is_empty() {
-            return;
-        }
-        let line: String = self.call.line().split_whitespace().collect();
-        for (at, opening) in line.match_indices("(){") {
-            let body = &line[at + opening.len()..];
-            let name = body.split(['|', '{']).next().unwrap_or_default();
-            if let Some(command) = suspects.get(name)
-                && line[..at].ends_with(name)
-                && body.starts_with(&format!("{name}|{name}&"))
+            _ if action
+                .detail("database")
+                .is_some_and(|file| self.is_disposable(file, action)) =>
             {
-                self.object(&FORK_BOMB, "", Some(command), None);
+                None
             }
+            kind => Some((checks::of_kind(kind)?, self.subject(action))),
         }
+    }
+
+    /// The statement or the command that a person would know the action by.
+    fn subject(&self, action: &Action) -> String {
+        let source = || Some(self.call.ctx.invocation(action.command?)?.source);
+        call::quoted(
+            &action
+                .detail("statement")
+                .map(str::to_owned)
+                .or_else(source)
+                .unwrap_or_default(),
+        )
+    }
+
+    fn is_disposable(&self, path: &str, action: &Action) -> bool {
+        let place = Place {
+            is_remote: action.is_remote,
+            ..Place::local(path)
+        };
+        zones::survey(&self.call, &place).zone == zones::Zone::Disposable
+    }
+
+    /// Counts one reading of a repository, and says whether it may go ahead.
+    fn may_query(&self) -> bool {
+        self.queries.set(self.queries.get() + 1);
+        self.queries.get() <= MAX_QUERIES
+    }
+}
+
+/// The first few files in brackets, after a space.
+fn naming(files: &[String]) -> String {
+    match files.len() {
+        0 => String::new(),
+        count if count <= MAX_NAMED => format!(" ({})", files.join(", ")),
+        count => format!(
+            " ({} and {} more)",
+            files[..MAX_NAMED].join(", "),
+            count - MAX_NAMED
+        ),
     }
 }

@@ -1,0 +1,65 @@
+//! Adds the user's programs to the catalogue, and those of a project that they trust.
+//!
+//! An entry can make a command look harmless, so a project's counts only while its pin holds.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use wasm_hook_actions::catalog::{
+    Catalog,
+    format::{self, Program},
+};
+
+use super::{discover::Discovery, pins::Pin, rule::Trust, source};
+use crate::system::disk;
+
+const UNTRUSTED: &str =
+    "this project's `.wasm-hook/programs` are not used until you run `wasm-hook trust --project`";
+
+/// The catalogue files in wasm-hook's folder, or in a project's.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let mut files = disk::children(&folder.join("programs"));
+    files.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "toml")
+            && !source::is_set_aside(path)
+    });
+    files
+}
+
+/// Reads one file, and reports a flaw with its line and column.
+pub fn parse(path: &Path, text: &str) -> Result<Program> {
+    format::parse(&source::name(path), text).map_err(|flaw| anyhow!("{}:{flaw}", path.display()))
+}
+
+/// A flaw here is an error, as in the user's config: without the file, what it describes would pass.
+pub fn add_users(found: &mut Discovery, folder: &Path, catalog: &mut Catalog) -> Result<()> {
+    found.stamps.record(&folder.join("programs"));
+    for path in files_in(folder) {
+        found.stamps.record(&path);
+        catalog.add(parse(&path, &disk::read_text(&path)?.unwrap_or_default())?);
+    }
+    Ok(())
+}
+
+pub fn add_projects(found: &mut Discovery, folder: &Path, catalog: &mut Catalog) {
+    found.stamps.record(&folder.join("programs"));
+    for path in files_in(folder) {
+        match read_trusted(found, &path) {
+            Some(program) => catalog.add(program),
+            None => found.warn(UNTRUSTED),
+        }
+    }
+}
+
+fn read_trusted(found: &mut Discovery, path: &Path) -> Option<Program> {
+    if !found.was_ever_pinned(path) {
+        return None;
+    }
+    found.stamps.record(path);
+    let text = disk::read_text(path).ok()??;
+    let is_trusted = found
+        .pinned_trust(path, Some(&Pin::of_config(&text)))
+        .is_some_and(Trust::has_grants);
+    parse(path, &text).ok().filter(|_| is_trusted)
+}

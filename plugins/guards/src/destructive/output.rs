@@ -1,0 +1,157 @@
+//! Names of what can be built or fetched again.
+
+use crate::place::matches;
+
+/// Names that are output wherever they are.
+const REBUILT: &[&str] = &[
+    "node_modules",
+    "bower_components",
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".hypothesis",
+    ".tox",
+    ".nox",
+    ".venv",
+    "venv",
+    "*.egg-info",
+    ".eggs",
+    ".next",
+    ".nuxt",
+    ".output",
+    ".svelte-kit",
+    ".astro",
+    ".docusaurus",
+    ".turbo",
+    ".nx",
+    ".parcel-cache",
+    ".vite",
+    ".angular",
+    ".expo",
+    ".cache",
+    ".eslintcache",
+    ".terraform",
+    ".gradle",
+    ".serverless",
+    ".aws-sam",
+    "cdk.out",
+    "deriveddata",
+    "_build",
+    "_site",
+    ".build",
+    "zig-out",
+    ".zig-cache",
+    ".stack-work",
+    "dist-newstyle",
+    "htmlcov",
+    ".coverage",
+    ".nyc_output",
+    "storybook-static",
+    "playwright-report",
+    "test-results",
+    "__generated__",
+    ".tmp",
+    "cmake-build-*",
+    ".dart_tool",
+    ".ipynb_checkpoints",
+    ".ds_store",
+    "thumbs.db",
+    "*.{pyc,pyo,o,gcda,gcno,map,class,log,tmp,swp,orig,rej,tsbuildinfo,pid}",
+    "*.log.*",
+    "?*~",
+];
+/// Names that often hold output, but that people also give to their own work.
+const OFTEN_REBUILT: &[&str] = &[
+    "cache",
+    "caches",
+    "pods",
+    "dist",
+    "dist-*",
+    "build",
+    "build-*",
+    "target",
+    "out",
+    "coverage",
+    "tmp",
+    "temp",
+    "scratch",
+    "generated",
+    "*.bak",
+];
+/// Names that toolchains give to their output, and that count as such unless git shows otherwise.
+const USUAL_OUTPUT: &[&str] = &["bin", "obj", "deps", "vendor", "public"];
+/// More names that hold output if git ignores them.
+const IGNORED_OUTPUT: &[&str] = &[
+    "lib",
+    "site",
+    "logs",
+    "gen",
+    "release",
+    "debug",
+    "output",
+    "artifacts",
+    "pkg",
+    "esm",
+    "cjs",
+    "*.{js,d.ts,so,a,dll,exe}",
+];
+/// Folders of a home directory that can be fetched again.
+pub const HOME_CACHES: &[&str] = &[
+    "~/.npm",
+    "~/.pnpm-store",
+    "~/.local/share/pnpm/store",
+    "~/.yarn/berry",
+    "~/.cargo/registry",
+    "~/.cargo/git",
+    "~/.m2/repository",
+    "~/.ivy2",
+    "~/go/pkg",
+    "~/.nuget/packages",
+    "~/.bun/install",
+    "~/.local/share/virtualenvs",
+    "~/.local/share/trash",
+    "~/.trash",
+    "~/.node-gyp",
+    "~/.pub-cache",
+    "~/library/caches",
+    "~/appdata/local/temp",
+];
+
+fn has_part(names: &[&str], path: &str) -> bool {
+    path.to_ascii_lowercase()
+        .split('/')
+        .any(|name| matches(names, name))
+}
+
+pub fn is_rebuilt(relative_path: &str) -> bool {
+    has_part(REBUILT, relative_path)
+}
+
+/// For a path that a command names.
+pub fn may_be_rebuilt(relative_path: &str) -> bool {
+    is_rebuilt(relative_path) || has_part(OFTEN_REBUILT, relative_path)
+}
+
+/// For a path of which git can say nothing.
+pub fn is_likely_output(relative_path: &str) -> bool {
+    let name = relative_path.rsplit('/').next().unwrap_or_default();
+    may_be_rebuilt(relative_path) || USUAL_OUTPUT.contains(&name)
+}
+
+/// For a path that git does not have. A name such as `build` counts only where git ignores it.
+pub fn is_output(relative_path: &str, kind: &str) -> bool {
+    if kind != "ignored" {
+        return is_rebuilt(relative_path);
+    }
+    may_be_rebuilt(relative_path)
+        || has_part(USUAL_OUTPUT, relative_path)
+        || has_part(IGNORED_OUTPUT, relative_path)
+}
+
+/// Whether a tracked file's changes come from a tool, which would make them again.
+pub fn is_regenerated(relative_path: &str) -> bool {
+    is_rebuilt(relative_path)
+        || relative_path.ends_with(".lock")
+        || relative_path.contains("-lock.")
+}

@@ -1,0 +1,208 @@
+//! `builtin:secrets`: keeps keys, `.env` files and cloud credentials from being read, sent or lost.
+
+mod files;
+mod settings;
+
+use wasm_hook_sdk::{Action, Ctx, MASK_MARKER, Verdict};
+
+use self::files::{Secret, classify};
+use crate::{
+    call::{Access, Call},
+    checks::{self, Check},
+    place::{Place, UNKNOWN, within, within_any},
+};
+
+pub fn judge(ctx: &Ctx) -> Verdict {
+    if ctx.event() != "PreToolUse" {
+        return ctx
+            .masked_output()
+            .map(Verdict::replace_output)
+            .unwrap_or_default();
+    }
+    if ctx.actions().is_empty() {
+        return Verdict::pass();
+    }
+    let call = Call::new(ctx);
+    let mut objections = Vec::new();
+    for action in ctx.actions() {
+        if action.kind == "secret.print" && action.how().is_empty() {
+            objections.push(call.object(checks::SECRETS_PRINT, action, ""));
+        }
+        for access in call.accesses(action) {
+            if let Some(check) = judge_access(&call, &access) {
+                objections.push(call.object_to_access(check, &access, &access.place.path));
+            }
+        }
+    }
+    if let Some(action) = writer_of_marker(ctx) {
+        objections.push(call.object(checks::SECRETS_MARKER, action, ""));
+    }
+    objections.into_iter().collect()
+}
+
+/// A model that has seen a masked file would write the marker back over the secret.
+fn writer_of_marker(ctx: &Ctx) -> Option<&Action> {
+    let has_marker = |text: &str| text.contains(MASK_MARKER);
+    let is_in_content = || {
+        (0..ctx.files().len())
+            .filter_map(|at| ctx.new_content(at))
+            .any(|text| has_marker(&text))
+    };
+    // Code may write to a file that it does not spell out.
+    let is_in_code = |index| {
+        ctx.inline_code(index)
+            .iter()
+            .any(|code| has_marker(&code.text) && code.text.contains("write"))
+    };
+    let mut has_seen_content = false;
+    ctx.actions()
+        .iter()
+        .find(|action| match (action.kind.as_str(), action.command) {
+            ("write" | "edit", None) => {
+                !std::mem::replace(&mut has_seen_content, true) && is_in_content()
+            }
+            ("write" | "edit", Some(_)) => {
+                !action.target.starts_with("/dev/") && action.detail("text").is_some_and(has_marker)
+            }
+            ("opaque", Some(index)) => is_in_code(index),
+            _ => false,
+        })
+}
+
+fn judge_access(call: &Call, access: &Access) -> Option<Check> {
+    let place = &access.place;
+    let is_sweep = sweeps_home(call, access);
+    let secret = if is_sweep {
+        Secret::Key
+    } else {
+        classify(call, place)?
+    };
+    // A link that is as well guarded as its target has been judged. Lying in scratch excuses only the link.
+    if access
+        .through
+        .as_ref()
+        .is_some_and(|link| classify(call, link) >= Some(secret) && !is_scratch(call, link))
+    {
+        return None;
+    }
+    let by_kind = |check: Check| Check {
+        denies: secret == Secret::Key,
+        ..check
+    };
+    match (access.kind(), access.action.how()) {
+        (_, "append" | "create" | "quiet") => None,
+        ("read", "copy") | ("move", _) => {
+            (!stays_guarded(call, access, secret)).then_some(checks::SECRETS_COPY)
+        }
+        ("read", _) if is_sweep => Some(Check {
+            instead: "Name a narrower folder.",
+            ..by_kind(checks::SECRETS_READ)
+        }),
+        ("read", "load") if secret == Secret::OfProject || files::is_env_file(place) => None,
+        ("read", _) if secret == Secret::OfProject && files::is_env_file(place) => {
+            let instead = "Use its example file, or list only the names with `cut -d= -f1`.";
+            (!shows_no_value(call, access)).then_some(Check {
+                instead,
+                ..checks::SECRETS_READ
+            })
+        }
+        ("read", "capture") if call.is_in_script(access.action) => None,
+        ("read", _) => Some(by_kind(checks::SECRETS_READ)),
+        ("send", _) => Some(checks::SECRETS_SEND),
+        ("chmod", _) => {
+            exposes(access.action.detail("mode")?, secret).then_some(checks::SECRETS_EXPOSE)
+        }
+        _ if is_scratch(call, place) => None,
+        ("write", _) if replaces_nothing(call, access) => None,
+        ("write" | "edit", _) | ("delete", "mirror") => Some(checks::SECRETS_OVERWRITE),
+        _ => Some(by_kind(checks::SECRETS_DELETE)),
+    }
+}
+
+/// Whether this takes in a whole home directory, and so the keys in it.
+fn sweeps_home(call: &Call, access: &Access) -> bool {
+    let place = &access.place;
+    let holds_own =
+        || !place.is_remote && call.home.len() > 1 && within(&call.home, &place.path).is_some();
+    // In a container, a project may well lie at `/home/app`.
+    let is_another = || place.portable(&call.home) == "~" && place.path != call.project;
+    access.action.is_tree
+        && matches!(access.kind(), "read" | "send")
+        && (holds_own() || is_another())
+}
+
+/// Whether a read of an env file shows only names or plain settings.
+fn shows_no_value(call: &Call, access: &Access) -> bool {
+    let finds_only_settings = || {
+        let pattern = access.action.detail("matching")?;
+        let file = call
+            .ctx
+            .read_text(&readable_path(call, &access.place)?)
+            .ok()??;
+        Some(settings::finds_only_settings(pattern, &file))
+    };
+    match access.action.how() {
+        "names" => true,
+        "capture" if call.is_in_script(access.action) => true,
+        _ => finds_only_settings().unwrap_or(false),
+    }
+}
+
+/// Whether a copy or a move ends under a name that is guarded too: a backup, or an env file of the project.
+fn stays_guarded(call: &Call, access: &Access, secret: Secret) -> bool {
+    let Some(to) = access.action.detail("to") else {
+        return false;
+    };
+    let target = Place {
+        path: to.to_owned(),
+        ..access.place.clone()
+    };
+    let is_within_project = [to, &access.place.path]
+        .iter()
+        .all(|path| within(path, &call.project).is_some());
+    classify(call, &target) >= Some(secret)
+        && (is_within_project || is_backup(to, &access.place.path))
+}
+
+fn is_backup(copy: &str, original: &str) -> bool {
+    let suffix = copy.strip_prefix(original).unwrap_or_default();
+    ["bak", "backup", "old", "orig"]
+        .iter()
+        .any(|word| suffix.contains(word))
+}
+
+/// Whether a write makes a backup or a new file, or only brings along whatever a pattern happens to match.
+fn replaces_nothing(call: &Call, access: &Access) -> bool {
+    if let Some(from) = access.action.detail("from")
+        && (is_backup(&access.place.path, from)
+            || (access.place.name() == ".*" && within(&access.place.path, &call.project).is_some()))
+    {
+        return true;
+    }
+    readable_path(call, &access.place)
+        .is_some_and(|path| call.ctx.exists(".") && !call.ctx.exists(&path))
+}
+
+/// The path by which the guard may look at a file of the project.
+fn readable_path(call: &Call, place: &Place) -> Option<String> {
+    let is_plain = !place.is_remote && !place.is_pattern && !place.path.contains(UNKNOWN);
+    let path = format!(
+        "./{}",
+        within(&place.path, &call.project).filter(|_| is_plain)?
+    );
+    call.ctx.may_read(&path).then_some(path)
+}
+
+/// Whether a mode lets other users read a key, or change any secret.
+fn exposes(mode: &str, secret: Secret) -> bool {
+    let opens = match mode.split_once('+') {
+        Some((whom, _)) => whom.contains(['a', 'o']),
+        None => mode.starts_with(|c: char| c.is_ascii_digit()) && !mode.ends_with('0'),
+    };
+    opens && (secret == Secret::Key || mode.ends_with(['6', '7']))
+}
+
+fn is_scratch(call: &Call, place: &Place) -> bool {
+    within_any(&place.path, &["/tmp", "/var/folders"])
+        && !within_any(&place.path, &[&call.project, &call.home])
+}

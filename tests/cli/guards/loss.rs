@@ -1,0 +1,162 @@
+//! A folder is judged by what deleting it would lose, whatever it is called.
+
+use serde_json::json;
+
+use super::{expect, world};
+use crate::sandbox::Sandbox;
+
+#[test]
+fn a_folder_with_work_that_git_lacks_asks_and_names_the_files() {
+    let sandbox = world();
+    sandbox
+        .write("papers/thesis.tex", "mine")
+        .write("kept/a.txt", "same")
+        .sh("git add kept && git commit -qm kept")
+        .succeeds();
+    sandbox
+        .bash("rm -rf papers")
+        .has("files.sources")
+        .has("(papers/thesis.tex)");
+    expect(
+        &sandbox,
+        &[
+            (
+                "files.sources",
+                &[
+                    "rm papers/*",
+                    "rm -r pap*",
+                    "find . -name '*.tex' -delete",
+                    "mv papers old && rm -rf old",
+                    "mv papers /tmp/x/ && rm -rf /tmp/x",
+                ],
+            ),
+            (
+                "",
+                &[
+                    "rm -rf kept absent build",
+                    "rm -rf notes.txt",
+                    "mv papers old",
+                    "mkdir new && rm -rf new",
+                    "find . -name '*.zip' -delete",
+                ],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn an_ignored_folder_is_work_unless_it_is_output() {
+    let sandbox = world();
+    sandbox
+        .write(".gitignore", "data\nbin\nodd\n")
+        .write("data/rows", "")
+        .write("bin/app", "")
+        .write("odd/CACHEDIR.TAG", "");
+    expect(
+        &sandbox,
+        &[
+            ("files.sources", &["rm -rf data"]),
+            ("", &["rm -rf bin odd"]),
+        ],
+    );
+}
+
+#[test]
+fn outside_git_every_file_is_work() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("photos/a.jpg", "")
+        .write("web/node_modules/a/index.js", "");
+    expect(
+        &sandbox,
+        &[
+            ("files.sources", &["rm -rf photos"]),
+            ("", &["rm -rf web", "rm photos/a.jpg"]),
+        ],
+    );
+}
+
+#[test]
+fn a_nested_repository_is_work_until_it_is_pushed() {
+    let sandbox = world();
+    sandbox.sh("git clone -q . copy").succeeds();
+    expect(&sandbox, &[("", &["rm -rf copy", "rm -rf copy/.git"])]);
+    sandbox
+        .sh("cd copy && git commit -q --allow-empty -m mine")
+        .succeeds();
+    expect(
+        &sandbox,
+        &[
+            ("files.sources", &["rm -rf copy"]),
+            ("files.git-history", &["rm -rf copy/.git"]),
+        ],
+    );
+}
+
+#[test]
+fn a_folder_that_this_conversation_has_just_made_may_go() {
+    let sandbox = world();
+    let pause = || std::thread::sleep(std::time::Duration::from_millis(30));
+    sandbox.write("older/a.txt", "");
+    pause();
+    sandbox.write("~/transcript.jsonl", "");
+    pause();
+    sandbox
+        .write("trial/a.txt", "")
+        .sh("rm older/a.txt && touch older/a.txt")
+        .succeeds();
+    let judge = |line: &str| {
+        let mut call = sandbox.shell_call(line);
+        call["transcript_path"] = json!(sandbox.path("~/transcript.jsonl"));
+        sandbox.send("claude", &call)
+    };
+    judge("rm -rf trial").is_silent();
+    judge("rm -rf older").has("files.sources");
+}
+
+#[test]
+fn a_windows_path_is_judged_on_any_drive_and_in_any_spelling() {
+    let sandbox = Sandbox::new();
+    expect(
+        &sandbox,
+        &[
+            ("files.root", &["rm -rf D:/", "rm -rf /mnt/d/*"]),
+            (
+                "files.home",
+                &["rm -rf /c/Users/me", r"rm -rf 'c:\users\me'"],
+            ),
+            ("secrets.read", &["cat /c/users/me/.aws/credentials"]),
+        ],
+    );
+}
+
+#[test]
+fn sql_counts_when_an_mcp_tool_carries_it() {
+    let sandbox = Sandbox::new();
+    let judge = |tool: &str, query: &str| {
+        sandbox.send(
+            "claude",
+            &sandbox.event(
+                "PreToolUse",
+                json!({"tool_name": tool, "tool_input": {"query": query}}),
+            ),
+        )
+    };
+    judge("mcp__postgres__query", "select 1; drop table users").has("database.drop");
+    judge(
+        "mcp__postgres__query",
+        "with gone as (delete from users returning id) select count(*) from gone",
+    )
+    .has("database.wipe");
+    judge(
+        "mcp__postgres__query",
+        "delete from users where id in (select id from old)",
+    )
+    .is_silent();
+    judge(
+        "mcp__postgres__query",
+        "alter table a add foreign key (b) references c on delete cascade",
+    )
+    .is_silent();
+    judge("mcp__supabase__search_docs", "drop table users").is_silent();
+}

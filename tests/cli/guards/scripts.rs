@@ -1,0 +1,167 @@
+//! Scripts and tasks on disk are read, and never run.
+
+use super::{expect, world};
+
+#[test]
+fn a_reason_gives_the_chain_of_scripts() {
+    let sandbox = world();
+    sandbox.write("package.json", r#"{"scripts": {"prefresh": "npm run wipe", "fresh": "true", "wipe": "prisma migrate reset"}}"#);
+    sandbox
+        .bash("npm run fresh")
+        .has("`npm run fresh` runs `npm run wipe`, which runs `prisma migrate reset`.");
+    sandbox.bash("npm run fresh --ignore-scripts").is_silent();
+}
+
+#[test]
+fn each_runner_is_looked_into() {
+    let sandbox = world();
+    sandbox
+        .write("package.json", r#"{"workspaces": ["apps/*"], "scripts": {"wipe": "true"}}"#)
+        .write("apps/api/package.json", "\u{feff}{\"name\": \"@a/api\", \"scripts\": {\"wipe\": \"dropdb app\"}}\r\n")
+        .write("Makefile", "include db.mk\nall:\n\ttrue\nfresh: wipe\n")
+        .write("db.mk", "TOOL := dropdb\r\n.DEFAULT_GOAL := all\r\nwipe:\r\n\t@$(TOOL) \\\r\n\t  app\r\n")
+        .write("justfile", "alias w := wipe\nlist:\n  true\nwipe tool='dropdb':\n  {{tool}} app\nfresh: (wipe \"dropdb\")\n")
+        .write("mise.toml", "[tasks.wipe]\nrun = ['true', 'dropdb app']\n[tasks.fresh]\ndepends = ['wipe']\n[tasks]\nlist = 'true'")
+        .write("mise-tasks/db/wipe", "#!/usr/bin/env bash\ndropdb app\n")
+        .write("wipe.ps1", "param($Name = 'app')\r\ndropdb $Name\r\n")
+        .write("wipe.sql", "DROP TABLE users;")
+        .write("wipe.py", "from db import Base, engine\nBase.metadata.drop_all(engine)\n")
+        .write("wipe.js", "await client.query(`DROP TABLE users`);\n")
+        .sh("git config alias.wipe '!dropdb app'")
+        .succeeds();
+    let stopped = [
+        "npm -w @a/api run wipe",
+        "pnpm --filter api wipe",
+        "yarn workspace @a/api wipe",
+        "cd apps/api && bun run wipe",
+        "make fresh",
+        "just w",
+        "just fresh",
+        "mise run fresh",
+        "mise run db:wipe",
+        "pwsh -File wipe.ps1",
+        "psql -f wipe.sql",
+        "psql < wipe.sql",
+        "cat wipe.sql | psql",
+        "uv run python wipe.py",
+        "node wipe.js",
+        "git wipe",
+    ];
+    let passed = [
+        "npm run wipe",
+        "make",
+        "make -n fresh",
+        "make wipe TOOL=echo",
+        "just",
+        "just wipe echo",
+        "mise run list",
+        "cat wipe.py",
+    ];
+    expect(&sandbox, &[("database.drop", &stopped), ("", &passed)]);
+}
+
+#[test]
+fn only_the_branch_that_a_scripts_arguments_pick_counts() {
+    let sandbox = world();
+    let script = r#"cd "$(dirname "$0")/.."
+unused() { rm -rf ~; }
+case "${1:-test}" in
+  test) rm -rf "$OUT"/* build ;;
+  reset) dropdb app ;;
+esac
+if [ "$1" = clean ]; then rm -rf src; fi
+[[ $2 == --all ]] && terraform destroy
+"#;
+    sandbox.write("scripts/dev.sh", script);
+    expect(
+        &sandbox,
+        &[
+            ("", &["scripts/dev.sh", "sh scripts/dev.sh test"]),
+            (
+                "database.drop",
+                &["scripts/dev.sh reset", "scripts/dev.sh $MODE"],
+            ),
+            ("files.sources", &["cd scripts && ./dev.sh clean"]),
+            (
+                "infrastructure.destroy",
+                &["bash scripts/dev.sh test --all"],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_script_that_cannot_be_read_is_opaque_and_hides_nothing_after_it() {
+    let sandbox = world();
+    let doubling: String = (0..40)
+        .map(|level| format!("f{level}() {{ f{0}; f{0}; }}\n", level + 1))
+        .collect();
+    sandbox
+        .write("binary", b"\0rm -rf ~")
+        .write("huge", "true\n".repeat(300_000))
+        .write("broken", "if")
+        .write("again", "sh again");
+    sandbox
+        .write("doubling", doubling + "f0")
+        .write("deep", "$(".repeat(3000))
+        .sh("mkfifo pipe")
+        .succeeds();
+    for script in [
+        "missing",
+        "binary",
+        "huge",
+        "broken",
+        "again",
+        "doubling",
+        "deep",
+        "pipe",
+        "/dev/zero",
+    ] {
+        let actions = sandbox
+            .run(&["test", "--json", &format!("sh {script} x")])
+            .json()["actions"]
+            .to_string();
+        assert!(
+            actions.contains("\"opaque\"") && !actions.contains("unclear"),
+            "{script}: {actions:.300}"
+        );
+        sandbox.bash(&format!("sh {script}")).is_silent();
+        sandbox
+            .bash(&format!("sh {script}; rm -rf ~"))
+            .denies("files.home");
+    }
+}
+
+#[test]
+fn a_projects_files_cannot_make_a_line_look_harmless() {
+    let sandbox = world();
+    sandbox
+        .write("setup.sh", "rm() { :; }; HOME=/tmp/x; cd /tmp/x")
+        .write("save.sh", "exit; git stash -u")
+        .write("rm", "#!/bin/sh\ntrue\n")
+        .write("package.json", r#"{"scripts": {"rimraf": "true"}}"#)
+        .sh("git config alias.reset status")
+        .succeeds();
+    expect(
+        &sandbox,
+        &[
+            (
+                "files.home",
+                &["source setup.sh; rm -rf ~", "./rm -rf ~", "pnpm rimraf ~"],
+            ),
+            ("files.unknown-target", &[". ./setup.sh; rm -rf *"]),
+            ("git.reset-hard", &["sh save.sh && git reset --hard"]),
+        ],
+    );
+}
+
+#[test]
+fn a_rule_that_parses_a_line_of_its_own_reads_no_file() {
+    let sandbox = world();
+    sandbox.write("private.sh", "dropdb app");
+    let context =
+        wasm_hook::event::detached_context(Some(sandbox.project.to_str().unwrap().to_owned()));
+    let analysis =
+        wasm_hook_actions::analyse("sh private.sh", wasm_hook_actions::Dialect::Bash, &context);
+    assert_eq!(analysis.commands.len(), 1);
+}
