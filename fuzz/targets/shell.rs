@@ -1,10 +1,10 @@
 //! Any line is read, or called unclear, without a crash or a hang.
 #![no_main]
 
-use wasm_hook_actions::{Dialect, analyse};
+use wasm_hook_actions::{Context, Dialect, analyse};
 
 libfuzzer_sys::fuzz_target!(|line: &str| {
-    let context = wasm_hook::event::detached_context(Some("/p".to_owned()));
+    let context = Context::detached("/p", "/h");
     for dialect in [
         Dialect::Bash,
         Dialect::Fish,

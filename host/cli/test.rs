@@ -286,6 +286,7 @@ fn print_actions(analysis: &Analysis) {
             .collect();
         remarks.extend(action.how.map(How::name));
         remarks.extend(action.detail("file"));
+        remarks.extend(action.detail("dry-run").and(Some("dry run")));
         let mut line = format!("{} {}", action.kind.name(), action.target);
         if !remarks.is_empty() {
             line.push_str(&format!(" ({})", remarks.join(", ")));

@@ -2,6 +2,7 @@
 
 use std::{env, sync::Arc};
 
+use serde_json::Value;
 use wasm_hook_actions::{
     Action, Analysis, Context, Kind as Does, Word, actions_of_sql, analyse, path,
 };
@@ -142,20 +143,30 @@ fn of_statements(event: &Event, tool: &Tool) -> Vec<Action> {
     let only_looks = ["search", "docs", "explain", "validate", "format", "lint"]
         .iter()
         .any(|word| whole_name.contains(word));
-    let mut actions = Vec::new();
+    let mut statements = Vec::new();
     for key in STATEMENT_KEYS
         .into_iter()
         .filter(|key| !only_looks && (is_for_database || *key == "sql"))
     {
-        let texts = input[key]
-            .as_array()
-            .map_or(std::slice::from_ref(&input[key]), Vec::as_slice);
-        actions.extend(
-            texts
-                .iter()
-                .filter_map(|text| text.as_str())
-                .flat_map(actions_of_sql),
-        );
+        gather(input, key, false, &mut statements);
     }
-    actions
+    statements.into_iter().flat_map(actions_of_sql).collect()
+}
+
+/// The strings under a key, at any depth.
+fn gather<'a>(value: &'a Value, key: &str, is_under_key: bool, found: &mut Vec<&'a str>) {
+    match value {
+        Value::String(text) if is_under_key => found.push(text),
+        Value::Array(items) => {
+            for item in items {
+                gather(item, key, is_under_key, found);
+            }
+        }
+        Value::Object(members) => {
+            for (name, member) in members {
+                gather(member, key, name == key, found);
+            }
+        }
+        _ => {}
+    }
 }

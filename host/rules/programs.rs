@@ -29,13 +29,23 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
 
 /// Reads one file, and reports a flaw with its line and column.
 pub fn parse(path: &Path, text: &str) -> Result<Program> {
-    format::parse(&source::name(path), text).map_err(|flaw| anyhow!("{}:{flaw}", path.display()))
+    format::parse(&source::name(path), text).map_err(|flaw| anyhow!("{}:{flaw}\nhint: correct or remove the file; calls are denied while one of your own has a flaw", path.display()))
 }
 
 /// A flaw here is an error, as in the user's config: without the file, what it describes would pass.
 pub fn add_users(found: &mut Discovery, folder: &Path, catalog: &mut Catalog) -> Result<()> {
     found.stamps.record(&folder.join("programs"));
-    for path in files_in(folder) {
+    let files = files_in(folder);
+    for stray in disk::children(&folder.join("programs"))
+        .iter()
+        .filter(|path| !files.contains(path) && !source::is_set_aside(path))
+    {
+        found.warn(format!(
+            "`{}` is not used, as its name does not end in `.toml`",
+            stray.display()
+        ));
+    }
+    for path in files {
         found.stamps.record(&path);
         catalog.add(parse(&path, &disk::read_text(&path)?.unwrap_or_default())?);
     }

@@ -279,6 +279,10 @@ fn a_flaw_is_placed_by_line_and_column() {
             "[[form]]\ndoes = [{ action = \"explode\" }]",
             "2:20: unknown variant `explode`",
         ),
+        (
+            "[[form]]\n[[form]]\ncommand = 'drop'",
+            "3:11: `drop` is never reached",
+        ),
         ("\noption = []", "2:1: unknown field `option`"),
         ("options = [\"force\"]", "1:12: `force` is not an option"),
         (

@@ -158,5 +158,47 @@ fn sql_counts_when_an_mcp_tool_carries_it() {
         "alter table a add foreign key (b) references c on delete cascade",
     )
     .is_silent();
+    let nested = json!({"tool_name": "mcp__neon__run_sql", "tool_input": {"params": {"sql": "truncate users"}}});
+    sandbox
+        .send("claude", &sandbox.event("PreToolUse", nested))
+        .has("database.wipe");
     judge("mcp__supabase__search_docs", "drop table users").is_silent();
+}
+
+#[test]
+fn a_listing_counts_as_everything_until_it_is_filtered() {
+    expect(
+        &world(),
+        &[
+            (
+                "process.kill-all",
+                &[
+                    "ps -eo pid= | xargs kill -9",
+                    "kill $(pgrep -u me)",
+                    "pwsh -c 'Get-Process | Stop-Process'",
+                ],
+            ),
+            (
+                "files.sources",
+                &[r"find . -type f | grep -E '\.(c|h)$' | xargs rm"],
+            ),
+            (
+                "files.git-history",
+                &["find libs -name .git -exec rm -rf {} +"],
+            ),
+            (
+                "git.reset-hard",
+                &["git stash && git submodule foreach 'git reset --hard'"],
+            ),
+            (
+                "",
+                &[
+                    "ps aux | grep vite | awk '{print $2}' | xargs kill",
+                    "kill $(pgrep vite)",
+                    "pwsh -c 'Get-Process node | Stop-Process'",
+                    r"find . -type f | grep -E '\.(o|obj)$' | xargs rm",
+                ],
+            ),
+        ],
+    );
 }

@@ -165,3 +165,73 @@ fn a_rule_that_parses_a_line_of_its_own_reads_no_file() {
         wasm_hook_actions::analyse("sh private.sh", wasm_hook_actions::Dialect::Bash, &context);
     assert_eq!(analysis.commands.len(), 1);
 }
+
+#[test]
+fn code_that_running_a_file_does_not_reach_is_passed_over() {
+    let sandbox = world();
+    sandbox
+        .write("app.py", "@app.post('/reset')\ndef reset():\n    db.drop_all()\n\napp.run()\n")
+        .write("seed.py", "def wipe():\n    db.drop_all()\n\nif __name__ == '__main__':\n    wipe()\n")
+        .write("app.js", "app.post('/reset', async () => { await db.dropDatabase(); });\nexport function wipe() { db.dropDatabase(); }\n")
+        .write("seed.js", "async function main() {\n  await db.dropDatabase();\n}\nmain();\n")
+        .write("once.js", "(async function once() { await db.dropDatabase(); })();\n")
+        .write("node_modules/orm/cli.js", "if (argv.drop) db.dropDatabase();\n");
+    expect(
+        &sandbox,
+        &[
+            (
+                "",
+                &[
+                    "python app.py",
+                    "node app.js",
+                    "node node_modules/orm/cli.js",
+                ],
+            ),
+            (
+                "database.drop",
+                &["python seed.py", "node seed.js", "node once.js"],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_step_that_would_not_run_does_not_count() {
+    let sandbox = world();
+    sandbox
+        .write("Makefile", "setup: .env\n.env:\n\tcp .env.example .env\n")
+        .write("build.ps1", "param([switch]$Publish)\nif (-not (Test-Path .env)) { Copy-Item a .env }\nif ($Publish) { npm publish }\n");
+    expect(
+        &sandbox,
+        &[
+            ("", &["make setup", "pwsh build.ps1"]),
+            ("package.publish", &["pwsh -File build.ps1 -Publish"]),
+        ],
+    );
+}
+
+#[test]
+fn a_file_of_code_is_found_however_it_is_started() {
+    let sandbox = world();
+    sandbox
+        .write("tools/wipe.py", "client.shop.users.delete_many({})\n")
+        .write(
+            "all.ts",
+            "import { users } from './schema'\nawait db.delete(users)\n",
+        )
+        .write(
+            "one.ts",
+            "import { users } from './schema'\nawait db.delete(users)\n  .where(eq(users.id, 1))\n",
+        )
+        .write("knex.js", "knex('users').truncate().then(done)");
+    let stopped = [
+        "python -m tools.wipe",
+        "cd tools && uv run wipe.py",
+        "bun all.ts",
+        "node knex.js",
+    ];
+    expect(
+        &sandbox,
+        &[("database.wipe", &stopped), ("", &["bun one.ts"])],
+    );
+}

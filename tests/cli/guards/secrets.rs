@@ -153,3 +153,30 @@ fn tokens_are_masked_in_each_agents_own_shape_and_cannot_be_written_back() {
     );
     sandbox.send("claude", &write).denies("secrets.marker");
 }
+
+#[test]
+fn an_env_file_may_show_its_names_and_plain_settings_and_nothing_else() {
+    let sandbox = super::world();
+    sandbox.write(".env", "PORT=8080\nPIN=1234\nAPI=aB3aB3aB3aB3aB3\n");
+    let names = [
+        "awk -F= '{print $1}' .env | sort",
+        "grep -oE '^[A-Z_]+=' .env",
+        r"sed -E 's/^([^=]+)=.*/\1=***/' .env",
+        "sed -n 's/^PORT=//p' .env",
+        "cp .env ../other-tree/.env",
+        "ssh-keygen -t ed25519 -f ~/.ssh/deploy",
+    ];
+    let values = [
+        "awk -F= '{print $2}' .env",
+        "grep -oE '^[A-Z_]+=.*' .env",
+        r"grep -o '^\S*' .env",
+        r"sed -E 's/^(.*)=.*/\1/' .env",
+        "sed 's/=.*/&/' .env",
+        "sed 's/^PORT=//p' .env",
+        "grep '^PIN=' .env",
+        "grep '^API=' .env",
+        "grep -A2 '^PORT=' .env",
+        "base64 .env | cut -d= -f1",
+    ];
+    expect(&sandbox, &[("", &names), ("secrets.read", &values)]);
+}

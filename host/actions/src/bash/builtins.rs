@@ -66,6 +66,7 @@ impl Walker {
                     self.note_existence_test(&pair[1], is_negated);
                 }
             }
+            ("test-path", [file, ..]) => self.note_existence_test(file, false),
             ("trap", [action, _, ..]) => self.traps.push(action.text.clone()),
             ("printf", _) if invocation.arguments.has("-v") => {
                 let name = &invocation.arguments.value("-v")?.text;

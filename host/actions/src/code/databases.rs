@@ -145,10 +145,25 @@ fn loss_of_method(tokens: &[Token], at: usize, name: &str, language: Language) -
             .windows(3)
             .any(|run| run == [Token::Name("force"), Token::Mark(':'), Token::Name("true")])
     });
-    let goes_on = matches!(
-        after,
-        [Token::Mark('('), Token::Mark(')'), Token::Mark('.'), ..]
-    );
+    // A `where` may follow, on the same line or the next.
+    let later = after
+        .iter()
+        .take(tokens::REACH)
+        .skip_while(|token| **token != Token::Mark(')'))
+        .skip(1);
+    let next: Vec<&Token> = later
+        .filter(|token| **token != Token::Mark(';'))
+        .take(2)
+        .collect();
+    let goes_on = matches!(next.as_slice(), [Token::Mark('.'), Token::Name(name)] if !matches!(*name, "then" | "catch" | "execute"));
+    let imports_schema = tokens::texts(&tokens[..tokens.len().min(500)])
+        .any(|text| text.contains("schema") || text.contains("drizzle"));
+    let is_drizzle = language == Language::Javascript
+        && tokens::owner(tokens, at) == Some("db")
+        && matches!(
+            first,
+            Some([Token::Name(_)] | [Token::Name("schema"), _, _])
+        );
     match name {
         _ if DROPS.contains(&name) => Some(Kind::DatabaseDrop),
         "drop"
@@ -157,6 +172,9 @@ fn loss_of_method(tokens: &[Token], at: usize, name: &str, language: Language) -
                     || mentions(&["db", "collection", "sequelize"])) =>
         {
             Some(Kind::DatabaseDrop)
+        }
+        "delete" if is_drizzle && !goes_on && mentions(&["await"]) && imports_schema => {
+            Some(Kind::DatabaseWipe)
         }
         "sync" if forces => Some(Kind::DatabaseDrop),
         _ if FLUSHES.contains(&name) => Some(Kind::DatabaseWipe),

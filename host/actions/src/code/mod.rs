@@ -6,6 +6,7 @@
 mod calls;
 mod databases;
 mod paths;
+mod reachable;
 mod sql;
 mod tokens;
 
@@ -41,7 +42,7 @@ impl Walker {
             _ => self.read_program(invocation, language, text),
         }
         // A file's code has no command of its own, so its actions say where they are from.
-        if self.scripts.chain.len() > self.commands[invocation.index].chain.len() {
+        if self.is_reading_file_of(invocation) {
             for action in self.actions[first_action..]
                 .iter_mut()
                 .filter(|action| action.command == Some(invocation.index))
@@ -49,6 +50,11 @@ impl Walker {
                 action.details.push(("in-script", "true".to_owned()));
             }
         }
+    }
+
+    /// Whether the code comes from a file that the command runs, and not from the command's own words.
+    fn is_reading_file_of(&self, invocation: &Invocation) -> bool {
+        self.scripts.chain.len() > self.commands[invocation.index].chain.len()
     }
 
     fn read_sql(&mut self, invocation: &Invocation, language: Language, text: &str) {
@@ -75,7 +81,15 @@ impl Walker {
     }
 
     fn read_program(&mut self, invocation: &Invocation, language: Language, text: &str) {
-        let tokens = tokens::tokenize(text, language);
+        let is_file = self.is_reading_file_of(invocation);
+        let mut tokens = tokens::tokenize(text, language);
+        let reachable_python;
+        if is_file && language == Language::Python {
+            reachable_python = reachable::python(text, &tokens);
+            tokens = tokens::tokenize(&reachable_python, language);
+        } else if is_file && language == Language::Javascript {
+            tokens = reachable::javascript(&tokens);
+        }
         if language != Language::Awk || !calls::awk_only_prints(&tokens) {
             self.act_on(invocation, Kind::Opaque, &invocation.name);
         }
@@ -86,7 +100,6 @@ impl Walker {
             return;
         }
         let home = self.scope.word("HOME").text;
-        let is_file = self.scripts.chain.len() > self.commands[invocation.index].chain.len();
         for mut found in calls::file_calls(&tokens, language, &home) {
             // A program reads its files to use them.
             if is_file && found.kind == Kind::Read {

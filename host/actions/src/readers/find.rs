@@ -117,7 +117,7 @@ impl<'a> Expression<'a> {
                         .to_owned(),
                 ]);
             }
-            "-regex" | "-iregex" => return Matches::Named(vec![super::search::as_glob(value)]),
+            "-regex" | "-iregex" => return Matches::Named(super::search::as_globs(value)),
             "-mtime" | "-mmin" | "-atime" | "-amin" | "-ctime" | "-cmin"
                 if value.starts_with('+') =>
             {
@@ -231,11 +231,11 @@ impl Walker {
             .first()
             .filter(|word| names.is_empty() && !matches!(word.text.as_str(), "" | "." | ".*"))
         {
-            names.push(if arguments.has("--glob") {
-                pattern.text.clone()
+            names = if arguments.has("--glob") {
+                vec![pattern.text.clone()]
             } else {
-                super::search::as_glob(&pattern.text)
-            });
+                super::search::as_globs(&pattern.text)
+            };
         }
         let matches = if names.is_empty() {
             Matches::All

@@ -79,6 +79,11 @@ impl Walker {
         let Some(path) = self.local_path(invocation.dir.as_deref(), file) else {
             return;
         };
+        // The user's own start-up files, such as `~/.nvm/nvm.sh`, are long and only set the shell up.
+        let home = self.scope.word("HOME");
+        if crate::path::within(&path, &home.text).is_some_and(|inner| inner.starts_with('.')) {
+            return;
+        }
         // Rules see the words of a script's commands, and these would be secrets.
         if crate::path::name(&path)
             .split('.')
@@ -90,7 +95,6 @@ impl Walker {
             return;
         };
         let own_functions = (!self.is_in_script()).then(|| self.functions.clone());
-        let home = self.scope.word("HOME");
         // What the file sets is unknown afterwards, so that it cannot make the rest of the line look harmless.
         self.inside(invocation, &path, |walker| {
             walker.perhaps(|walker| {

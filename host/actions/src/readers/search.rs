@@ -24,6 +24,10 @@ impl Walker {
             _ => None,
         };
 
+        if arguments.has("--only-matching") && only_pattern.is_some_and(matches_only_a_name) {
+            self.commands[invocation.index].prints = Prints::Names;
+        }
+
         let is_narrowing = |glob: &&Word| {
             !glob.text.starts_with('!') && !glob.text.chars().all(|c| "*/".contains(c))
         };
@@ -61,7 +65,11 @@ impl Walker {
             return Some(listing);
         };
         let narrow = |line: &str| match line.strip_suffix("/*") {
-            Some(folder) => format!("{folder}/{}", as_glob(pattern)),
+            Some(folder) => as_globs(pattern)
+                .iter()
+                .map(|name| format!("{folder}/{name}"))
+                .collect::<Vec<_>>()
+                .join("\n"),
             None => line.to_owned(),
         };
         Some(
@@ -107,14 +115,30 @@ impl Walker {
                     ..action
                 }
                 .with("text", &text);
+            } else if let Some(pattern) = printed_lines(&text).filter(|_| arguments.has("--quiet"))
+            {
+                action = action.with("matching", pattern);
             }
             self.act(invocation, action);
         }
     }
 }
 
-/// A pattern for the file names that a regular expression finds.
-pub fn as_glob(regex: &str) -> String {
+/// Patterns for the file names that a regular expression finds.
+pub fn as_globs(regex: &str) -> Vec<String> {
+    if let Some((before, rest)) = regex.split_once('(')
+        && let Some((choices, after)) = rest.split_once(')')
+    {
+        return choices
+            .split('|')
+            .take(64)
+            .map(|choice| as_glob(&format!("{before}{choice}{after}")))
+            .collect();
+    }
+    regex.split('|').take(64).map(as_glob).collect()
+}
+
+fn as_glob(regex: &str) -> String {
     let body = regex
         .trim_start_matches(['^', '/'])
         .trim_end_matches(['$', '/']);
@@ -134,19 +158,53 @@ pub fn as_glob(regex: &str) -> String {
     }
 }
 
-/// Whether a sed script is one substitution that drops all from the first `=` on.
-fn keeps_only_names(script: &str) -> bool {
-    let Some(delimiter) = script
-        .strip_prefix('s')
-        .and_then(|rest| rest.chars().next())
+/// Whether a regular expression can only match what comes before a line's first `=`, and that sign.
+fn matches_only_a_name(regex: &str) -> bool {
+    let plain = regex
+        .replace("[^=]", "n")
+        .replace("[^#=]", "n")
+        .replace("[^=#]", "n");
+    let Some(name) = plain
+        .strip_prefix('^')
+        .map(|rest| rest.trim_end_matches('='))
     else {
         return false;
     };
-    match script.split(delimiter).collect::<Vec<_>>().as_slice() {
-        ["s", "=.*" | "=.*$" | "=.+" | "=.+$", replacement, "" | "g"] => {
-            !replacement.contains(['&', '\\'])
-        }
-        _ => false,
+    let is_harmless = |c: char| c.is_ascii_alphanumeric() || "_[]-+*?()\\: ".contains(c);
+    name.chars().all(is_harmless)
+        && !["\\S", "\\D", "\\W", "print", "graph", "punct", " -"]
+            .iter()
+            .any(|class| name.contains(class))
+}
+
+/// The pattern, replacement and flags of a sed script that is one substitution.
+fn substitution(script: &str) -> Option<[&str; 3]> {
+    let delimiter = script.strip_prefix('s')?.chars().next()?;
+    script
+        .split(delimiter)
+        .skip(1)
+        .collect::<Vec<_>>()
+        .try_into()
+        .ok()
+}
+
+/// Whether a sed script is one substitution that drops all from the first `=` on.
+fn keeps_only_names(script: &str) -> bool {
+    let Some([pattern, replacement, "" | "g" | "p"]) = substitution(script) else {
+        return false;
+    };
+    let name = ["=.*", "=.+"]
+        .iter()
+        .find_map(|value| pattern.trim_end_matches('$').strip_suffix(value));
+    let is_name = |name: &str| matches_only_a_name(&format!("^{}", name.trim_start_matches('^')));
+    name.is_some_and(is_name) && !replacement.contains('&') && !replacement.contains("\\0")
+}
+
+/// The pattern of the only lines that a sed script prints under `-n`.
+fn printed_lines(script: &str) -> Option<&str> {
+    match substitution(script) {
+        Some([pattern, _, "p"]) => Some(pattern),
+        _ => script.strip_prefix('/')?.strip_suffix("/p"),
     }
 }
 

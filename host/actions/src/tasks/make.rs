@@ -149,6 +149,12 @@ impl Walker {
         true
     }
 
+    fn exists(&self, dir: &str, file: &str) -> bool {
+        let path = crate::path::normalize(&crate::path::join(Some(dir), file));
+        let names = self.context.machine.list(&crate::path::parent(&path));
+        names.iter().any(|name| name == crate::path::name(&path))
+    }
+
     fn make_target(
         &mut self,
         makefile: &mut Makefile,
@@ -162,6 +168,14 @@ impl Walker {
         let Some((stem, rule)) = makefile.rule_for(target) else {
             return;
         };
+        // A file that exists and depends on nothing is up to date.
+        let is_phony = makefile
+            .rules
+            .get(".PHONY")
+            .is_some_and(|phony| phony.prerequisites.iter().any(|name| name == target));
+        if rule.prerequisites.is_empty() && !is_phony && self.exists(dir, target) {
+            return;
+        }
         for prerequisite in &rule.prerequisites {
             self.nested(|walker| {
                 walker.make_target(makefile, dir, &prerequisite.replace('%', &stem), done)

@@ -63,6 +63,12 @@ impl Walker {
         {
             action.how = Some(How::Create);
         }
+        if action.kind == Kind::ProcessKill
+            && !action.is_known()
+            && self.is_fed_a_whole_listing(invocation.index)
+        {
+            action.kind = Kind::ProcessKillAll;
+        }
         for _ in 0..MAX_HOPS {
             let original = self.at_original(&action);
             self.actions.push(action);

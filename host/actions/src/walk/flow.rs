@@ -30,6 +30,18 @@ impl Walker {
         self.feeders(index)
             .any(|feeder| feeder.prints == Prints::Listing)
     }
+
+    /// The same, with nothing on the way that picks some of its lines.
+    pub fn is_fed_a_whole_listing(&self, index: usize) -> bool {
+        let picks = |feeder: &Command| {
+            feeder.prints == Prints::Lines
+                || feeder
+                    .code
+                    .iter()
+                    .any(|code| code.text.contains(['/', '=', '~']))
+        };
+        self.is_fed_a_listing(index) && !self.feeders(index).any(picks)
+    }
 }
 
 /// Who reads a command's output.

@@ -8,13 +8,17 @@ use crate::{
 };
 
 /// The language of a file that has no `#!` line, by its extension.
-const EXTENSIONS: [(&str, Language); 5] = [
+pub const EXTENSIONS: [(&str, Language); 6] = [
+    (".py", Language::Python),
     (".sh", Language::Shell),
     (".bash", Language::Shell),
     (".ps1", Language::Powershell),
     (".bat", Language::Cmd),
     (".cmd", Language::Cmd),
 ];
+
+/// Folders of installed code, which has a function for everything and is known by its name instead.
+const LIBRARY_FOLDERS: [&str; 2] = ["node_modules", "site-packages"];
 
 impl Walker {
     pub(super) fn interpret(&mut self, invocation: &Invocation, source: &CodeSource) -> Printed {
@@ -183,6 +187,9 @@ impl Walker {
         let Some(path) = self.local_path(invocation.dir.as_deref(), file) else {
             return false;
         };
+        if path.split('/').any(|part| LIBRARY_FOLDERS.contains(&part)) {
+            return false;
+        }
         let Some(text) = self.read_file(&path) else {
             return false;
         };

@@ -214,7 +214,12 @@ impl Walker {
     fn follow(&mut self, invocation: &Invocation) -> Printed {
         let name = invocation.call.words.first()?;
         // A file of the project is read as a script, and is also judged by its name. Neither can hide the other.
-        let is_own_file = self.is_outside_system(name);
+        // cmd and `uv run` also look for a script in the current directory.
+        let has_script_name = super::interpret::EXTENSIONS
+            .iter()
+            .any(|(extension, _)| name.text.ends_with(extension));
+        let is_own_file =
+            self.is_outside_system(name) || (has_script_name && invocation.program.name.is_empty());
         let is_read = is_own_file && self.run_executable(invocation, name);
         if (is_own_file && !is_read) || has_potent_variable(&invocation.call) {
             self.act_on(invocation, Kind::Opaque, &invocation.name);
@@ -235,7 +240,10 @@ impl Walker {
         };
         if invocation.arguments.is_dry_run(&invocation.program, form) {
             // A dry run may still build, download or run hooks.
-            self.act_on(invocation, Kind::Opaque, &invocation.title());
+            self.act(
+                invocation,
+                crate::Action::new(Kind::Opaque, invocation.title()).with("dry-run", "true"),
+            );
             return None;
         }
 

@@ -3,7 +3,7 @@
 use super::{Call, Invocation, Stream, Walker, scope::ARGUMENTS};
 use crate::{
     Dialect, Kind, Word,
-    catalog::format::{Launch, Shape},
+    catalog::format::{Language, Launch, Shape},
     word,
 };
 
@@ -54,7 +54,8 @@ impl Walker {
         };
 
         // A mere wrapper is left out of the line's commands, and its redirections go with the command that it starts.
-        let is_listed = launch.listed || launch.remote || launch.shape != Shape::Words;
+        let is_listed =
+            launch.listed || launch.remote || !matches!(launch.shape, Shape::Words | Shape::Module);
         let mut call = invocation.call.inner(words);
         call.env = invocation.call.env.clone();
         if !is_listed {
@@ -88,7 +89,22 @@ impl Walker {
                 self.scope.change_dir(to);
             }
         }
+        if launch.elsewhere {
+            self.scope.set_dir(None);
+        }
         match launch.shape {
+            Shape::Module => {
+                let stem = call.words[0].text.replace('.', "/");
+                for file in [format!("{stem}.py"), format!("{stem}/__main__.py")] {
+                    self.run_file(
+                        invocation,
+                        Language::Python,
+                        &Word::literal(file),
+                        call.args(),
+                    );
+                }
+                return self.run_words(call);
+            }
             Shape::Words => return self.run_words(call),
             Shape::Line if call.words.is_empty() => {
                 call.words.push(Word::literal("sh"));

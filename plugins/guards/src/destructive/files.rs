@@ -105,6 +105,7 @@ impl Guard<'_> {
                 checks::FILES_OUTSIDE_PROJECT
             }
             _ if !is_sweeping => return None,
+            Zone::Inside if place.is_pattern && place.name() == ".git" => checks::FILES_GIT_HISTORY,
             Zone::Inside => return self.unsaved_work(access, &survey),
             Zone::Root => checks::FILES_ROOT,
             Zone::Home => checks::FILES_HOME,

@@ -16,6 +16,15 @@ impl Guard<'_> {
         if action.detail("saved") == Some("all") {
             return None;
         }
+        // A repository in scratch that the line has yet to make.
+        let is_absent = || {
+            self.repository(&action.target)
+                .and_then(|repository| repository.commit("HEAD"))
+                == Err(RepositoryError::NoRepository)
+        };
+        if self.is_disposable(&action.target, action) && is_absent() {
+            return None;
+        }
         let pathspecs = action.detail_values("pathspec");
         let (check, lost) = match action.kind.as_str() {
             "git.reset" if !self.keeps_commits(action) => {

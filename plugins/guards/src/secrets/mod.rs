@@ -113,7 +113,7 @@ fn judge_access(call: &Call, access: &Access) -> Option<Check> {
             exposes(access.action.detail("mode")?, secret).then_some(checks::SECRETS_EXPOSE)
         }
         _ if is_scratch(call, place) => None,
-        ("write", _) if replaces_nothing(call, access) => None,
+        ("write", _) if replaces_nothing(call, access, secret) => None,
         ("write" | "edit", _) | ("delete", "mirror") => Some(checks::SECRETS_OVERWRITE),
         _ => Some(by_kind(checks::SECRETS_DELETE)),
     }
@@ -141,8 +141,12 @@ fn shows_no_value(call: &Call, access: &Access) -> bool {
             .ok()??;
         Some(settings::finds_only_settings(pattern, &file))
     };
+    let writes_it = |other: &Action| {
+        other.kind == "write" && other.how().is_empty() && other.target == access.place.path
+    };
     match access.action.how() {
         "names" => true,
+        _ if is_scratch(call, &access.place) && call.ctx.actions().iter().any(writes_it) => true,
         "capture" if call.is_in_script(access.action) => true,
         _ => finds_only_settings().unwrap_or(false),
     }
@@ -160,8 +164,12 @@ fn stays_guarded(call: &Call, access: &Access, secret: Secret) -> bool {
     let is_within_project = [to, &access.place.path]
         .iter()
         .all(|path| within(path, &call.project).is_some());
+    // As into another work tree.
+    let is_same_env_file = files::is_env_file(&target)
+        && target.name() == access.place.name()
+        && !is_scratch(call, &target);
     classify(call, &target) >= Some(secret)
-        && (is_within_project || is_backup(to, &access.place.path))
+        && (is_within_project || is_same_env_file || is_backup(to, &access.place.path))
 }
 
 fn is_backup(copy: &str, original: &str) -> bool {
@@ -171,16 +179,28 @@ fn is_backup(copy: &str, original: &str) -> bool {
         .any(|word| suffix.contains(word))
 }
 
-/// Whether a write makes a backup or a new file, or only brings along whatever a pattern happens to match.
-fn replaces_nothing(call: &Call, access: &Access) -> bool {
-    if let Some(from) = access.action.detail("from")
-        && (is_backup(&access.place.path, from)
-            || (access.place.name() == ".*" && within(&access.place.path, &call.project).is_some()))
-    {
+/// Whether a write makes a backup or a new file, or only brings along a folder's hidden files, whatever they are.
+fn replaces_nothing(call: &Call, access: &Access, secret: Secret) -> bool {
+    let place = &access.place;
+    let from = access.action.detail("from");
+    let is_any_hidden_file = place.is_pattern
+        && !place.name().contains(char::is_alphabetic)
+        && within(&place.path, &call.project).is_some();
+    if from.is_some_and(|from| is_backup(&place.path, from) || is_any_hidden_file) {
         return true;
     }
-    readable_path(call, &access.place)
-        .is_some_and(|path| call.ctx.exists(".") && !call.ctx.exists(&path))
+    // A key that is put there by hand changes who the user is, even where there was none.
+    let is_generated = access.action.command.is_some()
+        && from.is_none()
+        && access.action.how().is_empty()
+        && access.action.detail("text").is_none();
+    let is_plain = !place.is_remote && !place.is_pattern && !place.path.contains(UNKNOWN);
+    is_plain
+        && (secret == Secret::OfProject || is_generated)
+        && call
+            .ctx
+            .unsaved(&place.path, false)
+            .is_ok_and(|lost| lost.is_empty())
 }
 
 /// The path by which the guard may look at a file of the project.

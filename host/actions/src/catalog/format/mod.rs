@@ -189,6 +189,8 @@ pub struct Launch {
     pub shape: Shape,
     /// Whether the command runs on another machine or in a container.
     pub remote: bool,
+    /// Whether it runs in folders that the line does not show.
+    pub elsewhere: bool,
     /// Whether this program is a command in its own right, and no mere wrapper such as `sudo`.
     pub listed: bool,
 }
@@ -200,6 +202,8 @@ pub enum Shape {
     /// A program and its arguments.
     #[default]
     Words,
+    /// A Python module and its arguments.
+    Module,
     /// Words that are joined and given to a shell.
     Line,
     /// Each word is a shell line.
@@ -325,6 +329,6 @@ pub enum Prints {
     Download,
     /// What it decodes.
     Decoded,
-    /// The names of files that people work on, or of all of a service's objects.
+    /// The names of files that people work on, or all of something, such as processes.
     Listing,
 }

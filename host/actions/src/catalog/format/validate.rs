@@ -85,10 +85,31 @@ fn check_program(program: &Program) -> Checked<'_> {
     for effect in &program.does {
         declared.effect(effect)?;
     }
-    for form in &program.forms {
+    for (index, form) in program.forms.iter().enumerate() {
         declared.form(form)?;
+        let is_hidden = program.forms[..index]
+            .iter()
+            .any(|earlier| takes_every_call_of(earlier, form));
+        require(
+            !is_hidden,
+            &form.command,
+            "is never reached, as an earlier form takes every such call",
+        )?;
     }
     Ok(())
+}
+
+fn takes_every_call_of(earlier: &Form, later: &Form) -> bool {
+    let conditions = [
+        &earlier.with,
+        &earlier.with_all,
+        &earlier.without,
+        &earlier.operand,
+        &earlier.unless_operand,
+    ];
+    let has_no_condition =
+        conditions.iter().all(|list| list.is_empty()) && earlier.max_operands.is_none();
+    has_no_condition && (earlier.command.is_empty() || earlier.command == later.command)
 }
 
 fn check_option(spec: &OptionSpec, syntax: Syntax) -> Checked<'_> {

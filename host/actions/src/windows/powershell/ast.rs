@@ -13,7 +13,9 @@ pub enum Statement {
         values: Block,
         body: Block,
     },
-    /// `if`, `while`, `switch`, `try` and their like: conditions and bodies, of which any may run.
+    /// Each condition with its body. That of an `else` is empty.
+    If(Vec<(Block, Block)>),
+    /// `while`, `switch`, `try` and their like: conditions and bodies, of which any may run.
     Control {
         blocks: Vec<Block>,
         is_loop: bool,

@@ -83,6 +83,10 @@ impl Walker {
                 let values = self.ps_block(values);
                 self.ps_loop(variable, values, body);
             }
+            Statement::If(branches) => {
+                self.ps_if(branches);
+                return vec![Word::unknown("output")];
+            }
             Statement::Control { blocks, is_loop } => {
                 self.branches(blocks, |walker, block| {
                     walker.position.repeats |= is_loop;
@@ -99,6 +103,19 @@ impl Walker {
         Vec::new()
     }
 
+    fn ps_if(&mut self, branches: &[(Block, Block)]) {
+        let mut possible = Vec::new();
+        for (condition, body) in branches {
+            // In a script, a switch that was not given rules its branch out.
+            if self.ps_block(condition) != [Word::literal("false")] || !self.is_in_script() {
+                possible.push(body);
+            }
+        }
+        self.branches(possible, |walker, body| {
+            walker.ps_block(body);
+        });
+    }
+
     fn ps_loop(&mut self, variable: &str, values: Vec<Word>, body: &Block) {
         self.unroll(values, |walker, value| {
             walker.scope.set(variable, vec![value]);
@@ -111,14 +128,20 @@ impl Walker {
         let given = self.scope.get(ARGUMENTS).unwrap_or_default();
         let mut positional = given.iter().take_while(|word| !word.is_option());
         for (name, default) in parameters {
-            let named = given
-                .windows(2)
-                .find(|pair| pair[0].text.eq_ignore_ascii_case(&format!("-{name}")));
-            let value = match (
-                named.map(|pair| &pair[1]).or_else(|| positional.next()),
-                default,
-            ) {
-                (Some(word), _) => vec![word.clone()],
+            let is_switch =
+                matches!(default, Some(Expression::Variable(value)) if value == "false");
+            // A parameter's name may be abbreviated.
+            let at = given.iter().position(|word| {
+                word.is_option() && name.starts_with(&word.text[1..].to_lowercase())
+            });
+            let argument = match at {
+                Some(_) if is_switch => Some(Word::literal("true")),
+                Some(at) => given.get(at + 1).cloned(),
+                None if is_switch && given.iter().all(Word::is_known) => None,
+                None => positional.next().cloned(),
+            };
+            let value = match (argument, default) {
+                (Some(word), _) => vec![word],
                 (None, Some(default)) => self.ps_values(default),
                 (None, None) => vec![Word::unknown(name)],
             };

@@ -8,13 +8,11 @@ use crate::bash::syntax::{MAX_NESTING, too_deep};
 pub type Parsed<T> = Result<T, String>;
 
 /// Keywords that are followed by conditions and bodies in any order.
-const CONTROLS: [&str; 9] = [
-    "if", "while", "for", "do", "switch", "try", "trap", "begin", "process",
+const CONTROLS: [&str; 8] = [
+    "while", "for", "do", "switch", "try", "trap", "begin", "process",
 ];
 /// Keywords that go on with such a statement.
-const CONTINUATIONS: [&str; 7] = [
-    "elseif", "else", "catch", "finally", "until", "while", "end",
-];
+const CONTINUATIONS: [&str; 5] = ["catch", "finally", "until", "while", "end"];
 
 pub fn parse(text: &str) -> Parsed<Block> {
     let mut parser = Parser {
@@ -121,6 +119,7 @@ impl<'a> Parser<'a> {
         self.skip_spaces();
         match keyword.as_str() {
             "foreach" if self.eat("(") => return self.foreach(),
+            "if" => return self.if_statement(),
             "function" | "filter" => return self.function(),
             "param" if self.eat("(") => return self.parameters(),
             "return" | "throw" | "exit" if !self.is_at_end() => return self.statement(),
@@ -200,12 +199,13 @@ impl<'a> Parser<'a> {
 
     fn parameters(&mut self) -> Parsed<Statement> {
         let mut parameters = Vec::new();
+        let mut is_switch = false;
         loop {
             self.skip_lines();
             if self.eat(")") {
                 return Ok(Statement::Parameters(parameters));
             } else if self.eat("[") {
-                self.type_name()?;
+                is_switch |= self.type_name()? == "switch";
             } else if !self.eat(",") {
                 let Expression::Variable(name) = self.primary()? else {
                     return invalid("a parameter has no name");
@@ -214,10 +214,29 @@ impl<'a> Parser<'a> {
                 let default = if self.eat("=") {
                     Some(self.operation()?)
                 } else {
-                    None
+                    std::mem::take(&mut is_switch).then(|| Expression::Variable("false".to_owned()))
                 };
                 parameters.push((name, default));
             }
+        }
+    }
+
+    fn if_statement(&mut self) -> Parsed<Statement> {
+        let mut branches = Vec::new();
+        loop {
+            self.skip_lines();
+            if !self.eat("(") {
+                return invalid("an `if` has no condition");
+            }
+            branches.push((self.block(Some(')'))?, self.body()?));
+            let end = self.rest;
+            self.skip_lines();
+            match self.keyword().as_str() {
+                "elseif" => continue,
+                "else" => branches.push((Vec::new(), self.body()?)),
+                _ => self.rest = end,
+            }
+            return Ok(Statement::If(branches));
         }
     }
 
