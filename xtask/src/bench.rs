@@ -238,6 +238,7 @@ pub fn run(program: &Path, filter: &str) -> Result<()> {
             times: Vec::new(),
         })
         .collect();
+    rows.extend(judging_rows(&stage, &payload)?);
     rows.push(Row {
         label: "The default guards through `serve`, round trip",
         target: Some((0.3, "F")),
@@ -260,6 +261,61 @@ pub fn run(program: &Path, filter: &str) -> Result<()> {
         peak_megabytes(&stage)?
     );
     Ok(())
+}
+
+/// The default guards on calls that make them look further, in a small repository with nothing to lose.
+fn judging_rows(stage: &Stage, payload: &Value) -> Result<Vec<Row>> {
+    let folder = stage.folder.join("small");
+    let project = folder.join("project");
+    fs::create_dir_all(project.join("src"))?;
+    for index in 0..50 {
+        fs::write(project.join(format!("src/{index}.js")), index.to_string())?;
+    }
+    let scripts =
+        json!({"scripts": {"prebuild": "rimraf dist", "build": "tsc -p . && vite build"}});
+    fs::write(project.join("package.json"), scripts.to_string())?;
+    // Git compares the contents of a file that is as new as its index.
+    std::thread::sleep(Duration::from_secs(1));
+    let commit = "git init -q && git add . && git -c user.name=u -c user.email=u@example.com commit -qm first";
+    let status = Command::new("sh")
+        .args(["-c", commit])
+        .env("HOME", &folder)
+        .current_dir(&project)
+        .status()?;
+    ensure!(status.success(), "git could not make the repository");
+
+    let cases = [
+        (
+            "A read-only command",
+            "git log --oneline -20 | grep fix | head -5",
+            1.5,
+        ),
+        ("A package script with its `pre`", "npm run build", 3.5),
+        (
+            "`git reset --hard` in a small repository",
+            "git reset --hard",
+            3.5,
+        ),
+        ("`rm -rf` of a committed folder", "rm -rf src", 3.5),
+    ];
+    let mut rows = Vec::new();
+    for (label, line, target) in cases {
+        let mut payload = payload.clone();
+        payload["cwd"] = json!(project);
+        payload["tool_input"]["command"] = json!(line);
+        let own = Stage {
+            program: stage.program.clone(),
+            folder: folder.clone(),
+            payload: payload.to_string(),
+        };
+        rows.push(Row {
+            label,
+            target: Some((target, "F")),
+            once: own.process(own.hook("guards")),
+            times: Vec::new(),
+        });
+    }
+    Ok(rows)
 }
 
 fn print(rows: &mut [Row]) {
