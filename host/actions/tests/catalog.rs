@@ -294,3 +294,36 @@ fn a_flaw_is_placed_by_line_and_column() {
         assert!(flaw.starts_with(expected), "{flaw}");
     }
 }
+
+#[test]
+fn a_call_is_read_only_only_if_every_part_is_known_to_be() {
+    let reading = [
+        "git -C web log --oneline | head -5",
+        "sed -n 1,9p a",
+        "gh pr view 7",
+        "psql -c 'SELECT count(*) FROM t'",
+        "docker --help",
+    ];
+    let others = [
+        "git diff --output=a",
+        "git -c core.pager=tool log",
+        "PAGER=tool git log",
+        "sed -n 'w a' b",
+        "awk '{ print > \"a\" }' b",
+        "sort -o a b",
+        "find . -fprint a",
+        "./ls",
+        "ls > a",
+        "go run . --help",
+        "rtk test npm test",
+        "docker --unheard-of rm info",
+        "gh api -f a=b repos/a/b/issues",
+        "psql -c 'SELECT pg_terminate_backend(1)'",
+    ];
+    for line in reading {
+        assert!(read(line).is_read_only(), "{line}");
+    }
+    for line in others {
+        assert!(!read(line).is_read_only(), "{line}");
+    }
+}

@@ -9,7 +9,7 @@ mod select;
 pub(crate) use self::parser::parse;
 use crate::{
     Word,
-    catalog::format::{Form, Operands, OptionSpec, Program},
+    catalog::format::{Arity, Form, Operands, OptionSpec, Program},
     wildcard,
 };
 
@@ -36,6 +36,8 @@ pub struct Arguments {
     pub operands: Vec<Word>,
     /// The index of the program's form that fits.
     pub form: Option<usize>,
+    /// Whether the form fits only if some word is the value of an option that the catalogue lacks.
+    pub(crate) is_guess: bool,
     /// How many words come up to the end of the subcommand.
     pub(crate) subcommand_end: usize,
     /// How many operands come before `--`, if there is one.
@@ -152,7 +154,23 @@ impl Arguments {
     }
 
     pub(crate) fn is_dry_run(&self, program: &Program, form: &Form) -> bool {
-        self.has_any(&DRY_RUN) || self.has_any(&program.dry_run) || self.has_any(&form.dry_run)
+        // A program that gives one of the usual names a value means something else by it.
+        let takes_value = |option: &GivenOption| {
+            option
+                .spec
+                .as_ref()
+                .is_some_and(|spec| spec.arity() == Arity::One)
+        };
+        let is_usual = |name: &&str| {
+            self.has(name)
+                && !self
+                    .options
+                    .iter()
+                    .any(|option| option.is(name) && takes_value(option))
+        };
+        DRY_RUN.iter().any(is_usual)
+            || self.has_any(&program.dry_run)
+            || self.has_any(&form.dry_run)
     }
 }
 

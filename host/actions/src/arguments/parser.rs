@@ -62,6 +62,7 @@ impl<'a> Parser<'a> {
 
     fn finish(mut self) -> Arguments {
         if let Some(selection) = select::select(self.program, &self.arguments, &self.leading) {
+            self.arguments.is_guess = selection.length > selection.subcommand.len();
             self.arguments.form = Some(selection.form);
             self.arguments.subcommand = selection.subcommand;
             self.arguments.subcommand_end = self.leading[..selection.length]

@@ -31,12 +31,12 @@ impl Walker {
         let arguments = &invocation.arguments;
         let mut words = arguments.operands.clone();
         // In `npm test`, the subcommand is the script.
-        if let Some(last) = arguments
-            .subcommand
-            .last()
-            .filter(|last| matches!(last.as_str(), "test" | "start" | "stop" | "restart"))
-        {
-            words.insert(0, Word::literal(last));
+        match arguments.subcommand.last().map(String::as_str) {
+            Some("t" | "tst") => words.insert(0, Word::literal("test")),
+            Some(name @ ("test" | "start" | "stop" | "restart")) => {
+                words.insert(0, Word::literal(name))
+            }
+            _ => {}
         }
         let Some((name, rest)) = words.split_first() else {
             return self.act_on(invocation, Kind::Opaque, &invocation.title());

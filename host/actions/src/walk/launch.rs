@@ -221,7 +221,10 @@ impl Walker {
         let is_own_file =
             self.is_outside_system(name) || (has_script_name && invocation.program.name.is_empty());
         let is_read = is_own_file && self.run_executable(invocation, name);
-        if (is_own_file && !is_read) || has_potent_variable(&invocation.call) {
+        if (is_own_file && !is_read)
+            || invocation.arguments.is_guess
+            || has_potent_variable(&invocation.call)
+        {
             self.act_on(invocation, Kind::Opaque, &invocation.name);
         }
         if !invocation.program.name.is_empty() && invocation.arguments.asks_for_help() {
