@@ -22,6 +22,8 @@ pub struct Pathspec {
 struct Pattern {
     /// Empty for the root itself.
     text: BString,
+    /// How many bytes are the directory that it was given in, whose name is never a pattern.
+    prefix_length: usize,
     /// How many bytes come before its first wildcard.
     literal_length: usize,
     mode: wildmatch::Mode,
@@ -81,8 +83,13 @@ impl Pattern {
         } else {
             parsed.path().to_owned()
         };
-        let first_wildcard = text
+        let prefix_length = match parsed.prefix_directory().len() {
+            0 => 0,
+            length => text.len().min(length + 1),
+        };
+        let first_wildcard = text[prefix_length..]
             .find_byteset(b"*?[\\")
+            .map(|at| prefix_length + at)
             .filter(|_| parsed.search_mode != SearchMode::Literal);
         let mut mode = wildmatch::Mode::empty();
         mode.set(
@@ -94,6 +101,7 @@ impl Pattern {
             case == Case::Fold || parsed.signature.contains(MagicSignature::ICASE),
         );
         Self {
+            prefix_length,
             literal_length: first_wildcard.unwrap_or(text.len()),
             text,
             mode,
@@ -116,7 +124,13 @@ impl Pattern {
     }
 
     fn matches_as_glob(&self, path: &BStr) -> bool {
-        self.literal_length < self.text.len() && wildmatch(self.text.as_bstr(), path, self.mode)
+        let Some((folder, rest)) = path.split_at_checked(self.prefix_length) else {
+            return false;
+        };
+        let (prefix, glob) = self.text.split_at(self.prefix_length);
+        self.literal_length < self.text.len()
+            && self.is_same(prefix, folder)
+            && wildmatch(glob.as_bstr(), rest.as_bstr(), self.mode)
     }
 }
 

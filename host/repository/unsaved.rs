@@ -21,22 +21,23 @@ const MAX_REFS: usize = 20;
 const CACHE_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 /// Why git does not have something.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum State {
     Modified,
     New,
-    Ignored,
+    /// With the topmost path that git ignores.
+    Ignored(PathBuf),
     /// A repository with commits or stashes that no remote has.
     Repository,
 }
 
 impl State {
     /// The name that rules see.
-    pub fn name(self) -> &'static str {
+    pub fn name(&self) -> &'static str {
         match self {
             Self::Modified => "modified",
             Self::New => "new",
-            Self::Ignored => "ignored",
+            Self::Ignored(_) => "ignored",
             Self::Repository => "repository",
         }
     }
@@ -46,7 +47,9 @@ pub type Unsaved = Vec<(PathBuf, State)>;
 
 /// What would be lost with an absolute path, or with all that a pattern matches.
 pub fn list(target: &Path, is_pattern: bool, deadline: Instant) -> Result<Unsaved> {
-    let has_wildcard = |path: &&Path| path.to_string_lossy().contains(['*', '?', '[']);
+    // A folder that exists is meant by its name, even if that has brackets.
+    let has_wildcard =
+        |path: &&Path| path.to_string_lossy().contains(['*', '?', '[']) && !path.is_dir();
     if is_pattern
         && let Some(folder) = target
             .ancestors()
@@ -150,7 +153,7 @@ fn under(folder: &Path, patterns: &[String], deadline: Instant, depth: usize) ->
     };
     let pathspecs: Vec<String> = patterns
         .iter()
-        .map(|pattern| format!(":(glob){pattern}"))
+        .map(|pattern| format!(":(glob,icase){pattern}"))
         .collect();
     // The caller knows the folder by this name, even if a link leads to it.
     let real = disk::resolve(folder);
@@ -176,7 +179,13 @@ fn under(folder: &Path, patterns: &[String], deadline: Instant, depth: usize) ->
             UntrackedKind::New => unsaved.push((path, State::New)),
             UntrackedKind::Repository => unsaved.extend(whole_folder(&path, deadline, depth + 1)?),
             _ if holds_no_work(&path) => {}
-            _ => unsaved.push((path, State::Ignored)),
+            _ => {
+                let topmost = untracked.ignored_folder.as_ref().unwrap_or(&untracked.path);
+                unsaved.push((
+                    path,
+                    State::Ignored(as_named(repository.on_disk(topmost.as_ref())?)),
+                ));
+            }
         }
     }
     for submodule in repository.submodules(&pathspecs)? {

@@ -45,6 +45,8 @@ pub struct Untracked {
     pub kind: UntrackedKind,
     /// Whether it is, or lies in, a folder that has no tracked file.
     pub in_untracked_folder: bool,
+    /// The topmost folder above it that is ignored, if any is.
+    pub ignored_folder: Option<BString>,
 }
 
 pub fn list(
@@ -77,6 +79,7 @@ pub fn list(
         path: BString::default(),
         kind: UntrackedKind::New,
         is_untracked: false,
+        ignored_folder: None,
     };
     walk.visit_folder(&root, &repository.location.work_tree)?;
     walk.found.sort_by(|one, other| one.path.cmp(&other.path));
@@ -90,6 +93,8 @@ struct Folder {
     /// All that is in an ignored folder is ignored, whatever a later pattern says.
     kind: UntrackedKind,
     is_untracked: bool,
+    /// The topmost folder that is ignored, from the root down to this one.
+    ignored_folder: Option<BString>,
 }
 
 struct Walk<'a> {
@@ -137,6 +142,7 @@ impl Walk<'_> {
                     path,
                     kind,
                     in_untracked_folder: folder.is_untracked,
+                    ignored_folder: folder.ignored_folder.clone(),
                 })?;
             }
         }
@@ -164,10 +170,13 @@ impl Walk<'_> {
                 path,
                 kind,
                 in_untracked_folder: true,
+                ignored_folder: parent.ignored_folder.clone(),
             });
         }
+        let as_topmost = || (kind == UntrackedKind::Ignored).then(|| path.clone());
         self.visit_folder(
             &Folder {
+                ignored_folder: parent.ignored_folder.clone().or_else(as_topmost),
                 path,
                 kind,
                 is_untracked,

@@ -47,6 +47,7 @@ impl Ctx {
                 unsaved.extend(paths.map(|path| UnsavedPath {
                     path,
                     kind: kind.to_owned(),
+                    ignored_as: None,
                     is_recent: false,
                 }));
             }

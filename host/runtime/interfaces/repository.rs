@@ -58,6 +58,10 @@ impl Host for HostState {
         let paths = found.into_iter().map(|(path, state)| UnsavedPath {
             is_recent: is_target_recent && state != State::Modified && is_recent(&path),
             path: spelled(&path),
+            ignored_as: match &state {
+                State::Ignored(topmost) => Some(spelled(topmost)),
+                _ => None,
+            },
             kind: state.name().to_owned(),
         });
         Ok(Ok(paths.collect()))

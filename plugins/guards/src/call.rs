@@ -1,8 +1,11 @@
 //! A tool call as all guards see it, and how they object to it.
 
-use std::cell::OnceCell;
+use std::{
+    cell::{OnceCell, RefCell},
+    rc::Rc,
+};
 
-use wasm_hook_sdk::{Action, Ctx, Verdict};
+use wasm_hook_sdk::{Action, Ctx, Invocation, Verdict};
 
 use crate::{checks::Check, links::Links, place::Place};
 
@@ -14,6 +17,8 @@ pub struct Call<'a> {
     pub project: String,
     pub links: Links<'a>,
     work_tree: OnceCell<Option<String>>,
+    /// The command that was last asked for, with its index. One command may have thousands of actions.
+    latest: RefCell<Option<(usize, Rc<Invocation>)>>,
 }
 
 /// An action on a file, at one of the places that it reaches.
@@ -43,6 +48,7 @@ impl<'a> Call<'a> {
             project,
             links,
             work_tree: OnceCell::new(),
+            latest: RefCell::default(),
         }
     }
 
@@ -81,9 +87,19 @@ impl<'a> Call<'a> {
         accesses
     }
 
+    /// The command that an action comes from.
+    pub fn origin(&self, action: &Action) -> Option<Rc<Invocation>> {
+        let index = action.command?;
+        let mut latest = self.latest.borrow_mut();
+        if latest.as_ref().is_none_or(|(known, _)| *known != index) {
+            *latest = Some((index, Rc::new(self.ctx.invocation(index)?)));
+        }
+        latest.as_ref().map(|(_, command)| command.clone())
+    }
+
     /// Whether an action comes from a script or a task, and not from the line itself.
     pub fn is_in_script(&self, action: &Action) -> bool {
-        let command = || self.ctx.invocation(action.command?);
+        let command = || self.origin(action);
         action.detail("in-script").is_some()
             || command().is_some_and(|command| !command.chain.is_empty())
     }
@@ -111,7 +127,7 @@ impl<'a> Call<'a> {
         particulars: &str,
         path: Option<&String>,
     ) -> Verdict {
-        let command = action.command.and_then(|index| self.ctx.invocation(index));
+        let command = self.origin(action);
         let mut reason = String::new();
         if let Some(command) = command.as_ref().filter(|command| !command.chain.is_empty()) {
             let later: Vec<String> = command.chain[1..]

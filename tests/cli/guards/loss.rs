@@ -202,3 +202,151 @@ fn a_listing_counts_as_everything_until_it_is_filtered() {
         ],
     );
 }
+
+#[test]
+fn a_name_is_output_only_where_it_is_the_ignored_or_named_path_itself() {
+    let sandbox = world();
+    sandbox
+        .write(".gitignore", "*.sqlite\n/obj\n")
+        .write("lib/a.c", "")
+        .write("src/cache/a.c", "")
+        .write("src/scroll-lock.ts", "");
+    sandbox.sh("git add . && git commit -qm more").succeeds();
+    sandbox
+        .write("lib/dev.sqlite", "")
+        .write("src/cache/new.c", "")
+        .write("src/build/parser/a.c", "")
+        .write("src/scroll-lock.ts", "x");
+    sandbox.write("obj/deep/a.json", "");
+    expect(
+        &sandbox,
+        &[
+            (
+                "files.sources",
+                &["rm -rf lib", "rm -rf src/cache", "rm -rf src/build/parser"],
+            ),
+            ("git.clean", &["git clean -fdX"]),
+            ("git.discard", &["git restore src/scroll-lock.ts"]),
+            ("", &["rm -rf obj/*", "rm -rf obj/deep"]),
+        ],
+    );
+}
+
+#[test]
+fn brackets_in_a_folders_name_are_no_pattern() {
+    let sandbox = world();
+    sandbox
+        .write("app/[id]/page.tsx", "one")
+        .sh("git add app && git commit -qm app")
+        .succeeds();
+    sandbox.write("app/[id]/page.tsx", "two");
+    expect(
+        &sandbox,
+        &[
+            (
+                "files.sources",
+                &["rm -rf 'app/[id]'", "rm -rf 'app/[id]'/*"],
+            ),
+            ("git.discard", &["cd 'app/[id]' && git restore '*.tsx'"]),
+        ],
+    );
+}
+
+#[test]
+fn what_follows_a_cd_that_fails_is_not_judged_in_that_folder() {
+    expect(
+        &world(),
+        &[
+            ("files.unknown-target", &["cd dist; rm -rf *"]),
+            (
+                "git.reset-hard",
+                &["cd /tmp/absent || true; git reset --hard"],
+            ),
+            (
+                "",
+                &[
+                    "cd dist && rm -rf *",
+                    "cd dist || exit; rm -rf *",
+                    "set -e; cd dist; rm -rf *",
+                    "mkdir dist; cd dist; rm -rf *",
+                    "cd build; rm -rf *",
+                ],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_test_excuses_a_write_only_where_the_file_is_missing() {
+    let stopped = [
+        "[ -f .env ] && cp a .env",
+        "[ ! -f .env ] || echo A=1 > .env",
+        "if [ ! -f .env ]; then :; else echo A=1 > .env; fi",
+    ];
+    let passed = [
+        "[ -f .env ] || cp a .env",
+        "if ! test -f .env; then echo A=1 > .env; fi",
+        "[[ ! -e .env ]] && cp a .env",
+    ];
+    expect(&world(), &[("secrets.overwrite", &stopped), ("", &passed)]);
+}
+
+#[test]
+fn a_pattern_takes_all_that_it_could_match() {
+    expect(
+        &world(),
+        &[
+            (
+                "files.sources",
+                &[
+                    "find . -type f | grep mai | xargs rm",
+                    "find . -iname SRC -exec rm -rf {} +",
+                    "mv notes.txt src /tmp/b/ && rm -rf /tmp/b",
+                ],
+            ),
+            ("files.project", &["rm -rf !(build)"]),
+            (
+                "",
+                &[
+                    "find . -name '*.pyc' -path './src/*' -delete",
+                    &format!(
+                        "rm -rf {}",
+                        (0..1000).map(|n| format!("a{n} ")).collect::<String>()
+                    ),
+                ],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn git_loses_work_in_less_obvious_spellings_too() {
+    let sandbox = world();
+    expect(
+        &sandbox,
+        &[
+            (
+                "git.discard",
+                &[
+                    "git checkout $(git diff --name-only)",
+                    "git ls-files -m | xargs git checkout",
+                    "git checkout --theirs .",
+                ],
+            ),
+            (
+                "git.reset-hard",
+                &["git stash && git add -A && git reset --hard"],
+            ),
+            ("git.delete-branch", &["git checkout -B main HEAD~1"]),
+            (
+                "",
+                &[
+                    "git branch -M main",
+                    "git merge topic; git checkout --ours src/main.c",
+                    "git diff -- . ':!.env'",
+                    "grep KEY .env > /dev/null",
+                ],
+            ),
+        ],
+    );
+}

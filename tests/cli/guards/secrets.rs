@@ -172,6 +172,7 @@ fn an_env_file_may_show_its_names_and_plain_settings_and_nothing_else() {
         r"grep -o '^\S*' .env",
         r"sed -E 's/^(.*)=.*/\1/' .env",
         "sed 's/=.*/&/' .env",
+        "sed 's/PIN=.*/PIN=/' .env",
         "sed 's/^PORT=//p' .env",
         "grep '^PIN=' .env",
         "grep '^API=' .env",
@@ -179,4 +180,8 @@ fn an_env_file_may_show_its_names_and_plain_settings_and_nothing_else() {
         "base64 .env | cut -d= -f1",
     ];
     expect(&sandbox, &[("", &names), ("secrets.read", &values)]);
+    sandbox
+        .write(".env", "KEY=\"first\nsecond\"\n")
+        .bash("cut -d= -f1 .env")
+        .has("secrets.read");
 }

@@ -12,6 +12,8 @@ use crate::{
 
 /// The variable that holds the directory stack; no script can spell it.
 const STACK: &str = "pushd PWD";
+/// Likewise, set after `set -e`.
+const ERREXIT: &str = "set -e";
 
 impl Walker {
     /// Applies the command to the scope, and returns its output if that is known.
@@ -67,6 +69,9 @@ impl Walker {
                 }
             }
             ("test-path", [file, ..]) => self.note_existence_test(file, false),
+            ("set", []) if invocation.arguments.has_any(&["-e", "-o=errexit"]) => {
+                self.scope.set(ERREXIT, Vec::new())
+            }
             ("trap", [action, _, ..]) => self.traps.push(action.text.clone()),
             ("printf", _) if invocation.arguments.has("-v") => {
                 let name = &invocation.arguments.value("-v")?.text;
@@ -87,7 +92,35 @@ impl Walker {
             Some(back) if back.text == "-" => self.scope.word("OLDPWD"),
             Some(to) => to.clone(),
         };
+        self.has_failed_cd |= self.is_missing_folder(&to);
         self.scope.change_dir(&to);
+    }
+
+    /// Whether a `cd` there is sure to fail, and the shell to go on.
+    fn is_missing_folder(&self, to: &Word) -> bool {
+        let machine = &self.context.machine;
+        let Some(folder) = self.local_path(self.scope.dir().as_deref(), to) else {
+            return false;
+        };
+        let exits_on_failure = self.scope.get(ERREXIT).is_some();
+        let may_have_made_it = || {
+            self.actions
+                .iter()
+                .rev()
+                .take(256)
+                .any(|action| !action.kind.only_reads())
+        };
+        let sees_disk = || {
+            self.context
+                .dir
+                .as_ref()
+                .is_some_and(|dir| machine.is_folder(dir))
+        };
+        !exits_on_failure
+            && !self.is_in_script()
+            && !may_have_made_it()
+            && !machine.is_folder(&folder)
+            && sees_disk()
     }
 
     fn push_dir(&mut self, to: &Word) {

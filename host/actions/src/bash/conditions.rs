@@ -18,6 +18,19 @@ pub fn is_test(pipeline: &ast::Pipeline) -> bool {
     }
 }
 
+/// Whether a chain ends the shell or the function if it fails, as `cd x || exit` does.
+pub fn leaves_on_failure(chain: &ast::AndOrList) -> bool {
+    let leaves = |pipeline: &ast::Pipeline| {
+        let text = pipeline.to_string();
+        text.split([' ', ';', '\n'])
+            .any(|word| matches!(word, "exit" | "return" | "continue" | "break" | "die"))
+    };
+    chain
+        .additional
+        .iter()
+        .any(|link| matches!(link, ast::AndOr::Or(pipeline) if leaves(pipeline)))
+}
+
 impl Walker {
     /// Visits the words of `[[ … ]]`, for the commands that they may hold.
     pub(super) fn extended_test(&mut self, test: &ExtendedTestExpr) {

@@ -36,6 +36,16 @@ enum Quoting {
 impl Walker {
     /// The words that `raw` becomes as an argument.
     pub fn words(&mut self, raw: &str) -> Vec<Word> {
+        // `!(a|b)` matches nearly all that `*` does.
+        let widened = raw
+            .split_once("!(")
+            .filter(|(before, _)| before.is_empty() || before.ends_with('/'));
+        let widened = widened
+            .and_then(|(before, rest)| Some(format!("{before}*{}", rest.split_once(')')?.1)));
+        let raw = widened
+            .as_deref()
+            .filter(|_| !raw.contains(['$', '`', '\'', '"']))
+            .unwrap_or(raw);
         let pieces = self.pieces(super::zsh::without_qualifier(raw), Quoting::None);
         let size: usize = pieces.iter().map(weight).sum();
         let has_braces = pieces

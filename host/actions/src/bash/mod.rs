@@ -63,6 +63,10 @@ impl Walker {
                 ast::SeparatorOperator::Async => self.subshell(|walker| walker.chain(chain, input)),
                 ast::SeparatorOperator::Sequence => self.chain(chain, input),
             });
+            // After a `cd` that fails, the next command runs where the shell was.
+            if std::mem::take(&mut self.has_failed_cd) && !conditions::leaves_on_failure(chain) {
+                self.scope.set_dir(None);
+            }
         }
         concatenate(outputs)
     }
@@ -94,7 +98,7 @@ impl Walker {
         input: &Stream,
         outputs: &mut Vec<Stream>,
     ) {
-        let outer = self.position.follows;
+        let outer = self.position;
         let mut previous = Some(&chain.first);
         for link in &chain.additional {
             match link {
@@ -108,12 +112,14 @@ impl Walker {
                     if previous.is_some_and(is_plain) {
                         self.position.follows = self.commands.len().checked_sub(1);
                     }
+                    self.position.test_held = Some(!chain.first.bang);
                     outputs.push(self.pipeline(next, input));
                     previous = Some(next);
                     outcome = None;
                 }
                 ast::AndOr::Or(next) => {
-                    self.position.follows = outer;
+                    self.position.follows = outer.follows;
+                    self.position.test_held = Some(chain.first.bang);
                     self.perhaps(|walker| {
                         let output = walker.pipeline(next, input);
                         if output.text.is_some() {
@@ -125,7 +131,7 @@ impl Walker {
                 }
             }
         }
-        self.position.follows = outer;
+        self.position = outer;
     }
 
     fn pipeline(&mut self, pipeline: &ast::Pipeline, input: &Stream) -> Stream {
@@ -263,7 +269,13 @@ impl Walker {
                 None => possible.push(body),
             }
         }
+        let is_negated = clause
+            .condition
+            .0
+            .first()
+            .is_some_and(|item| item.0.first.bang);
         self.branches(possible, |walker, body| {
+            walker.position.test_held = Some(std::ptr::eq(body, &clause.then) != is_negated);
             walker.list(body, input);
         });
     }

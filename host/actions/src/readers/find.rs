@@ -42,7 +42,12 @@ impl Matches {
     fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::All, only) | (only, Self::All) => only,
-            (Self::Named(one), Self::Named(other)) if one.is_empty() || other == [STALE] => {
+            (Self::Named(one), Self::Named(other))
+                if !other.is_empty()
+                    && (one.is_empty()
+                        || other == [STALE]
+                        || other.iter().any(|name| name.ends_with("/*"))) =>
+            {
                 Self::Named(one)
             }
             (_, later) => later,

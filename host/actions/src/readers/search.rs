@@ -151,11 +151,18 @@ fn as_glob(regex: &str) -> String {
         .next()
         .unwrap_or_default()
         .trim_start_matches('*');
-    if glob.starts_with('.') || glob.is_empty() {
-        format!("*{glob}")
+    // Without an anchor, it may be any part of a name.
+    let start = if regex.starts_with(['^', '/']) && !body.starts_with(".*") {
+        ""
     } else {
-        glob.to_owned()
-    }
+        "*"
+    };
+    let end = if regex.ends_with(['$', '/']) || glob.is_empty() || glob.ends_with('*') {
+        ""
+    } else {
+        "*"
+    };
+    format!("{start}{glob}{end}")
 }
 
 /// Whether a regular expression can only match what comes before a line's first `=`, and that sign.
@@ -196,7 +203,13 @@ fn keeps_only_names(script: &str) -> bool {
     let name = ["=.*", "=.+"]
         .iter()
         .find_map(|value| pattern.trim_end_matches('$').strip_suffix(value));
-    let is_name = |name: &str| matches_only_a_name(&format!("^{}", name.trim_start_matches('^')));
+    // Any narrower pattern would leave some lines as they are.
+    let is_name = |name: &str| {
+        matches!(
+            name.replace(['^', '(', ')', '\\'], "").as_str(),
+            "" | "[=]*" | "[=]+"
+        )
+    };
     name.is_some_and(is_name) && !replacement.contains('&') && !replacement.contains("\\0")
 }
 

@@ -19,6 +19,7 @@ const STREAMS: [&str; 7] = [
 ];
 /// How many links or moves of the line are followed from one path.
 const MAX_HOPS: usize = 8;
+const MAX_MOVED: usize = 64;
 const MAX_TARGET: usize = 200;
 
 /// What a path that the line made stands for.
@@ -54,12 +55,13 @@ impl Walker {
         {
             action.is_tree = true;
         }
+        // The file is missing if a test for its absence held, or one for its presence failed.
+        let is_missing = |is_negated: &bool| self.position.test_held == Some(*is_negated);
         if action.kind == Kind::Write
-            && self.position.is_conditional
             && self
                 .tested_files
                 .get(&action.target)
-                .is_some_and(|is_negated| *is_negated || action.how == Some(How::Copy))
+                .is_some_and(is_missing)
         {
             action.how = Some(How::Create);
         }
@@ -69,6 +71,8 @@ impl Walker {
         {
             action.kind = Kind::ProcessKillAll;
         }
+        let moved_inside = self.moved_inside(&action);
+        self.actions.extend(moved_inside);
         for _ in 0..MAX_HOPS {
             let original = self.at_original(&action);
             self.actions.push(action);
@@ -92,6 +96,27 @@ impl Walker {
         }
     }
 
+    /// Deleting a folder also deletes whatever the line has moved into it.
+    fn moved_inside(&self, action: &Action) -> Vec<Action> {
+        if action.kind != Kind::Delete || !action.is_tree || action.is_remote {
+            return Vec::new();
+        }
+        let folder = action.target.trim_end_matches("/*");
+        let later = self.stand_ins.range(format!("{folder}/")..);
+        let inside = later
+            .take_while(|(to, _)| path::within(to, folder).is_some())
+            .map(|(_, moved)| moved);
+        let from_outside = inside
+            .filter(|moved| !moved.is_link && path::within(&moved.original, folder).is_none());
+        let at_original = |moved: &StandIn| Action {
+            target: moved.original.clone(),
+            is_pattern: word::has_wildcard(&moved.original),
+            details: Vec::new(),
+            ..action.clone()
+        };
+        from_outside.take(MAX_MOVED).map(at_original).collect()
+    }
+
     /// The same action where it really lands, if its path goes through a link or a move of this line.
     fn at_original(&self, action: &Action) -> Option<Action> {
         let path = action
@@ -103,7 +128,7 @@ impl Walker {
             .chain([path.len()]);
         let mut found =
             ends.filter_map(|end| Some((self.stand_ins.get(&path[..end])?, &path[end..])));
-        let mut original = found.find_map(|(stand_in, rest)| {
+        let original = found.find_map(|(stand_in, rest)| {
             let is_on_link = matches!(action.kind, Kind::Delete | Kind::Move)
                 || action.detail("keeps-links").is_some();
             let spares_original =
@@ -115,15 +140,6 @@ impl Walker {
             };
             applies.then(|| format!("{}{rest}", stand_in.original))
         });
-        // Deleting a folder also deletes what was moved into it.
-        if original.is_none() && action.kind == Kind::Delete && action.is_tree {
-            let moved = self.stand_ins.range(format!("{path}/")..).next();
-            let inside =
-                moved.filter(|(to, moved)| !moved.is_link && path::within(to, path).is_some());
-            original = inside
-                .map(|(_, moved)| moved.original.clone())
-                .filter(|from| path::within(from, path).is_none());
-        }
         let original = original?;
         let mut followed = action.clone();
         followed

@@ -9,7 +9,7 @@ use std::{
 use super::{Stream, Walker};
 use crate::{
     Arguments, Command, Dialect, Kind, Redirect, Word, arguments,
-    catalog::format::{Form, Program},
+    catalog::format::{Form, Prints, Program},
     path,
 };
 
@@ -180,6 +180,15 @@ impl Walker {
             .text
             .as_ref()
             .filter(|input| self.spend(input.text.len()));
+        let prints = invocation
+            .form()
+            .map(|form| form.prints)
+            .unwrap_or_default();
+        let is_discarded = call
+            .output
+            .as_ref()
+            .is_some_and(|output| output.target.text == "/dev/null")
+            && prints == Prints::Lines;
         self.commands.push(Command {
             program: invocation.name.clone(),
             words: call.words.clone(),
@@ -200,10 +209,11 @@ impl Walker {
             chain: self.scripts.chain.clone(),
             is_listed: is_listed && !self.is_in_script(),
             is_wrapper: !is_listed,
-            prints: invocation
-                .form()
-                .map(|form| form.prints)
-                .unwrap_or_default(),
+            prints: if is_discarded {
+                Prints::Summary
+            } else {
+                prints
+            },
             sink: self.position.sink,
             substitutions: call.substitutions.clone(),
             follows: self.position.follows,

@@ -79,8 +79,8 @@ pub struct Position {
     pub rounds: usize,
     /// Whether it is in a loop that goes round an unknown number of times.
     pub repeats: bool,
-    /// Whether it is in a branch that may not be taken.
-    pub is_conditional: bool,
+    /// In a branch, whether it runs because the test before it held or because that failed.
+    pub test_held: Option<bool>,
 }
 
 pub struct Walker {
@@ -101,6 +101,8 @@ pub struct Walker {
     pub stand_ins: BTreeMap<String, effects::StandIn>,
     /// Files that the line has looked for, and whether it tested for their absence.
     pub tested_files: BTreeMap<String, bool>,
+    /// Whether the current chain has a `cd` to a folder that does not exist.
+    pub has_failed_cd: bool,
     pub git: GitState,
     pub scripts: Scripts,
     programs: BTreeMap<String, Option<Arc<Program>>>,
@@ -119,7 +121,7 @@ fn walk(line: &str, dialect: Dialect, context: Context, has_room: bool) -> Analy
             follows: None,
             rounds: 1,
             repeats: false,
-            is_conditional: false,
+            test_held: None,
         },
         commands: Vec::new(),
         actions: Vec::new(),
@@ -130,6 +132,7 @@ fn walk(line: &str, dialect: Dialect, context: Context, has_room: bool) -> Analy
         written: BTreeMap::new(),
         stand_ins: BTreeMap::new(),
         tested_files: BTreeMap::new(),
+        has_failed_cd: false,
         git: GitState::default(),
         scripts: Scripts::new(has_room),
         programs: BTreeMap::new(),
@@ -241,7 +244,6 @@ impl Walker {
         let mut changed = Vec::new();
         for branch in branches {
             let mark = self.scope.mark();
-            self.position.is_conditional = true;
             self.with_traps(|walker| visit(walker, branch));
             self.position = position;
             changed.extend(self.scope.revert(mark));

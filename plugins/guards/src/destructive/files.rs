@@ -131,7 +131,7 @@ impl Guard<'_> {
             &access.place
         };
         let shown = self.in_project(&place.path);
-        let is_named_output = output::may_be_rebuilt(shown);
+        let is_named_output = output::is_named_output(shown);
         let check = match place.name() {
             _ if survey.is_unsure => checks::FILES_UNKNOWN_TARGET,
             ".git" => checks::FILES_GIT_HISTORY,
@@ -159,11 +159,12 @@ impl Guard<'_> {
         // A build script knows its own output, whatever that is called.
         let is_in_script = !unsaved.is_empty() && self.call.is_in_script(access.action);
         unsaved.retain(|file| match file.kind.as_str() {
-            _ if file.is_recent || output::is_output(self.in_project(&file.path), &file.kind) => {
-                false
-            }
+            _ if file.is_recent || output::is_rebuilt(self.in_project(&file.path)) => false,
             "modified" => !(is_named_output && is_in_script),
-            "ignored" => !is_in_script,
+            "ignored" => {
+                let topmost = self.in_project(file.ignored_as.as_ref().unwrap_or(&file.path));
+                !is_in_script && !is_named_output && !output::is_ignored_output(topmost)
+            }
             _ => !is_named_output,
         });
         // Single files are everyday work: one by its name, or those of one folder by a pattern.

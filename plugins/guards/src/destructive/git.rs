@@ -1,6 +1,6 @@
 //! Git commands that lose uncommitted work. Where the repository shows that nothing would be lost, they pass.
 
-use wasm_hook_sdk::{Action, Repository, RepositoryError};
+use wasm_hook_sdk::{Action, Repository, RepositoryError, UntrackedPath};
 
 use super::{Finding, Guard, naming, output};
 use crate::{checks, place::UNKNOWN};
@@ -44,6 +44,8 @@ impl Guard<'_> {
         match lost {
             Ok(files) if files.is_empty() => None,
             Ok(files) => Some((check, naming(&files))),
+            // Picking a side is what one does in a merge, which the line may have just begun.
+            Err(_) if action.detail("resolves").is_some() => None,
             Err(_) if is_only_output || self.is_disposable(&action.target, action) => None,
             // Git would refuse to run there.
             Err(RepositoryError::NoRepository) if is_only_files => None,
@@ -91,7 +93,18 @@ impl Guard<'_> {
         let submodules = action.detail("submodules");
         let mut files = Vec::new();
         if action.detail("saved").is_none() && submodules != Some("only") {
-            files = changed_files(&self.unchanged_repository(action, pathspecs)?, pathspecs)?;
+            let repository = self.unchanged_repository(action, pathspecs)?;
+            files = changed_files(&repository, pathspecs, action.detail("resolves").is_some())?;
+            // New files that the line has staged go with the other changes.
+            if comes_after(action, "staging") && pathspecs.is_empty() {
+                files.extend(
+                    repository
+                        .untracked(&[], &[])?
+                        .into_iter()
+                        .filter(|file| file.kind == "new")
+                        .map(|file| file.path),
+                );
+            }
         }
         if submodules.is_some() {
             files.extend(self.in_submodules(&action.target, pathspecs, 0)?);
@@ -102,7 +115,7 @@ impl Guard<'_> {
     fn in_submodules(&self, dir: &str, pathspecs: &[String], depth: usize) -> Lost {
         let mut files = Vec::new();
         for folder in self.repository(dir)?.submodules(pathspecs)? {
-            let changed = changed_files(&self.repository(&folder)?, &[])?;
+            let changed = changed_files(&self.repository(&folder)?, &[], false)?;
             files.extend(
                 changed
                     .iter()
@@ -137,7 +150,7 @@ impl Guard<'_> {
         untracked.retain(|file| {
             taken.contains(&file.kind)
                 && (action.is_tree || !file.in_untracked_folder)
-                && !output::is_output(&file.path, &file.kind)
+                && !is_output(file)
         });
         Ok(untracked.into_iter().map(|file| file.path).collect())
     }
@@ -158,11 +171,21 @@ impl Guard<'_> {
     }
 }
 
+/// A name such as `build` counts only where git ignores it.
+fn is_output(file: &UntrackedPath) -> bool {
+    if file.kind != "ignored" {
+        return output::is_rebuilt(&file.path);
+    }
+    // Under a pathspec, the folder that is ignored may lie above the file.
+    output::is_ignored_output(&file.path)
+        || (file.in_untracked_folder && output::may_be_rebuilt(&file.path))
+}
+
 fn unknown() -> RepositoryError {
     RepositoryError::Unreadable("the line does not show it".to_owned())
 }
 
-/// Whether the line has made `changes` or `commits` before this action.
+/// Whether the line has done `changes`, `staging` or `commits` before this action.
 fn comes_after(action: &Action, what: &str) -> bool {
     action
         .detail_values("after")
@@ -170,11 +193,14 @@ fn comes_after(action: &Action, what: &str) -> bool {
         .any(|earlier| earlier == what)
 }
 
-fn changed_files(repository: &Repository, pathspecs: &[String]) -> Lost {
+fn changed_files(repository: &Repository, pathspecs: &[String], resolves_conflicts: bool) -> Lost {
     // Bringing a deleted file back loses nothing.
     let changes = repository.changes(pathspecs)?.into_iter();
     Ok(changes
         .filter(|change| !matches!(change.kind.as_str(), "deleted" | "skipped"))
+        .filter(|change| {
+            !(resolves_conflicts && matches!(change.kind.as_str(), "conflicted" | "staged"))
+        })
         .map(|change| change.path)
         .collect())
 }

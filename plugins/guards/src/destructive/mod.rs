@@ -6,8 +6,6 @@ mod output;
 mod push;
 mod zones;
 
-use std::cell::Cell;
-
 use wasm_hook_sdk::{Action, Ctx, Verdict};
 
 use crate::{
@@ -16,13 +14,13 @@ use crate::{
     place::Place,
 };
 
-/// How many times one call may have the host read a repository. After that, the answer is unknown.
-const MAX_QUERIES: usize = 200;
+/// For how long one call may have the host read repositories. After that, the answers are unknown.
+const MAX_QUERY_MS: i64 = 10_000;
 const MAX_NAMED: usize = 8;
 
 struct Guard<'a> {
     call: Call<'a>,
-    queries: Cell<usize>,
+    started_ms: i64,
 }
 
 /// A check that an action raises, and the particulars for its text.
@@ -40,7 +38,7 @@ pub fn judge(ctx: &Ctx) -> Result<Verdict, String> {
     };
     let guard = Guard {
         call: Call::new(ctx),
-        queries: Cell::new(0),
+        started_ms: ctx.now_ms(),
     };
     let is_active = |(check, _): &Finding| profile >= check.profile;
     let mut objections = Vec::new();
@@ -78,7 +76,7 @@ impl Guard<'_> {
 
     /// The statement or the command that a person would know the action by.
     fn subject(&self, action: &Action) -> String {
-        let source = || Some(self.call.ctx.invocation(action.command?)?.source);
+        let source = || Some(self.call.origin(action)?.source.clone());
         call::quoted(
             &action
                 .detail("statement")
@@ -96,10 +94,8 @@ impl Guard<'_> {
         zones::survey(&self.call, &place).zone == zones::Zone::Disposable
     }
 
-    /// Counts one reading of a repository, and says whether it may go ahead.
     fn may_query(&self) -> bool {
-        self.queries.set(self.queries.get() + 1);
-        self.queries.get() <= MAX_QUERIES
+        self.call.ctx.now_ms() - self.started_ms < MAX_QUERY_MS
     }
 }
 

@@ -58,7 +58,7 @@ const REBUILT: &[&str] = &[
     ".ds_store",
     "thumbs.db",
     "*.{pyc,pyo,o,gcda,gcno,map,class,log,tmp,swp,orig,rej,tsbuildinfo,pid}",
-    "*.log.*",
+    "*.log.{[0-9]*,gz,old,[*]}",
     "?*~",
 ];
 /// Names that often hold output, but that people also give to their own work.
@@ -121,14 +121,14 @@ pub const HOME_CACHES: &[&str] = &[
 fn has_part(names: &[&str], path: &str) -> bool {
     path.to_ascii_lowercase()
         .split('/')
-        .any(|name| matches(names, name))
+        .any(|name| matches(names, name) || matches(names, name.trim_matches('*')))
 }
 
 pub fn is_rebuilt(relative_path: &str) -> bool {
     has_part(REBUILT, relative_path)
 }
 
-/// For a path that a command names.
+/// Whether any part of a path has such a name.
 pub fn may_be_rebuilt(relative_path: &str) -> bool {
     is_rebuilt(relative_path) || has_part(OFTEN_REBUILT, relative_path)
 }
@@ -139,19 +139,37 @@ pub fn is_likely_output(relative_path: &str) -> bool {
     may_be_rebuilt(relative_path) || USUAL_OUTPUT.contains(&name)
 }
 
-/// For a path that git does not have. A name such as `build` counts only where git ignores it.
-pub fn is_output(relative_path: &str, kind: &str) -> bool {
-    if kind != "ignored" {
-        return is_rebuilt(relative_path);
-    }
-    may_be_rebuilt(relative_path)
-        || has_part(USUAL_OUTPUT, relative_path)
-        || has_part(IGNORED_OUTPUT, relative_path)
+/// For the topmost path that git ignores. The folders above it are tracked, so their names say nothing.
+pub fn is_ignored_output(relative_path: &str) -> bool {
+    let name = relative_path
+        .trim_end_matches('/')
+        .rsplit('/')
+        .next()
+        .unwrap_or_default();
+    let is_setting = name.contains("local") || name.contains("config") || name.contains("secret");
+    let has_output_name = [OFTEN_REBUILT, USUAL_OUTPUT, IGNORED_OUTPUT]
+        .iter()
+        .any(|names| has_part(names, name));
+    is_rebuilt(relative_path) || (has_output_name && !is_setting)
+}
+
+/// For a path of the project that a command names: output at the top of the project, or a folder of it anywhere.
+pub fn is_named_output(relative_path: &str) -> bool {
+    let top = relative_path.split('/').next().unwrap_or_default();
+    let mut names = relative_path
+        .rsplit('/')
+        .skip_while(|name| name.starts_with('*') && !name.contains('.'));
+    // Further down, `cache` is more often a module.
+    may_be_rebuilt(top)
+        || names
+            .next()
+            .is_some_and(|name| may_be_rebuilt(name) && !name.starts_with("cache"))
 }
 
 /// Whether a tracked file's changes come from a tool, which would make them again.
 pub fn is_regenerated(relative_path: &str) -> bool {
     is_rebuilt(relative_path)
-        || relative_path.ends_with(".lock")
-        || relative_path.contains("-lock.")
+        || [".lock", "-lock.json", "-lock.yaml"]
+            .iter()
+            .any(|ending| relative_path.ends_with(ending))
 }

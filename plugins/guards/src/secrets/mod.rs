@@ -133,19 +133,22 @@ fn sweeps_home(call: &Call, access: &Access) -> bool {
 
 /// Whether a read of an env file shows only names or plain settings.
 fn shows_no_value(call: &Call, access: &Access) -> bool {
-    let finds_only_settings = || {
-        let pattern = access.action.detail("matching")?;
-        let file = call
-            .ctx
+    let file = || {
+        call.ctx
             .read_text(&readable_path(call, &access.place)?)
-            .ok()??;
-        Some(settings::finds_only_settings(pattern, &file))
+            .ok()?
+    };
+    let finds_only_settings = || {
+        Some(settings::finds_only_settings(
+            access.action.detail("matching")?,
+            &file()?,
+        ))
     };
     let writes_it = |other: &Action| {
         other.kind == "write" && other.how().is_empty() && other.target == access.place.path
     };
     match access.action.how() {
-        "names" => true,
+        "names" => file().is_none_or(|file| !settings::has_value_over_lines(&file)),
         _ if is_scratch(call, &access.place) && call.ctx.actions().iter().any(writes_it) => true,
         "capture" if call.is_in_script(access.action) => true,
         _ => finds_only_settings().unwrap_or(false),

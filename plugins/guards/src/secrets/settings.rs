@@ -43,3 +43,14 @@ fn is_setting(line: &str) -> bool {
             .iter()
             .any(|word| name.to_uppercase().contains(word))
 }
+
+/// Whether some value goes on over several lines, which a filter that keeps names would show.
+pub fn has_value_over_lines(file: &str) -> bool {
+    let values = file
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .filter_map(|line| line.split_once('='));
+    values
+        .map(|(_, value)| value.trim())
+        .any(|value| value.starts_with(['"', '\'']) && !value[1..].contains(&value[..1]))
+}

@@ -6,7 +6,10 @@ use crate::{Action, Kind, Word, walk::Walker, word::UNKNOWN};
 impl Walker {
     /// Throws away the changes under these pathspecs, or with none in the whole work tree.
     pub(super) fn git_discard(&mut self, git: &Git, pathspecs: &[Word]) {
-        let action = with_pathspecs(self.git_action(git, Kind::GitDiscard), pathspecs);
+        let mut action = with_pathspecs(self.git_action(git, Kind::GitDiscard), pathspecs);
+        if git.has("--ours") {
+            action = action.with("resolves", "conflicts");
+        }
         self.act(git.invocation, self.with_submodules(git, action));
         self.git.note_unstaging();
     }
@@ -70,6 +73,19 @@ impl Walker {
         if is_checkout && (!after_dashes.is_empty() || git.has("--pathspec-from-file")) {
             return self.git_discard(git, after_dashes);
         }
+        // With a start point, these move a branch that exists.
+        let resets = arguments.options.iter().any(|option| {
+            option.is("--create") && matches!(option.name.as_str(), "-B" | "-C" | "--force-create")
+        });
+        if let Some(moved) = arguments
+            .value("--create")
+            .filter(|name| resets && !git.operands().is_empty() && self.has_branch(git, name))
+        {
+            self.act(
+                git.invocation,
+                Action::new(Kind::GitDeleteBranch, &moved.text).with("repository", git.target()),
+            );
+        }
         let (branch, pathspecs) = match (arguments.value("--create"), git.operands()) {
             (Some(created), _) => (Some(created.text.as_str()), &[][..]),
             (None, []) => (None, &[][..]),
@@ -101,6 +117,16 @@ impl Walker {
     }
 
     fn is_revision(&self, git: &Git, word: &Word) -> bool {
+        // As in `git checkout $(git diff --name-only)`.
+        let lists_files = ["⟨git·diff", "⟨git·ls·files", "⟨git·status"]
+            .iter()
+            .any(|start| word.text.starts_with(start));
+        if lists_files
+            || (!word.is_known() && self.is_fed_a_listing(git.invocation.index))
+            || git.has("--ours")
+        {
+            return false;
+        }
         let is_plain = word.is_known() && !word.glob && !word.text.starts_with('-');
         let dir = git.dir.as_ref().filter(|_| is_plain);
         let answer = dir.and_then(|dir| self.context.machine.is_git_revision(dir, &word.text));

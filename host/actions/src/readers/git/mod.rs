@@ -167,7 +167,12 @@ impl Walker {
 
     /// A command that shows files, which it may name as `HEAD:path`.
     fn git_show(&mut self, git: &Git) {
-        for operand in git.operands() {
+        let is_exclusion = |word: &&Word| {
+            [":!", ":^", ":(exclude"]
+                .iter()
+                .any(|mark| word.text.starts_with(mark))
+        };
+        for operand in git.operands().iter().filter(|word| !is_exclusion(word)) {
             let file = operand.with_text(operand.text.rsplit(':').next().unwrap_or_default());
             if !file.text.is_empty() && !file.text.contains("..") {
                 self.act(
@@ -178,6 +183,12 @@ impl Walker {
         }
     }
 
+    fn has_branch(&self, git: &Git, name: &Word) -> bool {
+        git.dir
+            .as_ref()
+            .is_some_and(|dir| self.context.machine.is_git_revision(dir, &name.text) == Some(true))
+    }
+
     fn git_delete_branches(&mut self, git: &Git) {
         let operands = git.operands();
         let lost = match operands {
@@ -186,15 +197,14 @@ impl Walker {
             [.., last] if git.has_any(&["-M", "--move"]) => std::slice::from_ref(last),
             _ => &operands[..operands.len().min(1)],
         };
-        let is_rename_of_first_branch = |branch: &Word| {
+        let replaces_nothing = |branch: &Word| {
             git.has("-M")
-                && git.dir.as_ref().is_none_or(|dir| {
-                    self.context.machine.is_git_revision(dir, &branch.text) != Some(true)
-                })
+                && (!self.has_branch(git, branch)
+                    || self.current_branch(git).as_ref() == Some(&branch.text))
         };
         let lost: Vec<&Word> = lost
             .iter()
-            .filter(|branch| !is_rename_of_first_branch(branch))
+            .filter(|branch| !replaces_nothing(branch))
             .collect();
         for branch in lost {
             self.act(

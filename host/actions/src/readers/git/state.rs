@@ -24,6 +24,8 @@ pub struct GitState {
     settings: BTreeMap<String, String>,
     /// Whether it has done something after which git's list of changes no longer holds.
     has_changed_files: bool,
+    /// Whether it has staged files, perhaps new ones, and neither committed nor stashed since.
+    has_staged: bool,
     pub(super) has_new_commits: bool,
     pub(super) has_new_branches: bool,
 }
@@ -73,6 +75,8 @@ impl Walker {
         let picks_some = git.has_any(&["--patch", "--pathspec-from-file"]);
         match subcommand {
             ["add"] => {
+                self.git.has_staged = true;
+                self.git.stashed.retain(|_, has_untracked| *has_untracked);
                 if !picks_some && self.adds_everything(git) {
                     self.git.staged.insert(git.site.clone());
                 }
@@ -85,6 +89,7 @@ impl Walker {
                         .insert(git.site.clone(), git.invocation.index);
                 }
                 self.git.has_new_commits = true;
+                self.git.has_staged = false;
             }
             ["stash"] | ["stash", "push" | "save"] => {
                 let takes_all = operands.is_empty() || subcommand.ends_with(&["save"]);
@@ -170,6 +175,9 @@ impl Walker {
         }
         if self.git.has_changed_files {
             action = action.with("after", "changes");
+        }
+        if self.git.has_staged {
+            action = action.with("after", "staging");
         }
         if self.git.has_new_commits {
             action = action.with("after", "commits");

@@ -108,10 +108,13 @@ impl Walker {
         for (condition, body) in branches {
             // In a script, a switch that was not given rules its branch out.
             if self.ps_block(condition) != [Word::literal("false")] || !self.is_in_script() {
-                possible.push(body);
+                // The first branch follows the test, unless that is negated, and the others its failure.
+                let is_first = std::ptr::eq(body, &branches[0].1);
+                possible.push((body, is_first != is_negation(&branches[0].0)));
             }
         }
-        self.branches(possible, |walker, body| {
+        self.branches(possible, |walker, (body, test_held)| {
+            walker.position.test_held = Some(test_held);
             walker.ps_block(body);
         });
     }
@@ -362,6 +365,14 @@ impl Walker {
             ..Call::default()
         });
     }
+}
+
+/// Whether a condition is one operator before one value, as `-not (…)` is.
+fn is_negation(condition: &Block) -> bool {
+    let [Statement::Pipeline(stages)] = condition.as_slice() else {
+        return false;
+    };
+    matches!(stages[..], [Stage { ref elements, .. }] if matches!(&elements[..], [Expression::Other(terms)] if terms.len() == 1))
 }
 
 fn paths(arguments: &Arguments) -> Vec<Word> {
