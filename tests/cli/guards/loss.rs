@@ -342,11 +342,31 @@ fn git_loses_work_in_less_obvious_spellings_too() {
                 "",
                 &[
                     "git branch -M main",
-                    "git merge topic; git checkout --ours src/main.c",
+                    "git merge topic; git checkout --ours .gitignore",
                     "git diff -- . ':!.env'",
                     "grep KEY .env > /dev/null",
                 ],
             ),
         ],
     );
+}
+
+#[test]
+fn picking_a_side_passes_only_where_the_repository_shows_that_nothing_is_lost() {
+    let sandbox = world();
+    let lines = [
+        "git checkout --ours .",
+        "git restore --theirs src",
+        "git merge topic; git checkout --ours src/main.c",
+        "git checkout --theirs $(git diff --name-only --diff-filter=U)",
+    ];
+    expect(&sandbox, &[("git.discard", &lines)]);
+    sandbox.sh("git commit -qam all").succeeds();
+    expect(&sandbox, &[("", &lines)]);
+    expect(
+        &sandbox,
+        &[("git.discard", &["git stash pop; git checkout --ours ."])],
+    );
+    sandbox.write(".git/index", "damaged");
+    expect(&sandbox, &[("git.discard", &lines)]);
 }

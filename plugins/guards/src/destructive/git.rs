@@ -44,11 +44,9 @@ impl Guard<'_> {
         match lost {
             Ok(files) if files.is_empty() => None,
             Ok(files) => Some((check, naming(&files))),
-            // Picking a side is what one does in a merge, which the line may have just begun.
-            Err(_) if action.detail("resolves").is_some() => None,
             Err(_) if is_only_output || self.is_disposable(&action.target, action) => None,
             // Git would refuse to run there.
-            Err(RepositoryError::NoRepository) if is_only_files => None,
+            Err(RepositoryError::NoRepository) if is_only_files || picks_a_side(action) => None,
             Err(_) => Some((check, String::new())),
         }
     }
@@ -67,7 +65,10 @@ impl Guard<'_> {
         action: &Action,
         pathspecs: &[String],
     ) -> Result<Repository<'_>, RepositoryError> {
-        if comes_after(action, "changes") || pathspecs.iter().any(|path| path.contains(UNKNOWN)) {
+        // Picking a side loses only the changes that were there before the merge.
+        let has_changed = comes_after(action, "changes")
+            || (comes_after(action, "merge") && !picks_a_side(action));
+        if has_changed || pathspecs.iter().any(|path| path.contains(UNKNOWN)) {
             return Err(unknown());
         }
         self.repository(&action.target)
@@ -90,11 +91,15 @@ impl Guard<'_> {
         if !pathspecs.is_empty() && pathspecs.iter().all(|path| output::is_regenerated(path)) {
             return Ok(Vec::new());
         }
+        // Files that the line does not spell out, such as a list of the conflicts, may be any.
+        let is_any_file =
+            picks_a_side(action) && pathspecs.iter().any(|path| path.contains(UNKNOWN));
+        let pathspecs = if is_any_file { &[] } else { pathspecs };
         let submodules = action.detail("submodules");
         let mut files = Vec::new();
         if action.detail("saved").is_none() && submodules != Some("only") {
             let repository = self.unchanged_repository(action, pathspecs)?;
-            files = changed_files(&repository, pathspecs, action.detail("resolves").is_some())?;
+            files = changed_files(&repository, pathspecs, picks_a_side(action))?;
             // New files that the line has staged go with the other changes.
             if comes_after(action, "staging") && pathspecs.is_empty() {
                 files.extend(
@@ -185,7 +190,11 @@ fn unknown() -> RepositoryError {
     RepositoryError::Unreadable("the line does not show it".to_owned())
 }
 
-/// Whether the line has done `changes`, `staging` or `commits` before this action.
+fn picks_a_side(action: &Action) -> bool {
+    action.detail("resolves").is_some()
+}
+
+/// Whether the line has done `changes`, a `merge`, `staging` or `commits` before this action.
 fn comes_after(action: &Action, what: &str) -> bool {
     action
         .detail_values("after")

@@ -24,6 +24,8 @@ pub struct GitState {
     settings: BTreeMap<String, String>,
     /// Whether it has done something after which git's list of changes no longer holds.
     has_changed_files: bool,
+    /// Whether it has begun or continued a merge, which leaves files with uncommitted changes alone.
+    has_merged: bool,
     /// Whether it has staged files, perhaps new ones, and neither committed nor stashed since.
     has_staged: bool,
     pub(super) has_new_commits: bool,
@@ -112,6 +114,11 @@ impl Walker {
                 }
             }
             ["fetch" | "pull" | "remote" | "tag", ..] => self.git.has_new_branches = true,
+            ["merge" | "rebase" | "cherry-pick" | "revert" | "am"] => {
+                self.git.has_merged = true;
+                self.git.staged.clear();
+                self.git.committed.clear();
+            }
             _ => self.git.note_changed_files(),
         }
     }
@@ -175,6 +182,9 @@ impl Walker {
         }
         if self.git.has_changed_files {
             action = action.with("after", "changes");
+        }
+        if self.git.has_merged {
+            action = action.with("after", "merge");
         }
         if self.git.has_staged {
             action = action.with("after", "staging");
