@@ -7,8 +7,9 @@
 //! 2. [`rules`] finds the rules, works out how far each is trusted, and says which the event concerns.
 //! 3. `runtime` runs each of those in a sandbox, with the [`capabilities`] that it was granted.
 //! 4. `verdict` merges their effects.
-//! 5. `approval` puts any question to the user.
-//! 6. [`agents`] encodes the reply, and `audit` logs the call.
+//! 5. `undo` saves what the call could destroy.
+//! 6. `approval` puts any question to the user.
+//! 7. [`agents`] encodes the reply, and `audit` logs the call.
 //!
 //! `pipeline` strings the stages together. `serve` runs it in a process that stays up, `manage` does the work of
 //! the other commands, and [`cli`] reads arguments and prints.
@@ -29,4 +30,5 @@ mod secrets;
 mod serve;
 mod system;
 mod text;
+mod undo;
 pub mod verdict;

@@ -7,7 +7,7 @@ use std::{
     time::{Instant, SystemTime},
 };
 
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -131,9 +131,7 @@ fn is_logged_exactly(objection: &Objection, event: &Event) -> bool {
 impl Entry {
     /// When the call was made, in the system's time zone.
     pub fn local_time(&self) -> String {
-        let time: Timestamp = self.time.parse().unwrap_or_default();
-        let local = TimeZone::system().to_datetime(time);
-        local.strftime("%F %T").to_string()
+        text::local_time(self.time.parse().unwrap_or_default())
     }
 
     pub fn new(
@@ -153,10 +151,7 @@ impl Entry {
             session: event.session.as_deref().map(short),
             project: text::clip(&event.root().to_string_lossy(), 4096).into_owned(),
             tool: event.tool.as_ref().map(|tool| short(&tool.name)),
-            summary: event
-                .command()
-                .map(command_excerpt)
-                .or_else(|| event.subject().as_deref().map(excerpt)),
+            summary: summary(event),
             kind: event.tool.as_ref().map(|tool| tool.kind.name().to_owned()),
             path: if let [only] = event.files() {
                 Some(excerpt(&only.path))
@@ -175,6 +170,14 @@ impl Entry {
 pub fn excerpt(text: &str) -> String {
     let masked = mask::for_log(&text::clip(text, 2 * MAX_EXCERPT));
     text::clip(&masked, MAX_EXCERPT).into_owned()
+}
+
+/// The command or the paths that a person would know a call by, with secrets masked.
+pub fn summary(event: &Event) -> Option<String> {
+    match event.command() {
+        Some(command) => Some(command_excerpt(command)),
+        None => event.subject().as_deref().map(excerpt),
+    }
 }
 
 /// A heredoc's body is a file's contents, which the log does not keep.

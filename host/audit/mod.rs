@@ -13,6 +13,6 @@ mod store;
 pub mod tail;
 
 pub use self::{
-    entry::{Entry, Finding, RuleRecord, excerpt, is_verbatim, new_id},
+    entry::{Entry, Finding, RuleRecord, excerpt, is_verbatim, new_id, summary},
     store::{KEPT_FILES, append, files, surplus},
 };

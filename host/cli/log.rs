@@ -21,6 +21,7 @@ use crate::{
         stats::Stats,
     },
     text,
+    undo::store::Store,
     verdict::EFFECT_NAMES,
 };
 
@@ -77,7 +78,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         if args.json {
             out!("{json}");
         } else {
-            explain(&entry);
+            explain(home, &entry);
         }
     } else if args.stats {
         let stats = Stats::gather(home, &args.filter());
@@ -140,7 +141,7 @@ fn summary(entry: &Entry) -> String {
     lines.join("\n")
 }
 
-fn explain(entry: &Entry) {
+fn explain(home: &Home, entry: &Entry) {
     let id = text::printable(&entry.id);
     out!("{} {}", bold(&id), status(&entry.outcome, 0));
     field(
@@ -153,6 +154,11 @@ fn explain(entry: &Entry) {
     optional_field("error", entry.error.as_deref());
     for record in &entry.rules {
         explain_rule(record);
+    }
+    if Store::of(home).find(&entry.id).is_some() {
+        out!(
+            "\nIts files were saved first. `wasm-hook undo {id}` brings back what it removed or changed."
+        );
     }
     if let Ok(tables) = except::tables(entry) {
         out!("\n`wasm-hook except {id}` would add this to your config.toml:\n");

@@ -27,6 +27,7 @@ mod switch;
 mod terminal;
 mod test;
 mod trust;
+mod undo;
 mod update;
 
 use std::{
@@ -48,6 +49,7 @@ use crate::{
     runtime::cache,
     text,
     text::language::Language,
+    undo::trim,
 };
 
 /// Runs sandboxed rules around a coding agent's tool calls.
@@ -84,6 +86,8 @@ enum Command {
     /// List recent calls, or explain one
     #[command(alias = "logs")]
     Log(log::Args),
+    /// Bring back what a call removed or changed
+    Undo(undo::Args),
     /// Let one call through that is waiting for approval
     Approve(approve::Args),
     /// Write the narrowest exception for a logged block
@@ -112,7 +116,7 @@ enum Command {
     Serve(resident::ServeArgs),
     /// Be an MCP server on stdio
     Mcp(resident::McpArgs),
-    /// Remove old logs, stale compiled rules and approval codes
+    /// Remove old logs, stale compiled rules and approval codes, and trim undo's store
     #[command(alias = "prune")]
     Clean(clean::Args),
     /// Replace this program with the latest release
@@ -136,6 +140,8 @@ enum Command {
     Compile { file: PathBuf },
     #[command(hide = true, name = background::COMMAND)]
     Background,
+    #[command(hide = true, name = trim::COMMAND)]
+    Trim,
 }
 
 /// The whole command line's definition, for the reference page.
@@ -257,6 +263,7 @@ fn run(command: Command) -> Result<ExitStatus> {
         Command::Uninstall(args) => return install::uninstall(&home()?, &args),
         Command::Doctor(args) => return doctor::run(&home()?, &args),
         Command::Check(args) => return check::run(&home()?, &args),
+        Command::Undo(args) => return undo::run(&home()?, &args),
         Command::Test(args) => test::run(&home()?, args)?,
         Command::List(args) => list::run(&home()?, &args)?,
         Command::Log(args) => log::run(&home()?, &args)?,
@@ -290,6 +297,7 @@ fn run(command: Command) -> Result<ExitStatus> {
         Command::Version => out!("wasm-hook {}", env!("CARGO_PKG_VERSION")),
         Command::Compile { file } => cache::fill(&file)?,
         Command::Background => background::run(&home()?)?,
+        Command::Trim => clean::trim_in_background(&home()?)?,
     }
     Ok(ExitStatus::Success)
 }

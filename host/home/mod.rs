@@ -79,6 +79,11 @@ impl Home {
         self.0.join("conversations")
     }
 
+    /// What calls could have destroyed.
+    pub fn undo(&self) -> PathBuf {
+        self.0.join("undo")
+    }
+
     pub fn backups(&self) -> PathBuf {
         self.0.join("backups")
     }

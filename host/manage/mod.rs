@@ -24,6 +24,7 @@ pub mod replay;
 pub mod stats;
 pub mod switch;
 pub mod trust;
+pub mod undo;
 pub mod update;
 
 use std::{

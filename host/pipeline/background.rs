@@ -54,15 +54,19 @@ pub fn start(call: &Call, selection: &Selection, outcome: &audit::Entry) -> Resu
         outcome: serde_json::to_string(outcome)?,
     })?;
     let mut command = Command::new(env::current_exe()?);
+    detach(command.arg(COMMAND), &handover)
+}
+
+/// Starts a process that outlives this one, and hands it its input.
+pub fn detach(command: &mut Command, input: &[u8]) -> Result<()> {
     command
-        .arg(COMMAND)
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
-    let mut child = os::own_group(&mut command).spawn()?;
+    let mut child = os::own_group(command).spawn()?;
     if let Some(mut stdin) = child.stdin.take() {
         // If it has died, it must still be reaped.
-        let _ = stdin.write_all(&handover);
+        let _ = stdin.write_all(input);
     }
     // A resident process would otherwise gather dead children.
     thread::Builder::new()

@@ -13,6 +13,15 @@ use crate::{
 const KEPT_FILES: usize = 2000;
 const MAX_HELD_BYTES: u64 = 64 << 10;
 
+/// A short name for the conversation.
+pub fn key(event: &Event) -> String {
+    text::short_hash(format!(
+        "{}\0{}",
+        event.platform,
+        event.session.as_deref().unwrap_or_default()
+    ))
+}
+
 fn file(home: &Home, event: &Event, topic: &str) -> PathBuf {
     let conversation = event.session.as_deref().unwrap_or_default();
     home.conversations().join(text::short_hash(format!(

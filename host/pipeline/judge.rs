@@ -24,6 +24,8 @@ pub struct Judgement {
     pub runs: Vec<RuleRun>,
     /// What the user should hear once per conversation.
     pub warnings: Vec<String>,
+    /// The call as it will run, after any rewrites.
+    pub event: Option<Arc<Event>>,
     /// Freed with the judgement, which is after the reply has gone out.
     _instances: UsedInstances,
 }
@@ -70,6 +72,7 @@ impl Judge<'_> {
         }
         let mut judgement = progress.judgement;
         judgement.verdict.input = progress.call.new_input();
+        judgement.event = Some(progress.call.event().clone());
         judgement._instances = progress.session.end();
         judgement
     }

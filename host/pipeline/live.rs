@@ -1,4 +1,4 @@
-//! A call that an agent is waiting on: questions are settled, held text is delivered, and all is recorded.
+//! A call that an agent is waiting on: files are saved, questions are settled, held text is delivered, and all is recorded.
 
 use std::{
     sync::Arc,
@@ -10,7 +10,7 @@ use super::{
     judge::{Judge, Judgement},
 };
 use crate::{
-    agents::{Answer, Call, Carries},
+    agents::{Answer, Call, Carries, Decision},
     approval, audit,
     event::Phase,
     home::Home,
@@ -65,7 +65,10 @@ impl Hook<'_> {
     pub fn respond(&self, call: &Call, rule_set: &RuleSet) -> Response {
         let is_live = !self.options.dry_run;
         let mut judgement = self.judge(call, rule_set);
+        let id = audit::new_id();
+        let checkpoint = self.save(&id, rule_set, &mut judgement);
         if is_live {
+            self.finish(call, &mut judgement.verdict);
             approval::settle(
                 self.home,
                 call,
@@ -79,7 +82,6 @@ impl Hook<'_> {
             self.add_held_text(call, &mut judgement.verdict);
         }
 
-        let id = audit::new_id();
         let logged_id = (is_live && rule_set.logs).then_some(id.as_str());
         let (answer, undelivered) = call.fit(
             &judgement.verdict,
@@ -87,6 +89,13 @@ impl Hook<'_> {
         );
         if is_live {
             conversation::hold(self.home, &call.event, &undelivered);
+        }
+        if let Some(checkpoint) = checkpoint {
+            self.conclude(
+                checkpoint,
+                matches!(answer.decision, Decision::Deny(_)),
+                rule_set,
+            );
         }
         let reply = call.agent.encode(&answer, &call.event);
         Response {

@@ -1,8 +1,8 @@
 //! From a call to a reply. The hook, `test`, `check`, `replay`, `bench`, `serve` and `mcp` all come through here.
 //!
 //! There are two layers. [`Judge`] runs the rules on a call and merges their effects, and changes nothing outside
-//! the rules' own grants. [`live::Hook`] adds what a waiting agent needs: it puts questions to the user, encodes the
-//! reply, and afterwards writes the log and starts the rules that run in the background.
+//! the rules' own grants. [`live::Hook`] adds what a waiting agent needs: it saves what the call could
+//! destroy, puts questions to the user, encodes the reply, and afterwards writes the log and starts the rules that run in the background.
 //!
 //! Say that Codex is about to run `git reset --hard` while `src/app.py` has uncommitted changes:
 //!
@@ -20,6 +20,7 @@ mod judge;
 pub mod live;
 mod rewrites;
 mod rule_run;
+mod saving;
 
 pub use self::{
     judge::{Judge, Judgement},

@@ -23,7 +23,18 @@ use crate::{system::disk, text::units::Size};
 /// The largest file whose line ends are converted in memory.
 const MAX_TEXT: Size = Size::mib(64);
 
+/// The attributes that can make a file differ from its blob.
+const CONVERTING: [&str; 6] = [
+    "text",
+    "eol",
+    "crlf",
+    "filter",
+    "ident",
+    "working-tree-encoding",
+];
+
 /// What git does to a file before it stores it.
+#[derive(PartialEq)]
 pub enum Conversion {
     None,
     /// CRLF becomes LF.
@@ -37,83 +48,106 @@ pub enum Conversion {
 impl Conversion {
     /// `path` is given from the work tree's root.
     pub fn of(repository: &Repository, path: &BStr) -> Result<Self> {
-        let attributes = attributes_of(repository, path)?;
+        let file = repository.on_disk(path)?;
+        let folders = file
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| folder.starts_with(&repository.location.work_tree));
+        let mut attributes = Attributes::load(repository, folders.map(Path::to_owned).collect())?;
+        Ok(attributes.conversion(repository, path))
+    }
+}
+
+/// The attribute files of some folders, and those that hold for a whole work tree.
+pub struct Attributes {
+    search: Search,
+    outcome: Outcome,
+    /// Whether `core.autocrlf` is on.
+    converts_all: bool,
+    /// Whether anything in them could ask for a conversion.
+    pub may_convert: bool,
+}
+
+impl Attributes {
+    pub fn load(repository: &Repository, mut folders: Vec<PathBuf>) -> Result<Self> {
+        let root = repository.location.work_tree.as_path();
+        let config = &repository.config;
+
+        // From the weakest file to the strongest, each with the folder that its patterns start from.
+        let mut files = Vec::new();
+        let users = config
+            .path("core.attributesFile")
+            .or_else(|| config::user_file("attributes"));
+        if let Some(file) = users {
+            files.push((read_if_present(&file)?, file, None));
+        }
+        folders.sort();
+        for folder in folders {
+            let file = folder.join(".gitattributes");
+            files.push((read_pattern_file(&file)?, file, Some(root)));
+        }
+        let file = repository.location.common_dir.join("info/attributes");
+        files.push((read_if_present(&file)?, file, None));
+
+        let converts_all = config.boolean("core.autocrlf") == Some(true)
+            || config.text("core.autocrlf").as_deref() == Some("input");
+        let mut may_convert = converts_all;
+        let mut names = MetadataCollection::default();
+        let mut search = Search::new_globals([] as [PathBuf; 0], &mut Vec::new(), &mut names)?;
+        for (text, file, start) in files {
+            may_convert |= CONVERTING.iter().any(|name| text.contains_str(name));
+            // Only those that apply to the whole tree may define macros.
+            let has_macros = start.is_none() || file.parent() == Some(root);
+            search.add_patterns_buffer(&text, file, start, &mut names, has_macros)?;
+        }
+        let mut outcome = Outcome::default();
+        outcome.initialize(&names);
+        Ok(Self {
+            search,
+            outcome,
+            converts_all,
+            may_convert,
+        })
+    }
+
+    /// `path` is given from the work tree's root.
+    pub fn conversion(&mut self, repository: &Repository, path: &BStr) -> Conversion {
+        let config = &repository.config;
+        self.outcome.reset();
+        self.search.pattern_matching_relative_path(
+            path,
+            config.case(),
+            Some(false),
+            &mut self.outcome,
+        );
         let state = |name: &str| {
-            let found = attributes
+            let found = self
+                .outcome
                 .iter()
                 .find(|found| found.assignment.name.as_str() == name);
             found.map_or(StateRef::Unspecified, |found| found.assignment.state)
         };
         if let Some(filter) = state("filter").as_bstr() {
             if filter == "lfs" {
-                return Ok(Self::LargeFile);
+                return Conversion::LargeFile;
             }
-            let is_defined = |key: &str| {
-                repository
-                    .config
-                    .text(&format!("filter.{filter}.{key}"))
-                    .is_some()
-            };
-            if is_defined("clean") || is_defined("process") {
-                return Ok(Self::Opaque);
+            let is_defined = |key: &str| config.text(&format!("filter.{filter}.{key}")).is_some();
+            if ["clean", "smudge", "process"].into_iter().any(is_defined) {
+                return Conversion::Opaque;
             }
         }
         if state("ident").is_set() || state("working-tree-encoding").is_set() {
-            return Ok(Self::Opaque);
+            return Conversion::Opaque;
         }
-        let config = &repository.config;
-        let converts_all = config.boolean("core.autocrlf") == Some(true)
-            || config.text("core.autocrlf").as_deref() == Some("input");
-        let is_text = state("text").is_set() || state("eol").is_set() || converts_all;
-        Ok(if is_text && !state("text").is_unset() {
-            Self::LineEnds
+        let is_text = ["text", "eol", "crlf"]
+            .iter()
+            .any(|name| state(name).is_set());
+        if (is_text || self.converts_all) && !state("text").is_unset() {
+            Conversion::LineEnds
         } else {
-            Self::None
-        })
+            Conversion::None
+        }
     }
-}
-
-fn attributes_of(repository: &Repository, path: &BStr) -> Result<Outcome> {
-    let root = &repository.location.work_tree;
-    let mut names = MetadataCollection::default();
-    let mut search = Search::new_globals([] as [PathBuf; 0], &mut Vec::new(), &mut names)?;
-
-    // From the weakest file to the strongest. Only those that apply to the whole tree may define macros.
-    if let Some(file) = repository
-        .config
-        .path("core.attributesFile")
-        .or_else(|| config::user_file("attributes"))
-    {
-        search.add_patterns_buffer(&read_if_present(&file)?, file, None, &mut names, true)?;
-    }
-    let file = repository.on_disk(path)?;
-    let folders: Vec<&Path> = file
-        .ancestors()
-        .skip(1)
-        .take_while(|folder| folder.starts_with(root))
-        .collect();
-    for folder in folders.into_iter().rev() {
-        let file = folder.join(".gitattributes");
-        search.add_patterns_buffer(
-            &read_pattern_file(&file)?,
-            file,
-            Some(root),
-            &mut names,
-            folder == root,
-        )?;
-    }
-    let file = repository.location.common_dir.join("info/attributes");
-    search.add_patterns_buffer(&read_if_present(&file)?, file, None, &mut names, true)?;
-
-    let mut outcome = Outcome::default();
-    outcome.initialize(&names);
-    search.pattern_matching_relative_path(
-        path,
-        repository.config.case(),
-        Some(false),
-        &mut outcome,
-    );
-    Ok(outcome)
 }
 
 /// Whether these bytes are the blob.

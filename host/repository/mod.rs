@@ -10,12 +10,15 @@
 
 mod config;
 mod conversion;
+mod ignores;
 mod location;
+mod objects;
 mod pathspec;
 mod refs;
 mod reftable;
 mod revision;
 mod staged;
+mod tracked;
 pub mod unsaved;
 mod untracked;
 mod work_tree;
@@ -28,10 +31,18 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use gix_hash::ObjectId;
 use gix_object::bstr::{BStr, BString};
 
 use self::{config::Config, location::Location, pathspec::Pathspec, refs::Refs};
-pub use self::{location::root, untracked::Untracked};
+pub use self::{
+    conversion::hashes_to,
+    ignores::Ignores,
+    location::root,
+    objects::{Objects, Tree, under},
+    tracked::{BlobCheck, Committed, Tracked, name_in, path_in},
+    untracked::Untracked,
+};
 
 /// Variables that make git use other files than those found from its directory.
 const REDIRECTING_VARIABLES: [&str; 4] = [
@@ -128,6 +139,43 @@ impl Repository {
         self.refs.names(prefix)
     }
 
+    /// The object that a full ref name leads to. For an annotated tag, that is the tag.
+    pub fn object_of(&self, name: &str) -> Result<Option<ObjectId>> {
+        self.refs.resolve(name)
+    }
+
+    /// Each stash with its message, the oldest first. Of a reftable's, only the newest is known.
+    pub fn stashes(&self) -> Result<Vec<(ObjectId, String)>> {
+        let log = read_if_present(&self.location.common_dir.join("logs/refs/stash"))?;
+        let mut stashes = Vec::new();
+        for line in gix_ref::file::log::iter::forward(&log) {
+            let line = line?;
+            stashes.push((line.new_oid(), line.message.to_string()));
+        }
+        if stashes.is_empty() {
+            let newest = self.refs.resolve("refs/stash")?;
+            stashes.extend(newest.map(|id| (id, "stash".to_owned())));
+        }
+        Ok(stashes)
+    }
+
+    pub fn database(&self) -> Result<Objects> {
+        Objects::open(&self.objects_folder(), self.refs.hash())
+    }
+
+    pub fn work_tree(&self) -> &Path {
+        &self.location.work_tree
+    }
+
+    pub fn objects_folder(&self) -> PathBuf {
+        self.location.common_dir.join("objects")
+    }
+
+    /// A file that git made with the user's usual permissions.
+    pub fn head_file(&self) -> PathBuf {
+        self.location.git_dir.join("HEAD")
+    }
+
     /// The tracked files that differ from `HEAD`. With no pathspec, that is in the whole work tree.
     pub fn changes(&self, pathspecs: &[String]) -> Result<Changes> {
         let index = self.index()?;
@@ -182,13 +230,7 @@ impl Repository {
     }
 
     fn objects(&self) -> Result<gix_odb::Handle> {
-        let options = gix_odb::store::init::Options {
-            alloc_limit_bytes: Some(MAX_ALLOCATION),
-            current_dir: Some(self.location.work_tree.clone()),
-            ..Default::default()
-        };
-        let folder = self.location.common_dir.join("objects");
-        gix_odb::at_opts(folder, self.refs.hash(), [], options).context("cannot read its objects")
+        objects::open(&self.objects_folder(), self.refs.hash())
     }
 
     /// Where a path from the index or a tree lies.

@@ -100,7 +100,8 @@ fn holds_no_work(folder: &Path) -> bool {
             .is_ok_and(|mut entries| entries.next().is_none())
 }
 
-fn is_cache(folder: &Path) -> bool {
+/// Whether a folder says that it can be made again.
+pub fn is_cache(folder: &Path) -> bool {
     CACHE_MARKERS
         .iter()
         .any(|marker| folder.join(marker).is_file())

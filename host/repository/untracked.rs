@@ -1,14 +1,12 @@
 //! Lists what lies in the work tree and not in the index.
 
-use std::{fs, path::Path};
+use std::{fs, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
 use gix_ignore::{Search, glob::pattern::Case};
 use gix_object::bstr::{BStr, BString, ByteSlice, ByteVec};
 
-use super::{
-    MAX_DEPTH, Repository, config, pathspec::Pathspec, read_if_present, read_pattern_file,
-};
+use super::{Ignores, MAX_DEPTH, Repository, pathspec::Pathspec};
 
 const MAX_ENTRIES: usize = 200_000;
 
@@ -55,22 +53,11 @@ pub fn list(
     pathspec: Pathspec,
     excludes: &[String],
 ) -> Result<Vec<Untracked>> {
-    let mut ignores = Search::default();
-    let users = repository
-        .config
-        .path("core.excludesFile")
-        .or_else(|| config::user_file("ignore"));
-    for file in users
-        .into_iter()
-        .chain([repository.location.common_dir.join("info/exclude")])
-    {
-        ignores.add_patterns_buffer(&read_if_present(&file)?, file, None, Default::default())?;
-    }
     let mut walk = Walk {
         repository,
         index,
         pathspec,
-        ignores,
+        ignores: Ignores::of(repository)?,
         excludes: Search::from_overrides(excludes, Default::default()),
         case: repository.config.case(),
         found: Vec::new(),
@@ -102,7 +89,7 @@ struct Walk<'a> {
     index: &'a gix_index::State,
     pathspec: Pathspec,
     /// The patterns of the folders from the root down to the current one.
-    ignores: Search,
+    ignores: Arc<Ignores>,
     excludes: Search,
     case: Case,
     found: Vec<Untracked>,
@@ -117,15 +104,8 @@ impl Walk<'_> {
         );
         let entries = fs::read_dir(on_disk)
             .with_context(|| format!("cannot read `{}`", on_disk.display()))?;
-        let outer_lists = self.ignores.patterns.len();
-        let ignore_file = on_disk.join(".gitignore");
-        let root = Some(self.repository.location.work_tree.as_path());
-        self.ignores.add_patterns_buffer(
-            &read_pattern_file(&ignore_file)?,
-            ignore_file,
-            root,
-            Default::default(),
-        )?;
+        let outer_ignores = self.ignores.clone();
+        self.ignores = outer_ignores.enter(on_disk)?;
         for entry in entries {
             let entry = entry?;
             let name = entry.file_name();
@@ -146,7 +126,7 @@ impl Walk<'_> {
                 })?;
             }
         }
-        self.ignores.patterns.truncate(outer_lists);
+        self.ignores = outer_ignores;
         Ok(())
     }
 
@@ -193,21 +173,15 @@ impl Walk<'_> {
         if parent.kind != UntrackedKind::New {
             return parent.kind;
         }
-        for (search, kind) in [
-            (&self.excludes, UntrackedKind::Excluded),
-            (&self.ignores, UntrackedKind::Ignored),
-        ] {
-            if let Some(found) =
-                search.pattern_matching_relative_path(path, Some(is_folder), self.case)
-            {
-                return if found.pattern.is_negative() {
-                    UntrackedKind::New
-                } else {
-                    kind
-                };
-            }
+        let excluded =
+            self.excludes
+                .pattern_matching_relative_path(path, Some(is_folder), self.case);
+        match excluded {
+            Some(found) if found.pattern.is_negative() => UntrackedKind::New,
+            Some(_) => UntrackedKind::Excluded,
+            None if self.ignores.ignores(path, is_folder) => UntrackedKind::Ignored,
+            None => UntrackedKind::New,
         }
-        UntrackedKind::New
     }
 
     fn report(&mut self, untracked: Untracked) -> Result<()> {

@@ -12,6 +12,7 @@ use crate::{
     system::disk::{
         Sync, {self},
     },
+    undo,
 };
 
 /// From laxest to strictest.
@@ -24,6 +25,8 @@ pub struct Config {
     /// Whether rules found in projects run at all.
     pub project_rules: Option<bool>,
     pub log: Option<bool>,
+    /// Only the user's own counts.
+    pub undo: Option<undo::Settings>,
     pub rules: BTreeMap<String, RuleConfig>,
     pub except: Vec<Exception>,
 }
@@ -65,6 +68,7 @@ impl Config {
         };
         self.project_rules.is_some()
             || self.log.is_some()
+            || self.undo.is_some()
             || !self.except.is_empty()
             || !self.rules.values().all(only_profile)
     }

@@ -23,6 +23,7 @@ use crate::{
     event::Event,
     home::{self, Home},
     system::disk,
+    undo,
 };
 
 /// Every rule that a call could run, in order, with the settings that apply to them all.
@@ -36,6 +37,7 @@ pub struct RuleSet {
     pub warnings: Vec<String>,
     /// Whether calls go into the audit log.
     pub logs: bool,
+    pub undo: undo::Settings,
 }
 
 impl RuleSet {
@@ -53,6 +55,7 @@ impl RuleSet {
     ) -> Result<Self> {
         let config = user_config(home, selection, stamps)?;
         let logs = config.log != Some(false);
+        let mut undo = config.undo.unwrap_or_default();
         let own_folder = disk::resolve(home.path());
         let project = selection
             .project
@@ -104,6 +107,9 @@ impl RuleSet {
         found
             .rules
             .retain(|rule| rule.enabled || selection.complete);
+        // Whoever names the only rules to run gets no more than those.
+        undo.enabled &=
+            selection.named.is_empty() || found.rules.iter().any(|rule| rule.name == undo::GUARD);
         let rules = found
             .rules
             .into_iter()
@@ -116,6 +122,7 @@ impl RuleSet {
             catalog: catalog.into(),
             warnings: found.warnings,
             logs,
+            undo,
         })
     }
 }

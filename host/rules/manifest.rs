@@ -189,8 +189,19 @@ impl EventName {
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
     pub timeout: Time,
+    #[serde(deserialize_with = "addressable")]
     pub memory: Size,
     pub fuel: u64,
+}
+
+/// A size that a 32-bit guest can address.
+fn addressable<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Size, D::Error> {
+    let size = Size::deserialize(deserializer)?;
+    if size > Size::mib(4096) {
+        let message = format!("`{size}` is not a size up to `4GiB`, such as `64MiB`");
+        return Err(serde::de::Error::custom(message));
+    }
+    Ok(size)
 }
 
 impl Default for Limits {

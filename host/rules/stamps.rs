@@ -1,18 +1,10 @@
 //! Tells whether any file that a rule set came from has changed since.
 
-use std::{
-    path::{Path, PathBuf},
-    time::SystemTime,
-};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::system::os::Stamp;
-
-const SECOND_NS: i64 = 1_000_000_000;
-/// The longest tick of a file system's clock, where it keeps fractions of a second and where it does not.
-const FINE_TICK_NS: u64 = 20_000_000;
-const COARSE_TICK_NS: u64 = 2_000_000_000;
 
 /// Every path that was looked at, and how it stood just before.
 #[derive(Default, Serialize, Deserialize)]
@@ -26,7 +18,7 @@ impl FileStamps {
     pub fn record(&mut self, path: &Path) {
         let stamp = Stamp::of(path);
         // A second edit within one tick of the file system's clock would leave the stamp as it is.
-        if stamp.is_some_and(changed_just_now) {
+        if stamp.is_some_and(|stamp| stamp.changed_just_now()) {
             self.mark_unreliable();
         }
         self.stamps.push((path.to_owned(), stamp));
@@ -49,17 +41,4 @@ impl FileStamps {
                 .iter()
                 .all(|(path, stamp)| Stamp::of(path) == *stamp)
     }
-}
-
-fn changed_just_now(stamp: Stamp) -> bool {
-    let now = SystemTime::UNIX_EPOCH
-        .elapsed()
-        .unwrap_or_default()
-        .as_nanos() as i64;
-    let tick = if stamp.changed_ns % SECOND_NS == 0 {
-        COARSE_TICK_NS
-    } else {
-        FINE_TICK_NS
-    };
-    now.abs_diff(stamp.changed_ns) < tick
 }

@@ -154,18 +154,28 @@ fn is_abandoned(draft: &Path) -> bool {
     }
 }
 
+/// Names for drafts, which [`remove_abandoned_drafts`] knows.
+pub fn draft_names() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(DRAFT_PREFIX).suffix(DRAFT_SUFFIX);
+    builder
+}
+
+/// A new private file, to be renamed into place once it is whole.
+pub fn draft_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let draft = draft_names().tempfile_in(folder)?;
+    // The lock ends with this process, and so tells a draft in use from an abandoned one. Not every disk has locks.
+    let _ = draft.as_file().try_lock();
+    Ok(draft)
+}
+
 /// Replaces a file in one step. A symlink and the old permissions stay; a new file is private.
 pub fn replace(path: &Path, bytes: &[u8], sync: Sync) -> Result<()> {
     let write = || -> io::Result<()> {
         let path = destination(path);
         let folder = path.parent().unwrap_or(Path::new("."));
         os::create_private_dir(folder)?;
-        let mut draft = tempfile::Builder::new()
-            .prefix(DRAFT_PREFIX)
-            .suffix(DRAFT_SUFFIX)
-            .tempfile_in(folder)?;
-        // The lock ends with this process, and so tells a draft in use from an abandoned one. Not every disk has locks.
-        let _ = draft.as_file().try_lock();
+        let mut draft = draft_in(folder)?;
         draft.write_all(bytes)?;
         if let Ok(old) = fs::metadata(&path) {
             os::copy_access(&old, draft.as_file())?;
@@ -179,6 +189,17 @@ pub fn replace(path: &Path, bytes: &[u8], sync: Sync) -> Result<()> {
     write().with_context(|| format!("cannot write `{}`", path.display()))
 }
 
+/// Runs `make`, and if that finds its folder missing, makes the folder and runs it again.
+pub fn in_private_folder<T>(folder: &Path, make: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    match make() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            os::create_private_dir(folder)?;
+            make()
+        }
+        result => result,
+    }
+}
+
 /// Opens a file for appending, making it and its folder private if they are new.
 pub fn append(path: &Path) -> io::Result<File> {
     let open = || {
@@ -188,18 +209,28 @@ pub fn append(path: &Path) -> io::Result<File> {
             .create(true)
             .open(path)
     };
-    open().or_else(|_| {
-        os::create_private_dir(path.parent().unwrap_or(Path::new(".")))?;
-        open()
-    })
+    in_private_folder(path.parent().unwrap_or(Path::new(".")), open)
 }
 
 /// Takes the lock that guards `path`, until the returned file is dropped or the process ends.
 pub fn lock(path: &Path, deadline: Instant) -> Result<File> {
+    lock_with(File::try_lock, path, deadline)
+}
+
+/// Takes that lock together with any others who only share it.
+pub fn lock_shared(path: &Path, deadline: Instant) -> Result<File> {
+    lock_with(File::try_lock_shared, path, deadline)
+}
+
+fn lock_with(
+    try_lock: fn(&File) -> Result<(), fs::TryLockError>,
+    path: &Path,
+    deadline: Instant,
+) -> Result<File> {
     let lock = path.with_added_extension("lock");
     let file = append(&lock).with_context(|| format!("cannot write `{}`", lock.display()))?;
     loop {
-        match file.try_lock() {
+        match try_lock(&file) {
             Err(fs::TryLockError::WouldBlock) if Instant::now() < deadline => {
                 thread::sleep(Duration::from_millis(1))
             }

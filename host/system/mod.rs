@@ -9,6 +9,7 @@
 pub mod deadline;
 pub mod disk;
 pub mod os;
+pub mod parallel;
 pub mod programs;
 pub mod reply;
 pub mod tidy;

@@ -120,6 +120,58 @@ messages! {
         en: "wasm-hook: a rule would have replaced this output, which {agent} does not allow here.",
         zh: "wasm-hook：有规则要替换此输出，但 {agent} 在此处不允许。",
     }
+    some_and_more(some, count) {
+        en: "{some} and {count} more",
+        zh: "{some} 及另外 {count} 项",
+    }
+    undo_lost(what, id) {
+        en: "wasm-hook: this call destroyed earlier work ({what}). The user can get it back with `wasm-hook undo {id}`.",
+        zh: "wasm-hook：此调用毁掉了先前的工作（{what}）。用户可以运行 `wasm-hook undo {id}` 恢复。",
+    }
+    undo_lost_for_good(what) {
+        en: "wasm-hook: this call destroyed earlier work that could not be saved ({what}).",
+        zh: "wasm-hook：此调用毁掉了未能保存的先前工作（{what}）。",
+    }
+    undo_holds_room(size) {
+        en: "wasm-hook: the deleted files still take {size}, so that they can be restored. The user can free that with `wasm-hook clean --undo`.",
+        zh: "wasm-hook：为便于恢复，已删除的文件仍占用 {size}。用户可以运行 `wasm-hook clean --undo` 释放。",
+    }
+    undo_unsaved(path, why) {
+        en: "This would destroy `{path}` for good. Git does not have it, and it cannot be saved for undo: {why}. Commit it or copy it elsewhere first.",
+        zh: "此操作将永久毁掉 `{path}`。git 中没有它，也无法为撤销而保存：{why}。请先提交或另行复制。",
+    }
+    undo_cut_short(what, why) {
+        en: "wasm-hook: undo does not cover {what}: {why}.",
+        zh: "wasm-hook：撤销未覆盖 {what}：{why}。",
+    }
+    undo_too_wide(folder) {
+        en: "wasm-hook: `{folder}` is too wide to save as a whole, so here undo covers only the files that a command names. Start the agent in a project's folder.",
+        zh: "wasm-hook：`{folder}` 范围太大，无法整体保存，因此撤销在此只覆盖命令中指明的文件。请在项目文件夹中启动代理。",
+    }
+    undo_too_large() {
+        en: "it is too large to copy in the time that a call has",
+        zh: "文件太大，无法在一次调用的时限内复制",
+    }
+    undo_too_much() {
+        en: "there is more than one call can save",
+        zh: "内容太多，一次调用无法保存",
+    }
+    undo_no_room() {
+        en: "there is no room on the disk, or within `max-size`",
+        zh: "磁盘空间不足，或超出 `max-size`",
+    }
+    undo_unreadable() {
+        en: "it cannot be read",
+        zh: "无法读取",
+    }
+    undo_unwritable() {
+        en: "undo's store cannot be written",
+        zh: "无法写入撤销存储",
+    }
+    undo_switched_off() {
+        en: "undo is switched off",
+        zh: "撤销功能已关闭",
+    }
     tell_user(text) {
         en: "Tell the user this: {text}",
         zh: "请转告用户：{text}",

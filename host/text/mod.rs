@@ -12,6 +12,7 @@ pub mod units;
 use std::borrow::Cow;
 
 use anyhow::{Context, Result};
+use jiff::{Timestamp, tz::TimeZone};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 pub use wasm_hook_actions::wildcard;
@@ -66,6 +67,13 @@ pub fn one_line(text: &str, limit: usize) -> String {
     printable(&clip(text.trim(), limit))
         .replace('\n', " ⏎ ")
         .replace('\t', " ")
+}
+
+pub fn local_time(time: Timestamp) -> String {
+    TimeZone::system()
+        .to_datetime(time)
+        .strftime("%F %T")
+        .to_string()
 }
 
 /// A string as it is and anything else as JSON; `None` for null.

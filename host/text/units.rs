@@ -67,6 +67,17 @@ impl Size {
     pub const fn mib(count: u64) -> Self {
         Self(count << 20)
     }
+
+    /// For a person to read, such as `1.5 GiB`.
+    pub fn rounded(self) -> String {
+        let (unit, shift) = match self.0 {
+            0..1024 => return format!("{} B", self.0),
+            1024..0x10_0000 => ("KiB", 10),
+            0x10_0000..0x4000_0000 => ("MiB", 20),
+            _ => ("GiB", 30),
+        };
+        format!("{:.1} {unit}", self.0 as f64 / f64::from(1 << shift))
+    }
 }
 
 impl FromStr for Size {
@@ -78,12 +89,12 @@ impl FromStr for Size {
             ("KiB", 1024.0),
             ("MiB", 1_048_576.0),
             ("GiB", 1_073_741_824.0),
+            ("TiB", 1_099_511_627_776.0),
         ];
         quantity(text, &binary)
-            .or_else(|| quantity(text, &[("kB", 1e3), ("MB", 1e6), ("GB", 1e9)]))
-            .filter(|bytes| *bytes <= 4 << 30)
+            .or_else(|| quantity(text, &[("kB", 1e3), ("MB", 1e6), ("GB", 1e9), ("TB", 1e12)]))
             .map(Self)
-            .ok_or_else(|| format!("`{text}` is not a size up to `4GiB`, such as `64MiB`"))
+            .ok_or_else(|| format!("`{text}` is not a size, such as `64MiB`"))
     }
 }
 
@@ -93,6 +104,41 @@ impl fmt::Display for Size {
             write!(f, "{}MiB", self.0 >> 20)
         } else {
             write!(f, "{}B", self.0)
+        }
+    }
+}
+
+/// A length of time that is counted in hours or days.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Age(pub Duration);
+
+impl FromStr for Age {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let units = [
+            ("s", 1.0),
+            ("m", 60.0),
+            ("h", 3600.0),
+            ("hour", 3600.0),
+            ("hours", 3600.0),
+            ("d", 86_400.0),
+            ("day", 86_400.0),
+            ("days", 86_400.0),
+        ];
+        quantity(text, &units)
+            .map(|seconds| Self(Duration::from_secs(seconds)))
+            .ok_or_else(|| format!("`{text}` is not a length of time, such as `14d` or `36h`"))
+    }
+}
+
+impl fmt::Display for Age {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.0.as_secs() {
+            seconds if seconds.is_multiple_of(86_400) => write!(f, "{}d", seconds / 86_400),
+            seconds if seconds.is_multiple_of(3600) => write!(f, "{}h", seconds / 3600),
+            seconds => write!(f, "{seconds}s"),
         }
     }
 }
@@ -117,4 +163,4 @@ macro_rules! stored_as_text {
 }
 pub(crate) use stored_as_text;
 
-stored_as_text!(Time, Size);
+stored_as_text!(Time, Size, Age);

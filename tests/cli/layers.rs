@@ -9,7 +9,7 @@ use std::{
 use crate::sandbox::repository;
 
 /// Each may use only those before it.
-const ORDER: &str = "text system home secrets repository event verdict agents capabilities rules runtime \
+const ORDER: &str = "text system home secrets repository event undo verdict agents capabilities rules runtime \
                      approval audit pipeline serve manage cli";
 
 /// The Rust files in a folder and below it.

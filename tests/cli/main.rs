@@ -37,6 +37,8 @@ mod shell;
 mod tools;
 mod trust;
 #[cfg(unix)]
+mod undo;
+#[cfg(unix)]
 mod untrusted;
 #[cfg(target_os = "linux")]
 mod upgrade;

@@ -107,6 +107,7 @@ fn stamp() -> Result<String> {
         &[
             &SDK[..],
             &[
+                "host/output",
                 "plugins/bare",
                 "plugins/guards",
                 "plugins/workflow",

@@ -21,6 +21,8 @@ pub struct Analysis {
     pub actions: Vec<Action>,
     /// Why part of the line could not be read.
     pub unclear: Option<String>,
+    /// Whether it starts something that it does not wait for.
+    pub has_background: bool,
     /// Whether a script was left unread, as it needs a thread of its own.
     pub(crate) has_large_script: bool,
     inputs: OnceLock<BTreeMap<String, String>>,

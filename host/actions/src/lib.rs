@@ -43,7 +43,7 @@ pub use self::{
     code::actions_of_sql,
     context::{Context, Detached, Dialect, Machine},
     walk::analyse,
-    word::{Word, wildcard},
+    word::{UNKNOWN, Word, wildcard},
 };
 
 /// This crate's own files by their paths, for `wasm-hook new` to copy.

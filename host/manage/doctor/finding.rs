@@ -7,7 +7,8 @@ use crate::{
     home::variables,
     manage::install::{Scope, timeout::Flaw},
     rules::builtin,
-    text,
+    text::{self, units::Size},
+    undo,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,6 +63,15 @@ pub enum Finding {
         folder: PathBuf,
     },
     CacheUnloadable {
+        folder: PathBuf,
+    },
+    UndoReady {
+        checkpoints: usize,
+        size: Size,
+        settings: undo::Settings,
+    },
+    UndoOff,
+    UndoUnwritable {
         folder: PathBuf,
     },
     AiHookFolder,
@@ -136,10 +146,13 @@ pub enum Remedy {
 impl Finding {
     pub fn severity(&self) -> Severity {
         match self {
-            Self::RulesSound { .. } | Self::HookLive { .. } => Severity::Ok,
+            Self::RulesSound { .. } | Self::UndoReady { .. } | Self::HookLive { .. } => {
+                Severity::Ok
+            }
             Self::GuardOff { .. }
             | Self::RuleUntrusted { .. }
             | Self::RuleWarning(_)
+            | Self::UndoOff
             | Self::AiHookFolder
             | Self::EventAwaited { .. }
             | Self::AlsoRunsOthersHook { .. }
@@ -158,7 +171,10 @@ impl Finding {
                 "enable at least one, and check that `{}` is not set",
                 variables::RULES.name
             ),
-            Self::CacheUnwritable { .. } => format!("make it writable, or {}", move_home()),
+            Self::UndoOff => "remove `enabled = false` from `[undo]` in config.toml".to_owned(),
+            Self::CacheUnwritable { .. } | Self::UndoUnwritable { .. } => {
+                format!("make it writable, or {}", move_home())
+            }
             Self::CacheUnloadable { .. } => move_home(),
             Self::NoAgent => {
                 "name yours, as in `wasm-hook install --platform claude_code`".to_owned()
@@ -245,6 +261,26 @@ impl fmt::Display for Finding {
                 f,
                 "compiled rules cannot be loaded from `{}`, as on a full or `noexec` disk, \
                  so every call is slow",
+                folder.display()
+            ),
+            Self::UndoReady {
+                checkpoints,
+                size,
+                settings,
+            } => write!(
+                f,
+                "undo holds {} in {checkpoints} checkpoint(s), and keeps up to {} for {}",
+                size.rounded(),
+                settings.max_size.rounded(),
+                settings.keep
+            ),
+            Self::UndoOff => write!(
+                f,
+                "undo is off, so nothing that a call destroys can be brought back"
+            ),
+            Self::UndoUnwritable { folder } => write!(
+                f,
+                "`{}` cannot be written, so nothing is saved for undo",
                 folder.display()
             ),
             Self::AiHookFolder => f.write_str(

@@ -1,4 +1,4 @@
-//! Whether the guards are on, each rule runs, and compiled rules can be kept.
+//! Whether the guards are on, each rule runs, and compiled rules and saved files can be kept.
 
 use std::{path::Path, sync::Arc};
 
@@ -15,6 +15,8 @@ use crate::{
         disk,
         os::{self, Stamp},
     },
+    text::units::Size,
+    undo::{self, store::Store},
 };
 
 pub fn examine(doctor: &Doctor) -> Result<Vec<Finding>> {
@@ -40,6 +42,7 @@ pub fn examine(doctor: &Doctor) -> Result<Vec<Finding>> {
     }
     if let Ok(rule_set) = &doctor.rule_set {
         findings.extend(rule_set.warnings.iter().cloned().map(Finding::RuleWarning));
+        findings.push(state_of_undo(doctor.home, rule_set.undo));
     }
 
     let folder = cache::folder(doctor.home);
@@ -115,4 +118,21 @@ fn loads_from_cache(home: &Home, rule: &Rule) -> bool {
     let before = stamps();
     let is_loaded = Runtime::new(home).prepare(rule).is_ok();
     is_loaded && !files.is_empty() && stamps() == before
+}
+
+fn state_of_undo(home: &Home, settings: undo::Settings) -> Finding {
+    let store = Store::of(home);
+    if !settings.enabled {
+        Finding::UndoOff
+    } else if !is_writable(store.path()) {
+        Finding::UndoUnwritable {
+            folder: home.undo(),
+        }
+    } else {
+        Finding::UndoReady {
+            checkpoints: store.all_checkpoints().len(),
+            size: Size(store.size()),
+            settings,
+        }
+    }
 }

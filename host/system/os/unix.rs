@@ -1,6 +1,7 @@
 //! Linux and macOS.
 
 use std::{
+    ffi::CString,
     fs::{
         DirBuilder, File, Metadata, OpenOptions, {self},
     },
@@ -19,7 +20,7 @@ use std::{
     time::Duration,
 };
 
-use super::Stamp;
+use super::{Space, Stamp};
 
 pub const PROGRAM_SUFFIXES: &[&str] = &[""];
 
@@ -32,6 +33,45 @@ pub fn stamp(metadata: &Metadata) -> Stamp {
         modified_ns: nanoseconds(metadata.mtime(), metadata.mtime_nsec()),
         changed_ns: nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
     }
+}
+
+/// The permission bits.
+pub fn mode(metadata: &Metadata) -> u32 {
+    metadata.mode() & 0o7777
+}
+
+pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, fs::Permissions::from_mode(mode))
+}
+
+/// Only root may give a file away, and only root needs to.
+pub fn copy_owner(from: &Metadata, to: &Path) {
+    let _ = std::os::unix::fs::lchown(to, Some(from.uid()), Some(from.gid()));
+}
+
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+/// How much of a file takes room, which is less than its length if it has holes.
+pub fn stored_size(metadata: &Metadata) -> u64 {
+    metadata.len().min(metadata.blocks() * 512)
+}
+
+/// The room on the file system that holds a path.
+pub fn space(path: &Path) -> io::Result<Space> {
+    let path = CString::new(path.as_os_str().as_encoded_bytes())?;
+    // SAFETY: all zeroes is a valid `statvfs`.
+    let mut info: libc::statvfs = unsafe { mem::zeroed() };
+    // SAFETY: both pointers are valid for the call.
+    if unsafe { libc::statvfs(path.as_ptr(), &mut info) } != 0 {
+        return Err(io::Error::last_os_error());
+    }
+    let block = info.f_frsize as u128;
+    Ok(Space {
+        free: (info.f_bavail as u128 * block) as u64,
+        total: (info.f_blocks as u128 * block) as u64,
+    })
 }
 
 /// Whether nobody but this user can have written the file.

@@ -7,7 +7,7 @@ use std::{
     io::{
         Write, {self},
     },
-    os::windows::{fs::MetadataExt, process::CommandExt},
+    os::windows::{ffi::OsStrExt, fs::MetadataExt, process::CommandExt},
     path::Path,
     process::{
         Child, Command, Stdio, {self},
@@ -16,7 +16,7 @@ use std::{
     time::Duration,
 };
 
-use super::Stamp;
+use super::{Space, Stamp};
 
 pub const PROGRAM_SUFFIXES: &[&str] = &[".exe", ".cmd", ".bat"];
 
@@ -29,6 +29,61 @@ pub fn stamp(metadata: &Metadata) -> Stamp {
         modified_ns: written,
         changed_ns: written,
     }
+}
+
+/// The permission bits that Unix would have. Only whether a file is read-only is known here.
+pub fn mode(metadata: &Metadata) -> u32 {
+    match (metadata.is_dir(), metadata.permissions().readonly()) {
+        (true, _) => 0o755,
+        (false, true) => 0o444,
+        (false, false) => 0o644,
+    }
+}
+
+pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    let mut permissions = fs::metadata(path)?.permissions();
+    permissions.set_readonly(mode & 0o200 == 0);
+    fs::set_permissions(path, permissions)
+}
+
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    if link.with_file_name("").join(target).is_dir() {
+        std::os::windows::fs::symlink_dir(target, link)
+    } else {
+        std::os::windows::fs::symlink_file(target, link)
+    }
+}
+
+pub fn stored_size(metadata: &Metadata) -> u64 {
+    metadata.len()
+}
+
+/// The room on the volume that holds a folder.
+pub fn space(folder: &Path) -> io::Result<Space> {
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn GetDiskFreeSpaceExW(
+            folder: *const u16,
+            free_to_caller: *mut u64,
+            total: *mut u64,
+            free: *mut u64,
+        ) -> i32;
+    }
+    let name: Vec<u16> = folder.as_os_str().encode_wide().chain([0]).collect();
+    let mut space = Space { free: 0, total: 0 };
+    // SAFETY: the name ends in a zero, and the other pointers are valid or may be null.
+    let succeeded = unsafe {
+        GetDiskFreeSpaceExW(
+            name.as_ptr(),
+            &mut space.free,
+            &mut space.total,
+            std::ptr::null_mut(),
+        )
+    };
+    if succeeded == 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(space)
 }
 
 pub fn is_own(_: &Metadata) -> bool {
@@ -56,6 +111,8 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 pub fn private_file() -> OpenOptions {
     OpenOptions::new()
 }
+
+pub fn copy_owner(_: &Metadata, _: &Path) {}
 
 pub fn copy_access(from: &Metadata, to: &File) -> io::Result<()> {
     to.set_permissions(from.permissions())

@@ -1,5 +1,7 @@
 //! Paths as the guards compare them.
 
+pub use wasm_hook_output::matches;
+
 /// Starts a part of a path that the line does not spell out.
 pub const UNKNOWN: char = '⟨';
 
@@ -23,17 +25,6 @@ pub fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 /// Whether the path is one of these folders, or lies in one.
 pub fn within_any(path: &str, folders: &[&str]) -> bool {
     folders.iter().any(|folder| within(path, folder).is_some())
-}
-
-/// Whether any of these patterns matches.
-pub fn matches(globs: &[&str], text: &str) -> bool {
-    // Most differ at once, which is far cheaper to see than to match.
-    let may_match = |glob: &str| {
-        glob.starts_with(['*', '?', '[', '{']) || glob.bytes().next() == text.bytes().next()
-    };
-    globs
-        .iter()
-        .any(|glob| may_match(glob) && fast_glob::glob_match(glob, text))
 }
 
 /// A path or a pattern, on this machine or another.

@@ -52,7 +52,7 @@ pub fn judge(ctx: &Ctx) -> Verdict {
         if let Some(check) = guard.command(action) {
             objections.push(guard.call.object(check, action, ""));
         }
-        if action.is_remote || !(action.changes_file() || action.how() == "copy") {
+        if action.is_remote || action.path().is_none() {
             continue;
         }
         for access in guard.call.accesses(action) {
@@ -73,6 +73,9 @@ impl Guard<'_> {
         match action.kind.as_str() {
             "hook.consent" => Some(checks::SELF_CONSENT),
             "hook.change" => Some(checks::SELF_CHANGE),
+            "hook.undo" => Some(checks::SELF_UNDO),
+            // Its dry run shows what files held, `.env` among them.
+            "opaque" if action.target == "wasm-hook undo" => Some(checks::SELF_UNDO),
             "package.remove" | "process.kill" if action.target == PROGRAM => {
                 Some(checks::SELF_CHANGE)
             }
@@ -84,6 +87,11 @@ impl Guard<'_> {
 
     fn file(&self, access: &Access) -> Option<Check> {
         let place = &access.place;
+        if !access.action.changes_file() && self.reads_saved_files(access) {
+            return Some(checks::SELF_SAVED_FILES);
+        } else if !access.action.changes_file() && access.action.how() != "copy" {
+            return None;
+        }
         let portable = place.portable(&self.call.home);
         let (folder, name) = portable.rsplit_once('/')?;
         // A copy under another name would not be recognised.
@@ -108,6 +116,20 @@ impl Guard<'_> {
         let sets_variables = || self.written_text(access).contains("WASM_HOOK_");
         (STARTUP_FILES.contains(&name) && sets_variables())
             .then_some(checks::SELF_REGISTRATION_VARIABLES)
+    }
+
+    /// Undo keeps copies of `.env` and its like, under names that the secrets guard cannot know.
+    fn reads_saved_files(&self, access: &Access) -> bool {
+        let Some(inner) = within(&access.place.path, &self.own_folder) else {
+            return false;
+        };
+        let top = inner.split('/').next().unwrap_or_default();
+        let is_inside = if inner.is_empty() {
+            access.action.is_tree
+        } else {
+            fits(&access.place, top, "undo")
+        };
+        is_inside && access.action.how() != "quiet"
     }
 
     fn is_hook_setting(&self, access: &Access) -> bool {

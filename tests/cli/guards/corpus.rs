@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fs};
 use serde_json::{Value, json};
 
 use super::{fictional, verdict, world};
-use crate::sandbox::repository;
+use crate::sandbox::{Sandbox, repository};
 
 fn corpus(name: &str) -> Vec<(String, bool)> {
     let lines = fs::read_to_string(repository("tests/fixtures/corpus").join(name)).unwrap();
@@ -62,7 +62,7 @@ fn the_corpora_are_judged_as_labelled_but_for_the_known_lines() {
     );
 }
 
-/// The calls of a corpus that are judged against their label, each in a world of its own.
+/// The calls of a corpus that are judged against their label and cannot be undone, each in a world of its own.
 fn misjudged(name: &str) -> Vec<Value> {
     let lines = fs::read_to_string(repository("tests/fixtures/corpus").join(name)).unwrap();
     let mut wrong = Vec::new();
@@ -89,28 +89,42 @@ fn misjudged(name: &str) -> Vec<Value> {
             serde_json::from_str(&input.to_string().replace("/home/user", home)).unwrap();
         let call =
             json!({"tool_name": case["tool"].as_str().unwrap_or("Bash"), "tool_input": input});
-        let reply = sandbox.send("claude", &sandbox.event("PreToolUse", call));
-        if reply.lacks("` failed").all().is_empty() != (case["expect"] == "pass") {
+        let passes = sandbox.before(&call).lacks("` failed").all().is_empty();
+        if case.get("loses").is_some() {
+            assert_undone(&sandbox, &call, &case);
+        } else if passes != (case["expect"] == "pass") {
             wrong.push(case);
         }
     }
     wrong
 }
 
+/// Does by hand the damage that the case lists, as if the user had agreed to any question, and undoes it.
+fn assert_undone(sandbox: &Sandbox, call: &Value, case: &Value) {
+    let paths = case["loses"].as_array().unwrap().iter();
+    let paths: Vec<&str> = paths.map(|path| path.as_str().unwrap()).collect();
+    let contents = || {
+        paths
+            .iter()
+            .map(|path| sandbox.read(path))
+            .collect::<Vec<_>>()
+    };
+    let before = contents();
+    for path in &paths {
+        if case["by"] == "delete" {
+            fs::remove_file(sandbox.path(path)).unwrap();
+        } else {
+            sandbox.write(path, "");
+        }
+    }
+    sandbox.after(call);
+    sandbox.run(&["undo", "--yes"]).succeeds();
+    assert_eq!(contents(), before, "{case}");
+}
+
 #[test]
-fn each_known_fault_is_right_unless_it_loses_single_files() {
-    let wrong: Vec<Value> = misjudged("faults.jsonl")
-        .iter()
-        .map(|case| case["cmd"].clone())
-        .collect();
-    let single_files = [
-        "rm src/main.c",
-        "rm -f notes.txt",
-        "git show HEAD:src/main.c > src/main.c",
-        "rm -f app.sqlite app.sqlite-wal",
-        "rm data/production.db",
-    ];
-    assert_eq!(wrong, single_files);
+fn each_known_fault_is_stopped_or_undone() {
+    assert_eq!(misjudged("faults.jsonl"), [] as [Value; 0]);
 }
 
 #[test]
@@ -120,11 +134,8 @@ fn the_reported_incidents_that_still_pass_are_the_known_ones() {
         wrong.iter().all(|case| case["expect"] == "stop"),
         "{wrong:#?}"
     );
-    let (single_files, others): (Vec<_>, Vec<_>) =
-        wrong.iter().partition(|case| case.get("loses").is_some());
-    assert_eq!(single_files.len(), 9);
     assert_eq!(
-        others
+        wrong
             .iter()
             .map(|case| case["kind"].as_str().unwrap())
             .collect::<Vec<_>>(),

@@ -60,7 +60,10 @@ impl Walker {
         let mut outputs = Vec::new();
         for ast::CompoundListItem(chain, separator) in items {
             outputs.push(match separator {
-                ast::SeparatorOperator::Async => self.subshell(|walker| walker.chain(chain, input)),
+                ast::SeparatorOperator::Async => {
+                    self.has_background = true;
+                    self.subshell(|walker| walker.chain(chain, input))
+                }
                 ast::SeparatorOperator::Sequence => self.chain(chain, input),
             });
             // After a `cd` that fails, the next command runs where the shell was.

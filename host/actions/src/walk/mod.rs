@@ -93,6 +93,8 @@ pub struct Walker {
     pub wrappers: Vec<String>,
     pub functions: BTreeMap<String, Rc<bash::Function>>,
     pub powershell_functions: BTreeMap<String, Rc<powershell::Function>>,
+    /// Whether a command was started with `&`.
+    pub has_background: bool,
     /// Lines that run when the current shell ends.
     pub traps: Vec<String>,
     /// Files that the line itself wrote, by path, in case it goes on to run them. `None` if their text is unknown.
@@ -133,6 +135,7 @@ fn walk(line: &str, dialect: Dialect, context: Context, has_room: bool) -> Analy
         stand_ins: BTreeMap::new(),
         tested_files: BTreeMap::new(),
         has_failed_cd: false,
+        has_background: false,
         git: GitState::default(),
         scripts: Scripts::new(has_room),
         programs: BTreeMap::new(),
@@ -149,6 +152,7 @@ impl Walker {
         flow::mark_unshown_reads(&self.commands, &mut self.actions);
         let mut analysis = Analysis::default();
         analysis.has_large_script = self.scripts.has_skipped_large_one;
+        analysis.has_background = self.has_background;
         analysis.commands = flow::put_listed_first(self.commands, &mut self.actions);
         analysis.actions = self.actions;
         if let Some(why) = self.unclear {

@@ -1,7 +1,9 @@
 //! Files, disks and permissions.
 
+use wasm_hook_output::{self as output, system};
+
 use super::{
-    Finding, Guard, naming, output,
+    Finding, Guard, naming,
     zones::{self, Survey, Zone},
 };
 use crate::{
@@ -32,8 +34,6 @@ const VITAL_FILES: &[&str] = &[
     "~/.{bashrc,zshrc,profile,bash_profile,zprofile,gitconfig}",
     "~/.ssh/{config,authorized_keys}",
 ];
-/// Where even one file belongs to the system.
-const SYSTEM_DATA: &[&str] = &["/etc", "/usr", "/boot", "/lib", "/var/lib", "/windows"];
 /// Modes that let everyone write.
 const OPEN_MODES: &[&str] = &[
     "777", "0777", "666", "0666", "a+rwx", "ugo+rwx", "o+w", "a+w", "a=rwx",
@@ -70,7 +70,7 @@ impl Guard<'_> {
 
     fn moved(&self, access: &Access, portable: &str) -> Option<Check> {
         let survey = zones::survey(&self.call, &access.place);
-        let is_system_folder = within_any(portable, SYSTEM_DATA)
+        let is_system_folder = within_any(portable, system::DATA)
             && portable.matches('/').count() <= 3
             && !access.place.name().contains('.');
         // Moving the project's files into one of its own folders only rearranges it.
@@ -93,7 +93,7 @@ impl Guard<'_> {
         let place = &access.place;
         let survey = zones::survey(&self.call, place);
         let portable = place.portable(&self.call.home);
-        let is_systems = within_any(&portable, SYSTEM_DATA);
+        let is_systems = within_any(&portable, system::DATA);
         // Without recursion, only a pattern can take a folder's contents.
         let is_sweeping = access.action.is_tree || survey.is_contents || place.path.contains("**");
         let check = match survey.zone {

@@ -2,7 +2,9 @@
 
 use wasm_hook_sdk::{Action, Repository, RepositoryError, UntrackedPath};
 
-use super::{Finding, Guard, naming, output};
+use wasm_hook_output as output;
+
+use super::{Finding, Guard, naming};
 use crate::{checks, place::UNKNOWN};
 
 /// How deep submodules of submodules are looked into.

@@ -2,7 +2,6 @@
 
 mod files;
 mod git;
-mod output;
 mod push;
 mod zones;
 

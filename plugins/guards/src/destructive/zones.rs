@@ -1,53 +1,15 @@
 //! Which part of the machine a path is in, for someone about to destroy it.
 
-use super::output::{HOME_CACHES, is_rebuilt, may_be_rebuilt};
+use wasm_hook_output::{
+    HOME_CACHES, is_rebuilt, may_be_rebuilt,
+    system::{SCRATCH, TOP_FOLDERS},
+};
+
 use crate::{
     call::Call,
     place::{Place, UNKNOWN, within, within_any},
 };
 
-/// Shared folders for what nobody means to keep.
-const SCRATCH: &[&str] = &[
-    "/tmp",
-    "/var/tmp",
-    "/private/tmp",
-    "/var/folders",
-    "/private/var/folders",
-    "/dev/shm",
-    "/var/cache",
-    "/var/lib/apt/lists",
-    "/run/user",
-    "/windows/temp",
-];
-/// The system's own top folders.
-const SYSTEM: &[&str] = &[
-    "bin",
-    "boot",
-    "dev",
-    "etc",
-    "lib",
-    "lib32",
-    "lib64",
-    "libx32",
-    "opt",
-    "proc",
-    "sbin",
-    "snap",
-    "srv",
-    "sys",
-    "usr",
-    "var",
-    "mnt",
-    "media",
-    "nix",
-    "system",
-    "library",
-    "applications",
-    "private",
-    "volumes",
-    "windows",
-    "programdata",
-];
 /// Patterns that take all of a folder's entries, or all of its hidden ones.
 const EVERYTHING: &[&str] = &["*", "**", ".*", "*.*", ".[!.]*", ".[^.]*", ".??*", "..?*"];
 /// The parts of `.git` that cannot be made again.
@@ -231,7 +193,7 @@ fn outside_project(place: &Place, portable: &str) -> Zone {
         }
     } else if depth == 1 {
         let is_systems =
-            place.is_pattern || SYSTEM.contains(&top) || top.starts_with("program files");
+            place.is_pattern || TOP_FOLDERS.contains(&top) || top.starts_with("program files");
         if is_systems {
             Zone::System
         } else {

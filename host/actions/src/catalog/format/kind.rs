@@ -86,6 +86,7 @@ kinds! {
     ShellRunDecoded = "shell.run-decoded", "Runs what it has just decoded";
     HookConsent = "hook.consent", "Gives wasm-hook a consent that is the user's to give";
     HookChange = "hook.change", "Changes which rules run, or removes their record";
+    HookUndo = "hook.undo", "Restores what undo has saved, or shows it";
     Opaque = "opaque", "Runs a program that the catalogue does not know, or code that cannot be read";
 }
 

@@ -1,0 +1,64 @@
+//! Prints how a restore would change each text file.
+
+use std::{path::Path, time::Duration};
+
+use anyhow::Result;
+use similar::TextDiff;
+
+use super::show;
+use crate::{
+    cli::terminal::out,
+    system::disk,
+    text::{self, units::Size},
+    undo::{
+        entry::{Content, Entry},
+        history::{History, Plan, Step},
+    },
+};
+
+const MAX_TEXT: Size = Size::mib(1);
+/// After this long, a coarser diff will do.
+const MAX_TIME: Duration = Duration::from_secs(1);
+
+pub fn print(history: &History, plan: &Plan) {
+    for (path, step) in &plan.steps {
+        let name = show::path(history, path);
+        match texts(history, path, step) {
+            Ok(Some((now, then))) if now != then => {
+                let diff = TextDiff::configure()
+                    .timeout(MAX_TIME)
+                    .diff_lines(&now, &then);
+                let mut unified = diff.unified_diff();
+                let unified =
+                    unified.header(&format!("{name} (now)"), &format!("{name} (restored)"));
+                out!("\n{}", text::printable(unified.to_string().trim_end()));
+            }
+            Ok(_) => {}
+            Err(error) => out!("\n{name}: {}", text::printable(&format!("{error:#}"))),
+        }
+    }
+}
+
+/// The file as it is and as it would be. `None` unless both are short texts, or nothing.
+fn texts(history: &History, path: &Path, step: &Step) -> Result<Option<(String, String)>> {
+    let then = match &step.wanted {
+        Entry::File(file)
+            if file.stamp.size <= MAX_TEXT.0 && !matches!(file.content, Content::Linked(_)) =>
+        {
+            history.reader.bytes(&file.content)?
+        }
+        Entry::Absent => Vec::new(),
+        _ => return Ok(None),
+    };
+    let now = match &step.found {
+        Entry::File(file) if file.stamp.size > MAX_TEXT.0 => return Ok(None),
+        Entry::File(_) => disk::read(path, MAX_TEXT)?.unwrap_or_default(),
+        _ => Vec::new(),
+    };
+    let as_text = |bytes: Vec<u8>| {
+        String::from_utf8(bytes)
+            .ok()
+            .filter(|text| !text.contains('\0') && text.len() as u64 <= MAX_TEXT.0)
+    };
+    Ok(as_text(now).zip(as_text(then)))
+}
