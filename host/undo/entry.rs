@@ -158,10 +158,6 @@ impl File {
         self.stamp != Stamp::default()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.has_stamp() && self.stamp.size == 0
-    }
-
     /// Whether it could not be copied only because another process had just removed it.
     pub fn has_vanished(&self, path: &Path) -> bool {
         self.content == Content::Unsaved(Shortfall::Unreadable) && Entry::at(path) == Entry::Absent

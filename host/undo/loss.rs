@@ -14,7 +14,7 @@ use super::{
     checkpoint::{Checkpoint, Intent},
     entry::{Content, Entry, File},
     places::{self, Places},
-    store::{Reader, Store},
+    store::{Filed, Reader, Store},
 };
 use crate::{
     repository::{self, Objects, Repository},
@@ -37,8 +37,8 @@ pub struct Losses<'a> {
 
 struct Conversation {
     started_ns: i64,
-    /// Its checkpoints before this one, the oldest first.
-    earlier: Vec<Checkpoint>,
+    /// Its checkpoints before this one, the oldest first. Each is read when it is first needed.
+    earlier: Vec<(Filed, OnceCell<Option<Checkpoint>>)>,
 }
 
 impl<'a> Losses<'a> {
@@ -120,13 +120,17 @@ impl<'a> Losses<'a> {
             started_ns,
             earlier,
         } = self.conversation();
-        let mut entries = earlier
-            .iter()
-            .filter_map(|checkpoint| self.reader.entry(checkpoint, path));
+        if file.born_ns <= *started_ns {
+            return false;
+        }
+        let checkpoints = earlier.iter().filter_map(|(filed, read)| {
+            read.get_or_init(|| Some(Store::read(&filed.path).ok()?.checkpoint))
+                .as_ref()
+        });
+        let mut entries = checkpoints.filter_map(|checkpoint| self.reader.entry(checkpoint, path));
         match entries.find(|entry| !matches!(entry, Entry::Mode(_))) {
-            Some(Entry::File(first)) => first.born_ns > *started_ns || first.is_empty(),
-            Some(_) => true,
-            None => file.born_ns > *started_ns,
+            Some(Entry::File(first)) => first.born_ns > *started_ns,
+            _ => true,
         }
     }
 
@@ -142,12 +146,12 @@ impl<'a> Losses<'a> {
             let transcript = self
                 .transcript
                 .and_then(|path| fs::metadata(path).ok()?.created().ok());
-            let records = filed
-                .iter()
-                .filter_map(|filed| Store::read(&filed.path).ok());
             Conversation {
                 started_ns: transcript.map_or(first_ns, os::nanoseconds).min(first_ns),
-                earlier: records.map(|record| record.checkpoint).collect(),
+                earlier: filed
+                    .into_iter()
+                    .map(|filed| (filed, OnceCell::new()))
+                    .collect(),
             }
         })
     }

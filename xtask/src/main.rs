@@ -1,4 +1,4 @@
-//! Chores: `cargo xtask guests`, `bench` and `scale`.
+//! Chores: `cargo xtask guests`, `bench`, `scale` and `undo`.
 
 #[cfg(unix)]
 mod bench;
@@ -6,6 +6,8 @@ mod guests;
 #[cfg(unix)]
 mod scale;
 mod snapshot;
+#[cfg(target_os = "linux")]
+mod undo;
 
 use std::{
     env,
@@ -27,8 +29,13 @@ fn main() -> Result<()> {
         ),
         #[cfg(unix)]
         ["scale", program] => scale::run(Path::new(program)),
+        #[cfg(target_os = "linux")]
+        ["undo", program, rest @ ..] => undo::run(
+            Path::new(program),
+            rest.first().copied().unwrap_or_default(),
+        ),
         _ => bail!(
-            "usage: cargo xtask guests | bench PATH-TO-WASM-HOOK [ROW] | scale PATH-TO-WASM-HOOK"
+            "usage: cargo xtask guests | bench PATH-TO-WASM-HOOK [ROW] | scale PATH-TO-WASM-HOOK | undo PATH-TO-WASM-HOOK [PART]"
         ),
     }
 }

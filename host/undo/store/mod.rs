@@ -68,8 +68,10 @@ impl Store {
 
     /// The checkpoints in a project's folder, the oldest first.
     pub fn checkpoints_in(folder: &Path) -> Vec<Filed> {
-        let files = disk::children(folder).into_iter();
-        files.filter_map(Filed::of).collect()
+        let files = folder.read_dir().into_iter().flatten().flatten();
+        let mut filed: Vec<Filed> = files.filter_map(|file| Filed::of(file.path())).collect();
+        filed.sort_by_key(|filed| filed.time_ns);
+        filed
     }
 
     pub fn all_checkpoints(&self) -> Vec<Filed> {
