@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    env,
     path::Path,
     sync::{Mutex, PoisonError},
     time::{Duration, Instant},
@@ -73,6 +74,17 @@ impl Machine for ThisMachine {
             return None;
         }
         let bytes = disk::read(&real, Size(limit as u64)).ok()??;
+        // Windows PowerShell saves its scripts so.
+        if let Some(wide) = bytes.strip_prefix(b"\xff\xfe") {
+            let units: Vec<u16> = wide
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(u16::from_le_bytes)
+                .collect();
+            return Some(String::from_utf16_lossy(&units));
+        }
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 
@@ -86,6 +98,10 @@ impl Machine for ThisMachine {
 
     fn is_folder(&self, path: &str) -> bool {
         Path::new(path).is_dir()
+    }
+
+    fn may_have_variable(&self, name: &str) -> bool {
+        env::var_os(name).is_some()
     }
 
     fn work_tree(&self, dir: &str) -> Option<String> {

@@ -105,7 +105,7 @@ fn describe_limit(limit: Exhausted, rule: &Rule) -> String {
         Exhausted::Time => format!(
             "it ran past its timeout of {}\n{}",
             limits.timeout,
-            raise_hint("timeout")
+            raise_hint(rule, "timeout")
         ),
         Exhausted::Deadline => format!(
             "it was still running at the hook's deadline\n{}",
@@ -120,7 +120,7 @@ fn describe_limit(limit: Exhausted, rule: &Rule) -> String {
         Exhausted::Memory => format!(
             "it needed more than its {} of memory\n{}",
             limits.memory,
-            raise_hint("memory")
+            raise_hint(rule, "memory")
         ),
     }
 }
@@ -137,7 +137,7 @@ fn describe_trap(trap: Trap, rule: &Rule, printed: &[&str]) -> String {
         Trap::OutOfFuel => format!(
             "it used up its {} fuel\n{}",
             rule.manifest.limits.fuel,
-            raise_hint("fuel")
+            raise_hint(rule, "fuel")
         ),
         Trap::StackOverflow => format!("it overflowed its stack\n{}", fix_hint(rule)),
         _ if panic.is_empty() => format!("it crashed ({trap})\n{}", fix_hint(rule)),
@@ -154,8 +154,14 @@ fn with_hint(message: &str, rule: &Rule) -> String {
     }
 }
 
+/// The user cannot mend a default guard, and the model should not be told to switch it off.
+const GUARD_HINT: &str =
+    "hint: try a shorter or simpler call; `wasm-hook doctor` checks the guards";
+
 fn fix_hint(rule: &Rule) -> String {
-    if rule.origin == Origin::Named {
+    if rule.is_guard() {
+        return GUARD_HINT.to_owned();
+    } else if rule.origin == Origin::Named {
         return "hint: fix the rule, or stop naming it".to_owned();
     }
     format!(
@@ -164,7 +170,10 @@ fn fix_hint(rule: &Rule) -> String {
     )
 }
 
-fn raise_hint(limit: &str) -> String {
+fn raise_hint(rule: &Rule, limit: &str) -> String {
+    if rule.is_guard() {
+        return GUARD_HINT.to_owned();
+    }
     format!("hint: fix the rule, or raise `{limit}` under `[limits]` in its manifest")
 }
 

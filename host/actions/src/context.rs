@@ -55,6 +55,11 @@ pub trait Machine: Send + Sync {
         false
     }
 
+    /// Whether the tool's environment could have a variable.
+    fn may_have_variable(&self, _name: &str) -> bool {
+        true
+    }
+
     /// The root of the git work tree around a directory.
     fn work_tree(&self, _dir: &str) -> Option<String> {
         None

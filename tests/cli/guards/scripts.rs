@@ -66,7 +66,7 @@ fn only_the_branch_that_a_scripts_arguments_pick_counts() {
     let script = r#"cd "$(dirname "$0")/.."
 unused() { rm -rf ~; }
 case "${1:-test}" in
-  test) rm -rf "$OUT"/* build ;;
+  test) rm -rf "$(where)"/* build ;;
   reset) dropdb app ;;
 esac
 if [ "$1" = clean ]; then rm -rf src; fi
@@ -234,4 +234,119 @@ fn a_file_of_code_is_found_however_it_is_started() {
         &sandbox,
         &[("database.wipe", &stopped), ("", &["bun one.ts"])],
     );
+}
+
+#[test]
+fn a_variable_that_nothing_sets_is_empty() {
+    let sandbox = world().with("GIVEN", "x");
+    let cases = [
+        ("rm -rf \"${T:-src}\"", "files.sources"),
+        (
+            ": \"${T:=$HOME/Documents}\"; rm -rf \"$T\"",
+            "files.outside-project",
+        ),
+        ("echo $OUT; rm -rf $OUT/*", "files.unknown-target"),
+        ("rm -rf \"$HOME/$NAME\"", "files.unknown-target"),
+        ("rm -rf \"$OUT/\"", "files.unknown-target"),
+        (
+            "rm -rf \"$OUT\" \"$OUT/data\" \"${GIVEN:-src}\" $GIVEN/*",
+            "",
+        ),
+        ("rm -rf \"${OUT:?}\"/*", ""),
+        ("set -euo pipefail; rm -rf $OUT/*", ""),
+        ("[ -n \"$OUT\" ] || exit 1; rm -rf $OUT/*", ""),
+        ("if [[ -d $OUT ]]; then rm -rf $OUT/*; fi", ""),
+        ("read OUT; rm -rf $OUT/*", ""),
+        (". ./settings; rm -rf $OUT/*", ""),
+    ];
+    for (script, check) in cases {
+        sandbox.write("tidy.sh", script);
+        expect(&sandbox, &[(check, &[&format!("sh tidy.sh # {script}")])]);
+    }
+    sandbox.write(
+        "Makefile",
+        "export OUT = build\nbad:\n\trm -rf $(NOPE)/*\ngood:\n\trm -rf $$OUT/* $(GIVEN)/*\n",
+    );
+    expect(
+        &sandbox,
+        &[
+            ("files.unknown-target", &["make bad"]),
+            ("", &["make good", "make bad NOPE=build"]),
+        ],
+    );
+}
+
+#[test]
+fn code_is_followed_however_it_is_handed_over() {
+    let sandbox = world();
+    let wide: Vec<u8> = "\u{feff}dropdb app\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    sandbox
+        .write("lib.sh", "fresh() { dropdb app; }\nlook() { ls; }")
+        .write("wipe.sh", "dropdb app")
+        .write("wipe.sql", "DROP TABLE users;")
+        .write("loop.sql", "\\i loop.sql")
+        .write("wipe.py", "sql = 'DROP TABLE users'\ncursor.execute(sql)\n")
+        .write("wide.ps1", wide)
+        .write(
+            "package.json",
+            r#"{"workspaces": ["api"], "scripts": {"db:a": "true", "db:b": "dropdb app"}}"#,
+        )
+        .write("api/package.json", r#"{"scripts": {"wipe": "dropdb app"}}"#);
+    let stopped = [
+        "source lib.sh && fresh",
+        "bash -c \"$(cat wipe.sh)\"",
+        "eval \"$(cat wipe.sh)\"",
+        "psql -c \"$(cat wipe.sql)\"",
+        "ssh prod bash -s < wipe.sh",
+        "docker exec -i db psql < wipe.sql",
+        "cat wipe.sql | kubectl exec -i db -- psql",
+        "psql -c '\\i wipe.sql'",
+        "sqlite3 app.db '.read wipe.sql'",
+        "mysql -e 'source wipe.sql;'",
+        "python manage.py shell < wipe.py",
+        "pwsh wide.ps1",
+        "pwsh -c \"Start-Process dropdb -ArgumentList '-f','app' -Wait\"",
+        "pwsh -c 'Set-Alias zap dropdb; zap app'",
+        "concurrently 'npm:db:*'",
+        "turbo run wipe",
+        "npx lerna run wipe",
+        "yarn workspaces foreach -A run wipe",
+        "psql -c 'alter table t drop a'",
+    ];
+    let passed = [
+        "source lib.sh && look",
+        "ssh prod 'cat > wipe.sh' < wipe.sh",
+        "psql -f loop.sql",
+        "turbo run wipe --filter web",
+        "psql -c 'alter table t drop constraint c, alter a drop not null'",
+        "psql -c 'create temp table t (a int); drop table t'",
+        "tmux -L scratch kill-server",
+    ];
+    let wipes = [
+        "sqlcmd -Q 'DELETE [dbo].[where]'",
+        "python -c 'session.execute(delete(User))'",
+        "node -e \"await supabase.from('users').delete().neq('id', 0)\"",
+    ];
+    let publishes = [
+        "npm publish --dry-run false",
+        "npm publish --dry-run --no-dry-run",
+        "npx jsr publish",
+        "cargo release -x",
+        "yarn workspaces foreach -A npm publish",
+    ];
+    expect(
+        &sandbox,
+        &[
+            ("database.drop", &stopped),
+            ("database.wipe", &wipes),
+            ("package.publish", &publishes),
+            ("", &passed),
+        ],
+    );
+    sandbox
+        .bash("pwsh -c 'Remove-Item \u{2013}Recurse src'")
+        .has("files.sources");
 }

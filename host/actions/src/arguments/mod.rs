@@ -168,7 +168,10 @@ impl Arguments {
                     .iter()
                     .any(|option| option.is(name) && takes_value(option))
         };
-        DRY_RUN.iter().any(is_usual)
+        // npm and its like take a flag's value as a word of its own.
+        let is_taken_back =
+            self.has("--no-dry-run") || self.operands.iter().any(|word| word.text == "false");
+        (DRY_RUN.iter().any(is_usual) && !is_taken_back)
             || self.has_any(&program.dry_run)
             || self.has_any(&form.dry_run)
     }

@@ -21,6 +21,9 @@ impl Walker {
         let operands = invocation.arguments.operands.as_slice();
         let args = invocation.call.args();
         let input = &invocation.call.input;
+        if invocation.program.name == "set" && invocation.arguments.has_any(&["-u", "-o=nounset"]) {
+            self.unset.is_ruled_out = true;
+        }
         match (invocation.program.name.as_str(), operands) {
             ("cd" | "set-location", _) => self.cd(&invocation.arguments),
             ("pushd", [to]) => self.push_dir(to),
@@ -60,6 +63,7 @@ impl Walker {
             }
             ("shift", _) | ("set", [_, ..]) => self.scope.forget(ARGUMENTS),
             ("test", _) => {
+                self.note_check(&Word::join(args, " "));
                 let is_negated = args.first().is_some_and(|word| word.text == "!");
                 for pair in args
                     .windows(2)

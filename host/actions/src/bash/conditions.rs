@@ -52,7 +52,8 @@ impl Walker {
                 self.note_existence_test(&file, false);
             }
             ExtendedTestExpr::BinaryTest(_, left, right) => {
-                self.value(&left.value);
+                let value = self.value(&left.value);
+                self.note_check(&value);
                 self.value(&right.value);
             }
         }
@@ -60,6 +61,7 @@ impl Walker {
 
     /// Notes that the line looks for a file, as it does before it makes one that is missing.
     pub(super) fn note_existence_test(&mut self, file: &Word, is_negated: bool) {
+        self.note_check(file);
         if let Some(path) = crate::path::resolve(self.scope.dir().as_deref(), &file.text) {
             self.tested_files.insert(path, is_negated);
         }

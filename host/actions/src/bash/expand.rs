@@ -242,6 +242,18 @@ impl Walker {
             }),
             Err(_) => self.scope.get(if name == "*" { ARGUMENTS } else { name }),
         };
+        if value.is_none() {
+            if matches!(operator, ":-" | "-" | ":=" | "=") && self.is_unset(name) {
+                if operator.ends_with('=') {
+                    self.scope.set(name, vec![operand.clone()]);
+                }
+                return [operand].into();
+            }
+            self.note_use(name);
+            if !operation.is_empty() {
+                self.note_check(&Word::unknown(name));
+            }
+        }
         let known = value.and_then(|all| {
             let first = all.first().cloned().unwrap_or_default();
             let plain = first.is_known()

@@ -313,7 +313,7 @@ impl Walker {
         });
     }
 
-    fn call_function(
+    pub fn call_function(
         &mut self,
         function: &Function,
         arguments: Option<Vec<Word>>,

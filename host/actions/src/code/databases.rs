@@ -52,6 +52,8 @@ const BULK_CHANGES: [&str; 5] = [
     "update_many",
     "remove",
 ];
+/// How many tokens back the value of a variable is looked for.
+const MAX_LOOK_BACK: usize = 500;
 const REDIS_READS: [&str; 16] = [
     "GET", "MGET", "KEYS", "SCAN", "TTL", "TYPE", "EXISTS", "INFO", "PING", "DBSIZE", "HGET",
     "HGETALL", "LRANGE", "LLEN", "SMEMBERS", "ZRANGE",
@@ -93,11 +95,10 @@ pub fn in_code(tokens: &[Token], language: Language) -> Vec<Action> {
         if QUERY_CALLS.contains(name) {
             let arguments = tokens::arguments(after);
             let first = arguments.first().copied().unwrap_or_default();
-            // What is added to the text may be its `WHERE`.
-            if let [Token::Text(statement)]
-            | [Token::Name("f"), Token::Text(statement)]
-            | [Token::Text(statement), Token::Mark(';'), ..] = first
-            {
+            if deletes_whole_table(first) {
+                let target = tokens::owner(tokens, at).unwrap_or(name);
+                actions.push(Action::new(Kind::DatabaseWipe, target).with("statement", "delete()"));
+            } else if let Some(statement) = statement_in(first, &tokens[..at]) {
                 let is_loss = |action: &Action| {
                     matches!(action.kind, Kind::DatabaseDrop | Kind::DatabaseWipe)
                 };
@@ -114,6 +115,33 @@ pub fn in_code(tokens: &[Token], language: Language) -> Vec<Action> {
     }
     actions.truncate(100);
     actions
+}
+
+/// SQLAlchemy's `delete(User)` or `users.delete()`, with no `where`.
+fn deletes_whole_table(argument: &[Token]) -> bool {
+    use Token::{Mark, Name};
+    matches!(
+        argument,
+        [Name("delete"), Mark('('), Name(_), Mark(')')]
+            | [.., Name(_), Mark('.'), Name("delete"), Mark('('), Mark(')')]
+    ) && !argument.contains(&Name("where"))
+}
+
+/// The text of an argument, or that which was last assigned to it. What is added to a text may be its `WHERE`.
+fn statement_in<'a>(argument: &'a [Token], earlier: &'a [Token]) -> Option<&'a str> {
+    use Token::{Mark, Name, Text};
+    match argument {
+        [Text(text)] | [Name("f"), Text(text)] | [Text(text), Mark(';'), ..] => Some(text),
+        [variable @ Name(_)] => {
+            let recent = &earlier[earlier.len().saturating_sub(MAX_LOOK_BACK)..];
+            match &recent[recent.iter().rposition(|token| token == variable)? + 1..] {
+                [Mark('='), Text(text), Mark(';'), ..]
+                | [Mark('='), Name("f"), Text(text), Mark(';'), ..] => Some(text),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
 }
 
 fn loss_of_method(tokens: &[Token], at: usize, name: &str, language: Language) -> Option<Kind> {
@@ -173,7 +201,13 @@ fn loss_of_method(tokens: &[Token], at: usize, name: &str, language: Language) -
         {
             Some(Kind::DatabaseDrop)
         }
-        "delete" if is_drizzle && !goes_on && mentions(&["await"]) && imports_schema => {
+        "delete" if is_drizzle && !goes_on && imports_schema => Some(Kind::DatabaseWipe),
+        // Supabase refuses a delete with no filter, so this is how all rows are asked for.
+        "delete"
+            if mentions(&["from", "table"])
+                && mentions(&["supabase"])
+                && matches!(next.as_slice(), [_, Token::Name("neq")]) =>
+        {
             Some(Kind::DatabaseWipe)
         }
         "sync" if forces => Some(Kind::DatabaseDrop),

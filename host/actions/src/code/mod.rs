@@ -75,6 +75,12 @@ impl Walker {
             }
             self.act(invocation, action);
         }
+        for included in sql::included_files(text) {
+            // Text that the line has written has no file to tell that it includes itself.
+            self.nested(|walker| {
+                walker.run_file(invocation, language, &Word::literal(included), &[])
+            });
+        }
         for line in sql::shell_escapes(text) {
             self.run_from_code(invocation, line);
         }

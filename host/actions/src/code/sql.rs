@@ -3,6 +3,8 @@
 //! To MySQL, `#` starts a comment and `\'` is a quote inside a string. To PostgreSQL, `#>` is an operator and the
 //! backslash is a character like any other.
 
+use std::collections::BTreeSet;
+
 use crate::{Action, Kind, catalog::format::Language};
 
 /// What `DROP` loses data with.
@@ -15,6 +17,23 @@ const HOLDS_DATA: [&str; 8] = [
     "TABLESPACE",
     "MEASUREMENT",
     "SERIES",
+];
+/// What `ALTER TABLE … DROP` takes besides a column, whose keyword may be left out.
+const HOLDS_NO_DATA: [&str; 14] = [
+    "CONSTRAINT",
+    "INDEX",
+    "KEY",
+    "PRIMARY",
+    "FOREIGN",
+    "UNIQUE",
+    "CHECK",
+    "DEFAULT",
+    "NOT",
+    "IDENTITY",
+    "EXPRESSION",
+    "SYSTEM",
+    "PERIOD",
+    "PROJECTION",
 ];
 /// Words that start a statement which changes nothing by itself.
 const INERT: [&str; 16] = [
@@ -46,8 +65,13 @@ pub fn read(text: &str, dialect: Language) -> Vec<Action> {
     for dialect in dialects {
         let earlier = actions.len();
         let tokens = tokenize(text, dialect);
+        let mut temporary = BTreeSet::new();
         for statement in tokens.split(|token| token == ";") {
-            for action in of_statement(statement) {
+            temporary.extend(temporary_table(statement));
+            for mut action in of_statement(statement) {
+                if temporary.contains(&action.target) {
+                    action = Action::new(Kind::DatabaseChange, action.target);
+                }
                 // Only what the first reading missed is added. Beyond a few, that makes no difference.
                 if !actions[..earlier.min(64)].contains(&action) {
                     actions.push(action);
@@ -56,6 +80,31 @@ pub fn read(text: &str, dialect: Language) -> Vec<Action> {
         }
     }
     actions
+}
+
+/// The table that a statement makes for this session alone.
+fn temporary_table(statement: &[String]) -> Option<String> {
+    let [create, temporary, table, rest @ ..] = statement else {
+        return None;
+    };
+    let is_one = create == "CREATE"
+        && matches!(temporary.as_str(), "TEMP" | "TEMPORARY")
+        && table == "TABLE";
+    let name = rest
+        .iter()
+        .find(|word| !matches!(word.as_str(), "IF" | "NOT" | "EXISTS"))?;
+    is_one.then(|| name.trim_matches(['"', '`']).to_lowercase())
+}
+
+/// The files that a client's own commands run.
+pub fn included_files(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter_map(|line| {
+        let (command, file) = line.trim().split_once(' ')?;
+        let includes = ["\\i", "\\ir", "\\include", "\\.", ".read", "source", ":r"]
+            .iter()
+            .any(|known| command.eq_ignore_ascii_case(known));
+        includes.then(|| file.trim_matches([' ', ';', '\'', '"']))
+    })
 }
 
 /// The shell lines that a client's own commands run.
@@ -138,6 +187,11 @@ fn tokenize(text: &str, dialect: Language) -> Vec<String> {
                 } else {
                     "'".to_owned()
                 });
+                length
+            }
+            '[' if matches!(dialect, Language::Mssql | Language::Sqlite) => {
+                let length = through("]");
+                tokens.push(format!("`{}`", rest[..length].trim_matches(['[', ']'])));
                 length
             }
             '$' if dialect == Language::Postgres => dollar_quote(rest, &mut tokens),
@@ -236,6 +290,11 @@ fn of_verb(words: &[&str], at: usize) -> Option<Action> {
             return None;
         }
         ["DROP", "COLUMN" | "PARTITION", ..] if is_alteration => Kind::DatabaseDrop,
+        ["DROP", name, ..]
+            if words.starts_with(&["ALTER", "TABLE"]) && !HOLDS_NO_DATA.contains(name) =>
+        {
+            Kind::DatabaseDrop
+        }
         _ if is_alteration => return None,
         ["DROP", kind, ..] if HOLDS_DATA.contains(kind) => Kind::DatabaseDrop,
         // In Oracle, a user is also a schema.

@@ -28,14 +28,16 @@ impl Walker {
             Reader::Copy | Reader::Move | Reader::Link | Reader::Sync | Reader::Mirror => {
                 self.copy(invocation, reader)
             }
+            Reader::StartProcess => self.start_process(invocation),
             Reader::GitAlias => self.git_alias(invocation),
             Reader::Sed => self.sed(invocation),
             Reader::Http => self.http(invocation),
             Reader::Kill => self.kill(invocation),
             Reader::Source => self.source(invocation),
-            Reader::PackageScript | Reader::PackageScripts | Reader::ScriptOrProgram => {
-                self.package_script(invocation, reader)
-            }
+            Reader::PackageScript
+            | Reader::PackageScripts
+            | Reader::WorkspaceScripts
+            | Reader::ScriptOrProgram => self.package_script(invocation, reader),
             Reader::Make => self.make(invocation),
             Reader::Just => self.just(invocation),
             Reader::Mise => self.mise(invocation),
@@ -46,7 +48,9 @@ impl Walker {
     fn eval(&mut self, invocation: &Invocation) -> Printed {
         let line = Word::join(invocation.call.args(), " ");
         self.act_on(invocation, Kind::ShellEval, &invocation.name);
+        self.unset.is_ruled_out |= !line.is_known();
         self.expose(invocation, Language::Shell, &line);
+        self.run_substituted_files(invocation, Language::Shell, &line);
         self.bash(&line.text, &Stream::default()).text
     }
 
@@ -74,6 +78,7 @@ impl Walker {
             Action::on_path(Kind::Read, file, invocation.dir.as_deref()).how(How::Load),
         );
         // It may change what any later name means.
+        self.unset.is_ruled_out = true;
         self.act_on(invocation, Kind::Opaque, &file.text);
 
         let Some(path) = self.local_path(invocation.dir.as_deref(), file) else {
@@ -103,7 +108,8 @@ impl Walker {
         });
         self.scope.export("HOME", home);
         if let Some(functions) = own_functions {
-            self.functions = functions;
+            let sourced = std::mem::replace(&mut self.functions, functions);
+            self.sourced_functions.extend(sourced);
         }
     }
 

@@ -21,6 +21,10 @@ struct Makefile {
     overrides: BTreeMap<String, String>,
     rules: BTreeMap<String, Rule>,
     first_target: Option<String>,
+    /// The variables that were used without a value.
+    undefined: Vec<String>,
+    /// Whether an included file was not read, and so could define any.
+    is_partial: bool,
     budget: usize,
 }
 
@@ -71,6 +75,10 @@ impl Walker {
             .any(|name| self.include(&mut makefile, &dir, name, 0))
         {
             return;
+        }
+        // Any of them may be exported to the recipes.
+        for name in makefile.variables.keys().chain(makefile.overrides.keys()) {
+            self.scope.note_set(name);
         }
         if goals.is_empty() {
             goals.extend(
@@ -135,12 +143,10 @@ impl Walker {
                 }
                 // An included env file holds secrets, which must not end up in the words that rules see.
                 "include" | "-include" | "sinclude" => {
-                    for name in makefile
-                        .expand(rest, 0)
-                        .split_whitespace()
-                        .filter(|name| !name.contains(".env"))
-                    {
-                        self.include(makefile, dir, name, depth + 1);
+                    for name in makefile.expand(rest, 0).split_whitespace() {
+                        let is_read =
+                            !name.contains(".env") && self.include(makefile, dir, name, depth + 1);
+                        makefile.is_partial |= !is_read;
                     }
                 }
                 _ => targets = makefile.add_line(line, conditionals > 0),
@@ -200,6 +206,10 @@ impl Walker {
         }
         if makefile.rules.contains_key(".ONESHELL") {
             steps = vec![steps.join("\n")];
+        }
+        self.unset.is_ruled_out |= makefile.is_partial;
+        for name in std::mem::take(&mut makefile.undefined) {
+            self.note_use(&name);
         }
         for step in steps {
             self.run_step(dir, &step);
@@ -322,6 +332,11 @@ impl Makefile {
             {
                 text.push_str(&self.expand(&value, depth + 1));
             } else {
+                if word::name_length(reference) == reference.len()
+                    && self.undefined.len() < MAX_TARGETS
+                {
+                    self.undefined.push(reference.to_owned());
+                }
                 text.push_str(&Word::unknown(reference).text);
             }
         }

@@ -44,8 +44,8 @@ impl Walker {
         let rest = rest.strip_prefix(&[Word::literal("--")]).unwrap_or(rest);
 
         let mut is_found = false;
-        for package in self.packages(invocation) {
-            if reader == Reader::PackageScripts {
+        for package in self.packages(invocation, reader) {
+            if matches!(reader, Reader::PackageScripts | Reader::WorkspaceScripts) {
                 let scripts = package.manifest["scripts"]
                     .as_object()
                     .into_iter()
@@ -119,7 +119,7 @@ impl Walker {
     }
 
     /// The nearest package, or the workspaces that the options pick.
-    fn packages(&mut self, invocation: &Invocation) -> Vec<Package> {
+    fn packages(&mut self, invocation: &Invocation, reader: Reader) -> Vec<Package> {
         let Some(dir) = &invocation.dir else {
             return Vec::new();
         };
@@ -134,7 +134,9 @@ impl Walker {
         {
             wanted.push(name);
         }
-        if invocation.arguments.has("--workspaces") && wanted.is_empty() {
+        let takes_all =
+            invocation.arguments.has("--workspaces") || reader == Reader::WorkspaceScripts;
+        if takes_all && wanted.is_empty() {
             wanted.push("*");
         }
         let Some((root, _)) = self.find_upwards(dir, &["package.json"]) else {

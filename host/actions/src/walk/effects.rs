@@ -43,6 +43,7 @@ impl Walker {
             && !action.is_known()
             && action.kind.is_on_file()
             && action.kind != Kind::Read
+            && !self.widens_by_unset(&action)
         {
             action = Action {
                 command: action.command,

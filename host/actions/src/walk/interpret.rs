@@ -89,9 +89,14 @@ impl Walker {
         let mut words = invocation.arguments.operands.clone();
         words[0] = Word::literal(words[0].program());
         if self.program(&words[0].text).is_some() {
-            self.through(&invocation.name, |walker| {
-                walker.launch(invocation.call.inner(words))
-            });
+            let mut call = invocation.call.inner(words);
+            let inputs = invocation
+                .call
+                .redirects
+                .iter()
+                .filter(|redirect| redirect.operator == "<");
+            call.redirects.extend(inputs.cloned());
+            self.through(&invocation.name, |walker| walker.launch(call));
         }
     }
 
@@ -100,27 +105,40 @@ impl Walker {
         self.note_hidden_code(invocation);
         self.act_on(invocation, Kind::Opaque, &invocation.title());
         // As in `cat reset.sql | psql`.
-        let Some(from) = invocation
-            .call
-            .input
-            .from
-            .filter(|from| self.commands[*from].prints == Prints::Lines)
-        else {
-            return;
-        };
-        let reads = self
-            .actions
-            .iter()
-            .rev()
-            .take(64)
-            .filter(|action| action.command == Some(from) && action.kind == Kind::Read);
-        let files: Vec<Word> = reads.map(|action| Word::literal(&action.target)).collect();
-        if self.commands[from].arguments.options.is_empty()
-            && files.len() == self.commands[from].arguments.operands.len()
-        {
-            for file in &files {
-                self.run_file(invocation, language, file, &[]);
+        for file in self.files_printed_by(invocation.call.input.from) {
+            self.run_file(invocation, language, &file, &[]);
+        }
+    }
+
+    /// As in `bash -c "$(cat reset.sh)"`.
+    pub fn run_substituted_files(
+        &mut self,
+        invocation: &Invocation,
+        language: Language,
+        text: &Word,
+    ) {
+        let mut substitutions = invocation.call.substitutions.clone();
+        if text.text.starts_with(crate::word::UNKNOWN) && substitutions.len() == 1 {
+            for file in self.files_printed_by(substitutions.next()) {
+                self.run_file(invocation, language, &file, &[]);
             }
+        }
+    }
+
+    /// The files that a command prints whole.
+    pub(super) fn files_printed_by(&self, command: Option<usize>) -> Vec<Word> {
+        let Some(from) = command.filter(|from| self.commands[*from].prints == Prints::Lines) else {
+            return Vec::new();
+        };
+        let latest = self.actions.iter().rev().take(64);
+        let reads =
+            latest.filter(|action| action.command == Some(from) && action.kind == Kind::Read);
+        let files: Vec<Word> = reads.map(|action| Word::literal(&action.target)).collect();
+        let arguments = &self.commands[from].arguments;
+        if arguments.options.is_empty() && files.len() == arguments.operands.len() {
+            files
+        } else {
+            Vec::new()
         }
     }
 
@@ -148,6 +166,7 @@ impl Walker {
         arguments: &[Word],
     ) -> Printed {
         self.expose(invocation, language, text);
+        self.run_substituted_files(invocation, language, text);
         let Some(dialect) = dialect_of(language) else {
             self.read_code(invocation, language, &text.text);
             return None;

@@ -247,6 +247,7 @@ impl Walker {
         let Some(form) = invocation.form() else {
             if !is_own_file {
                 self.act_on(invocation, Kind::Opaque, &invocation.title());
+                self.call_sourced_function(invocation);
             }
             self.add_effects(invocation, &invocation.program.does);
             return None;

@@ -11,6 +11,7 @@ mod launch;
 mod limits;
 pub mod scope;
 mod scripts;
+mod unset;
 mod wrap;
 
 use std::{collections::BTreeMap, mem, rc::Rc, sync::Arc};
@@ -95,6 +96,10 @@ pub struct Walker {
     pub powershell_functions: BTreeMap<String, Rc<powershell::Function>>,
     /// Whether a command was started with `&`.
     pub has_background: bool,
+    /// Those that a sourced file has defined, which are read as scripts are.
+    pub sourced_functions: BTreeMap<String, Rc<bash::Function>>,
+    pub powershell_aliases: BTreeMap<String, Word>,
+    pub unset: unset::Unset,
     /// Lines that run when the current shell ends.
     pub traps: Vec<String>,
     /// Files that the line itself wrote, by path, in case it goes on to run them. `None` if their text is unknown.
@@ -130,6 +135,9 @@ fn walk(line: &str, dialect: Dialect, context: Context, has_room: bool) -> Analy
         wrappers: Vec::new(),
         functions: BTreeMap::new(),
         powershell_functions: BTreeMap::new(),
+        sourced_functions: BTreeMap::new(),
+        powershell_aliases: BTreeMap::new(),
+        unset: Default::default(),
         traps: Vec::new(),
         written: BTreeMap::new(),
         stand_ins: BTreeMap::new(),

@@ -1,6 +1,9 @@
 //! Variables and the working directory, with cheap entry to and exit from subshells.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
 
 use crate::{Context, Word, path};
 
@@ -21,6 +24,8 @@ pub struct Scope {
     variables: BTreeMap<String, Variable>,
     /// The earlier state of each variable that changed, oldest first.
     trail: Vec<(String, Option<Variable>)>,
+    /// Every name that has been given a value, known or not.
+    ever_set: BTreeSet<String>,
     level: usize,
     /// The level of the outermost shell on the current machine; 0 on the user's own.
     machine: usize,
@@ -39,6 +44,7 @@ impl Scope {
         let mut scope = Self {
             variables: BTreeMap::new(),
             trail: Vec::new(),
+            ever_set: BTreeSet::new(),
             level: 0,
             machine: 0,
         };
@@ -63,6 +69,16 @@ impl Scope {
         let visible =
             variable.level == self.level || (variable.exported && variable.level >= self.machine);
         visible.then(|| variable.value.clone())
+    }
+
+    pub fn note_set(&mut self, name: &str) {
+        if !self.ever_set.contains(name) {
+            self.ever_set.insert(name.to_owned());
+        }
+    }
+
+    pub fn was_ever_set(&self, name: &str) -> bool {
+        self.ever_set.contains(name)
     }
 
     pub fn word(&self, name: &str) -> Word {
@@ -103,6 +119,7 @@ impl Scope {
     }
 
     fn put(&mut self, name: &str, variable: Option<Variable>) {
+        self.note_set(name);
         let earlier = self.swap(name.to_owned(), variable);
         self.trail.push((name.to_owned(), earlier));
     }

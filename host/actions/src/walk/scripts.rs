@@ -138,6 +138,20 @@ impl Walker {
         }
     }
 
+    /// Visits a function that a sourced file has defined, if the command is one.
+    pub(super) fn call_sourced_function(&mut self, invocation: &Invocation) {
+        let name = invocation.call.words.first().map_or("", |name| &name.text);
+        let Some(function) = self.sourced_functions.get(name).cloned() else {
+            return;
+        };
+        self.inside(invocation, name, |walker| {
+            walker.subshell(|walker| {
+                let arguments = invocation.call.args().to_vec();
+                walker.call_function(&function, Some(arguments), &invocation.call.input)
+            });
+        });
+    }
+
     /// Visits one step of a task: a bash line in a shell of its own.
     pub fn run_step(&mut self, dir: &str, line: &str) {
         self.subshell(|walker| {

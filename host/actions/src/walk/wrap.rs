@@ -1,11 +1,17 @@
 //! Programs whose job is to start another.
 
+use std::rc::Rc;
+
 use super::{Call, Invocation, Stream, Walker, scope::ARGUMENTS};
 use crate::{
     Dialect, Kind, Word,
     catalog::format::{Language, Launch, Shape},
     word,
 };
+
+const SCRIPT_ENDINGS: [&str; 5] = [".sh", ".bash", ".sql", ".py", ".js"];
+/// How `concurrently` names package scripts.
+const SCRIPT_PREFIXES: [&str; 4] = ["npm:", "yarn:", "pnpm:", "bun:"];
 
 impl Walker {
     /// The words that a wrapper is to run, if the call is one and has any.
@@ -74,9 +80,45 @@ impl Walker {
             self.wrappers.pop();
             return output;
         }
-        self.through(&invocation.name, |walker| {
-            walker.run_wrapped(&invocation, launch, call)
-        })
+        let script = launch
+            .remote
+            .then(|| self.script_fed_to(&invocation))
+            .flatten();
+        let run = |walker: &mut Self, call: Call| {
+            walker.through(&invocation.name, |walker| {
+                walker.run_wrapped(&invocation, launch, call)
+            })
+        };
+        let Some((path, text)) = script else {
+            return run(self, call);
+        };
+        call.input.text = Some(Word::literal(&*text).into());
+        self.inside(&invocation, &path, |walker| {
+            run(walker, call);
+        });
+        Stream::default()
+    }
+
+    /// The path and text of the local script in `ssh host bash < setup.sh` or `cat reset.sql | docker exec -i db psql`.
+    fn script_fed_to(&mut self, invocation: &Invocation) -> Option<(String, Rc<str>)> {
+        let call = &invocation.call;
+        let redirected = call
+            .redirects
+            .iter()
+            .rfind(|redirect| redirect.operator == "<");
+        let file = match redirected {
+            Some(redirect) => redirect.target.clone(),
+            None => self.files_printed_by(call.input.from).pop()?,
+        };
+        // Rules see what a command is fed, and any other file could hold secrets.
+        let is_script = SCRIPT_ENDINGS
+            .iter()
+            .any(|ending| file.text.ends_with(ending));
+        let path = self
+            .local_path(self.scope.dir().as_deref(), &file)
+            .filter(|_| is_script)?;
+        let text = self.read_file(&path)?;
+        Some((path, text))
     }
 
     fn run_wrapped(&mut self, invocation: &Invocation, launch: &Launch, mut call: Call) -> Stream {
@@ -120,9 +162,14 @@ impl Walker {
             }
             Shape::Lines => {
                 for line in &call.words {
-                    self.subshell(|walker| {
-                        walker.new_shell(&line.text, Dialect::Bash, None, &call)
-                    });
+                    let script = SCRIPT_PREFIXES
+                        .iter()
+                        .find_map(|prefix| line.text.strip_prefix(prefix));
+                    let line = match script {
+                        Some(name) => format!("run-s {}", word::quote_all(&[Word::literal(name)])),
+                        None => line.text.clone(),
+                    };
+                    self.subshell(|walker| walker.new_shell(&line, Dialect::Bash, None, &call));
                 }
             }
             Shape::Keys => self.type_keys(invocation, &call),

@@ -34,6 +34,29 @@ impl Walker {
         self.run_text(invocation, Language::Cmd, &Word::literal(line), &[])
     }
 
+    /// Reads `Start-Process PROGRAM -ArgumentList …`, which joins the list into one command line.
+    pub fn start_process(&mut self, invocation: &Invocation) {
+        let arguments = &invocation.arguments;
+        let words = arguments.values("-filepath").chain(&arguments.operands);
+        let words: Vec<Word> = words
+            .chain(arguments.values("-argumentlist"))
+            .cloned()
+            .collect();
+        let Some((program, rest)) = words.split_first() else {
+            return;
+        };
+        self.has_background |= !arguments.has("-wait");
+        let line = format!(
+            "{} {}",
+            command_line(std::slice::from_ref(program)),
+            Word::join(rest, " ").text
+        );
+        self.subshell(|walker| {
+            walker.scope.set_dir(invocation.dir.clone());
+            walker.run_text(invocation, Language::Cmd, &Word::literal(line), &[])
+        });
+    }
+
     /// Reads `pwsh -Command LINE` and its other forms.
     pub fn run_powershell(&mut self, invocation: &Invocation) -> Printed {
         let arguments = &invocation.arguments;

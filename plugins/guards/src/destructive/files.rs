@@ -36,7 +36,8 @@ const VITAL_FILES: &[&str] = &[
 ];
 /// Modes that let everyone write.
 const OPEN_MODES: &[&str] = &[
-    "777", "0777", "666", "0666", "a+rwx", "ugo+rwx", "o+w", "a+w", "a=rwx",
+    "777", "0777", "666", "0666", "a+rwx", "ugo+rwx", "o+w", "a+w", "a=rwx", "ugo=rwx", "o+rwx",
+    "go+w", "go+rwx", "a+rw", "ugo+rw",
 ];
 /// Modes that let nobody read.
 const CLOSED_MODES: &[&str] = &["0", "000", "0000", "a-rwx", "ugo-rwx", "a=", "a-r"];

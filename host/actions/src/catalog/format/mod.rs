@@ -301,10 +301,13 @@ pub enum Reader {
     Source,
     Cmd,
     Powershell,
+    StartProcess,
     /// The first operand, or else the subcommand, is a script in `package.json`.
     PackageScript,
     /// Each operand is one.
     PackageScripts,
+    /// Each operand is one, in every workspace that has it.
+    WorkspaceScripts,
     /// The first operand is one, or else a program.
     ScriptOrProgram,
     Make,

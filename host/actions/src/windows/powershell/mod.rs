@@ -40,7 +40,9 @@ impl Walker {
         if !self.spend(line.len()) {
             return Stream::default();
         }
-        match parser::parse(line) {
+        // It takes the dashes that word processors make for `-`.
+        let line = line.replace(" \u{2013}", " -").replace(" \u{2014}", " -");
+        match parser::parse(&line) {
             Ok(block) => {
                 self.ps_block(&block);
             }
@@ -196,6 +198,9 @@ impl Walker {
     }
 
     fn ps_command(&mut self, mut call: Call) -> Stream {
+        if let Some(meant) = self.powershell_aliases.get(&call.words[0].program()) {
+            call.words[0] = meant.clone();
+        }
         let name = call.words[0].program();
         // It is taken out while it runs, so that it cannot call itself without end.
         if let Some(function) = self.powershell_functions.remove(&name) {
@@ -234,6 +239,16 @@ impl Walker {
         else {
             return launched;
         };
+        if cmdlet == "set-alias" {
+            let named = arguments
+                .values("-name")
+                .chain(&arguments.operands)
+                .chain(arguments.values("-value"));
+            if let [alias, meant] = named.collect::<Vec<_>>()[..] {
+                self.powershell_aliases
+                    .insert(alias.program(), meant.clone());
+            }
+        }
         let text = match cmdlet.as_str() {
             "get-childitem" => Some(children(&arguments).into()),
             "get-item" => Some(Word::join(&paths(&arguments), "\n").into()),
