@@ -15,7 +15,7 @@ use crate::{
     event::{Event, PRE_TOOL_USE, Phase},
     repository::unsaved::{self, State},
     rules::RuleSet,
-    system::os,
+    system::{disk, os},
     text::{self, messages, units::Size},
     undo::{
         GUARD,
@@ -122,7 +122,7 @@ impl Hook<'_> {
         let event = &call.event;
         let store = Store::of(self.home);
         if event.phase() == Phase::Prompt {
-            return finish::abandoned_calls(&store, &conversation::key(event));
+            return finish::abandoned_calls(&store, &conversation::key(event), self.budget());
         }
         let Some(subject) = event.subject().filter(|_| event.phase() == Phase::Output) else {
             return;
@@ -292,7 +292,7 @@ fn lines_about(report: &Report, event: &Event) -> Vec<String> {
 
 fn shown(path: &Path, event: &Event) -> String {
     let inner = path
-        .strip_prefix(event.root())
+        .strip_prefix(disk::resolve(event.root()))
         .ok()
         .filter(|inner| *inner != Path::new(""));
     text::one_line(&inner.unwrap_or(path).to_string_lossy(), 120)

@@ -48,10 +48,29 @@ impl Objects {
         self.0.exists(&id)
     }
 
-    /// Whether it has a blob with these bytes, in any commit, stash or index.
-    pub fn has_blob_of(&self, bytes: &[u8]) -> bool {
-        let id = gix_object::compute_hash(self.0.store_ref().object_hash(), Kind::Blob, bytes);
-        id.is_ok_and(|id| self.has(id))
+    /// The id that a blob with these bytes would have.
+    pub fn id_of(&self, bytes: &[u8]) -> Option<ObjectId> {
+        gix_object::compute_hash(self.0.store_ref().object_hash(), Kind::Blob, bytes).ok()
+    }
+
+    /// What a commit has at a path from its root.
+    pub fn blob_at(&self, commit: ObjectId, name: &BStr) -> Option<ObjectId> {
+        let mut buffer = Vec::new();
+        let mut id = self
+            .0
+            .find_commit_iter(&commit, &mut buffer)
+            .ok()?
+            .tree_id()
+            .ok()?;
+        for part in name.split(|byte| *byte == b'/') {
+            let mut entries = self
+                .0
+                .find_tree_iter(&id, &mut buffer)
+                .ok()?
+                .map_while(Result::ok);
+            id = entries.find(|entry| entry.filename == part)?.oid.to_owned();
+        }
+        Some(id)
     }
 
     /// A blob's bytes, checked against its hash.

@@ -90,6 +90,11 @@ impl Tracked {
         found.ok().map(|offset| among.start + offset)
     }
 
+    /// What the index has under a name.
+    pub fn blob_at(&self, name: &BStr) -> Option<ObjectId> {
+        Some(self.index.entries()[self.position(&self.all(), name)?].id)
+    }
+
     /// The name at a position. A folder that a sparse checkout leaves out has one entry.
     pub fn name_at(&self, position: usize) -> &BStr {
         self.index.entries()[position].path(&self.index)

@@ -44,8 +44,8 @@ pub struct Call {
     pub subject: String,
     /// Whether it may go on after the agent has had its result.
     pub is_background: bool,
-    /// Whether it is meant to throw away commits or stashes.
-    pub drops_refs: bool,
+    /// Whether it tells git to throw away commits, stashes or changes.
+    pub discards: bool,
     /// For a restore, the id of the call that it undoes.
     pub undoes: Option<String>,
 }

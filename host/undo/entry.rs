@@ -130,6 +130,11 @@ impl Entry {
         matches!(self, Self::Folder { .. })
     }
 
+    pub fn is_linked(&self) -> bool {
+        self.file()
+            .is_some_and(|file| matches!(file.content, Content::Linked(_)))
+    }
+
     /// Whether a restore could bring it back.
     pub fn is_saved(&self) -> bool {
         match self {
@@ -165,8 +170,12 @@ impl File {
 
     /// Whether both were seen as the same file, not written in between. A new link or mode does not count.
     pub fn is_unwritten_since(&self, earlier: &Self) -> bool {
-        let identity = |stamp: &Stamp| (stamp.inode, stamp.size, stamp.modified_ns);
-        identity(&self.stamp) == identity(&earlier.stamp)
+        self.identity() == earlier.identity()
+    }
+
+    /// What stays the same when a file is moved, and changes when it is written.
+    pub fn identity(&self) -> (u64, u64, i64) {
+        (self.stamp.inode, self.stamp.size, self.stamp.modified_ns)
     }
 }
 

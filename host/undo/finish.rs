@@ -1,24 +1,29 @@
 //! Once a call has ended, notes what it changed, and finds whether it destroyed anyone's work.
 
 use std::{
+    collections::HashSet,
     fs,
     path::{Path, PathBuf},
     time::{Instant, SystemTime},
 };
 
 use anyhow::Result;
+use gix_object::bstr::ByteSlice;
 
 use super::{
     checkpoint::{Checkpoint, Outcome, Record},
     compare::Present,
-    entry::{Content, Entry, Listing},
+    entry::{Content, Entry, File, Listing},
     loss::Losses,
     places::Places,
-    refs::{self, RefChange, Refs},
+    refs::{self, Lost, RefChange, Refs},
     save,
     store::{Reader, Store},
 };
-use crate::system::{disk, os};
+use crate::{
+    repository,
+    system::{disk, os},
+};
 
 /// What there is to tell of a call that has ended.
 #[derive(Default)]
@@ -57,34 +62,75 @@ pub fn call(
         ..Report::default()
     };
     let losses = Losses::new(&reader, &checkpoint, transcript, deadline);
+    let mut lost: Vec<(PathBuf, &Entry)> = Vec::new();
     for (path, after) in &outcome.changed {
-        match saved.get(path) {
-            Some(before) if !losses.is_loss(path.as_ref(), before, after) => {}
-            Some(before) if before.is_saved() => report.lost.push(path.into()),
-            _ => report.unsaved.push(path.into()),
+        if let Some(before) = saved
+            .get(path)
+            .filter(|before| losses.is_loss(path.as_ref(), before, after))
+        {
+            lost.push((path.into(), before));
         }
     }
-    if checkpoint.call.drops_refs {
-        report.refs = outcome.refs.clone();
+    // Another walk is only worth it after a loss.
+    if !lost.is_empty() {
+        let elsewhere = look_again(&reader, &checkpoint, &mut outcome.changed, deadline);
+        lost.retain(|(_, before)| {
+            !before
+                .file()
+                .is_some_and(|file| elsewhere.contains(&file.identity()))
+        });
+    }
+    for (path, before) in lost {
+        match reader.why_not_restorable(&checkpoint.call, before) {
+            None => report.lost.push(path),
+            Some(_) => report.unsaved.push(path),
+        }
+    }
+    for sweep in &checkpoint.sweeps {
+        if sweep
+            .commit
+            .as_ref()
+            .is_some_and(|commit| !Path::new(&commit.objects).exists())
+            && !losses.is_own_repository(sweep.root.as_ref())
+        {
+            report.unsaved.push(Path::new(&sweep.root).join(".git"));
+        }
+    }
+    if checkpoint.call.discards {
+        let is_merged = |change: &&RefChange| {
+            refs::open(change.work_tree.as_ref(), deadline)
+                .is_ok_and(|repository| change.lost.is_merged(&repository))
+        };
+        report.refs = outcome
+            .refs
+            .iter()
+            .filter(|change| !is_merged(change))
+            .cloned()
+            .collect();
     }
     outcome.is_loss = !report.lost.is_empty();
-    if outcome.is_loss {
-        add_committed(&reader, &checkpoint, &mut outcome.changed, deadline);
-    }
     // Without an outcome, a restore compares with the next checkpoint instead.
     let _ = store.add_outcome(&checkpoint.call, &outcome);
     Some(report)
 }
 
 /// Finishes the calls of a conversation whose end the agent never reported, such as those that the user refused.
-pub fn abandoned_calls(store: &Store, conversation: &str) {
+pub fn abandoned_calls(store: &Store, conversation: &str, deadline: Instant) {
     for pending in disk::children(&store.all_pending()) {
         let name = pending.file_name().unwrap_or_default().to_string_lossy();
         if name.starts_with(conversation)
             && let Ok(record) = Store::read(&pending)
             && fs::remove_file(&pending).is_ok()
         {
-            release_survivors(store, &record.checkpoint);
+            let checkpoint = &record.checkpoint;
+            release_survivors(store, checkpoint);
+            // Whatever changes from here on is not that call's doing.
+            if let (None, Ok(saved)) = (&record.outcome, Reader::new(store).listed(checkpoint)) {
+                let _ = store.add_outcome(
+                    &checkpoint.call,
+                    &outcome_of(store, checkpoint, &saved, deadline),
+                );
+            }
         }
     }
 }
@@ -108,10 +154,18 @@ fn outcome_of(
             changed.insert(path.clone(), now);
         }
     }
+    // A file that comes back is staged again anyway.
+    let is_implied = |change: &RefChange| match &change.lost {
+        Lost::Staged { name, .. } => repository::path_in(change.work_tree.as_ref(), name.as_bstr())
+            .is_some_and(|path| changed.contains_key(path.as_os_str())),
+        _ => false,
+    };
+    let mut refs = lost_refs(store, checkpoint, deadline);
+    refs.retain(|change| !is_implied(change));
     Outcome {
         time_ns: os::nanoseconds(SystemTime::now()),
         changed,
-        refs: lost_refs(store, checkpoint, deadline),
+        refs,
         is_loss: false,
     }
 }
@@ -122,10 +176,12 @@ pub fn lost_refs(store: &Store, checkpoint: &Checkpoint, deadline: Instant) -> V
     for (work_tree, digest) in &checkpoint.refs {
         let read = || {
             let saved: Refs = store.get_value(digest)?;
-            saved.lost(
-                &refs::open(work_tree.as_ref(), deadline)?,
-                checkpoint.call.undoes.is_some(),
-            )
+            let repository = refs::open(work_tree.as_ref(), deadline)?;
+            let mut lost = saved.lost(&repository, checkpoint.call.undoes.is_some())?;
+            if checkpoint.call.discards {
+                lost.extend(saved.lost_staged(&repository)?);
+            }
+            anyhow::Ok(lost)
         };
         for lost in read().unwrap_or_default() {
             changes.push(RefChange {
@@ -137,13 +193,14 @@ pub fn lost_refs(store: &Store, checkpoint: &Checkpoint, deadline: Instant) -> V
     changes
 }
 
-/// Finding the committed files that changed takes another walk, which is only worth it after a loss.
-fn add_committed(
+/// Adds the committed files that changed. Returns the identities of the files that git lacks, to tell which have only moved.
+fn look_again(
     reader: &Reader,
     checkpoint: &Checkpoint,
     changed: &mut Listing,
     deadline: Instant,
-) {
+) -> HashSet<(u64, u64, i64)> {
+    let mut files = HashSet::new();
     let places = Places::new(checkpoint.call.project.as_ref(), reader.store.path());
     let present = Present::default();
     for sweep in &checkpoint.sweeps {
@@ -158,7 +215,15 @@ fn add_committed(
                 changed.insert(path.into(), after);
             }
         }
+        files.extend(
+            now.delta
+                .values()
+                .flatten()
+                .filter_map(Entry::file)
+                .map(File::identity),
+        );
     }
+    files
 }
 
 /// Removes the hard links to files that were not deleted after all, and returns the size of the others.

@@ -12,6 +12,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use gix_object::bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -53,6 +54,12 @@ pub enum Lost {
         id: String,
         message: String,
     },
+    /// A version of a file that only the index had.
+    Staged {
+        name: Vec<u8>,
+        mode: u32,
+        id: String,
+    },
 }
 
 pub fn open(work_tree: &Path, deadline: Instant) -> Result<Repository> {
@@ -69,6 +76,20 @@ fn head_of(repository: &Repository) -> Result<String> {
 
 fn tip_of(repository: &Repository, name: &str) -> Result<Option<String>> {
     Ok(repository.object_of(name)?.map(|id| id.to_string()))
+}
+
+fn is_staged(tracked: &Tracked, name: &[u8], id: &str) -> bool {
+    tracked
+        .blob_at(name.as_bstr())
+        .is_some_and(|blob| blob.to_string() == id)
+}
+
+fn stage(work_tree: &Path, entries: &[(&[u8], u32, String)]) -> Result<()> {
+    let mut lines = Vec::new();
+    for (name, mode, id) in entries {
+        lines.extend([format!("{mode:o} {id}\t").as_bytes(), name, b"\0"].concat());
+    }
+    git(work_tree, &["update-index", "-z", "--index-info"], &lines)
 }
 
 impl Refs {
@@ -140,6 +161,28 @@ impl Refs {
         Ok(lost)
     }
 
+    /// The staged versions that the index no longer has.
+    pub fn lost_staged(&self, repository: &Repository) -> Result<Vec<Lost>> {
+        if self.staged.is_empty() {
+            return Ok(Vec::new());
+        }
+        let tracked = Tracked::of(repository)?;
+        let mut lost = Vec::new();
+        for (name, entry) in &self.staged {
+            if let Some((mode, id)) = entry
+                .clone()
+                .filter(|(_, id)| !is_staged(&tracked, name, id))
+            {
+                lost.push(Lost::Staged {
+                    name: name.clone(),
+                    mode,
+                    id,
+                });
+            }
+        }
+        Ok(lost)
+    }
+
     /// Stages again what was staged, among the files that `wants` picks. It does nothing on another commit.
     pub fn restore_index(
         &self,
@@ -162,7 +205,7 @@ impl Refs {
         };
         let objects = repository.database()?;
         let tree = objects.tree_of(commit)?;
-        let mut lines = Vec::new();
+        let mut entries = Vec::new();
         for name in names {
             let committed = || {
                 tree.get(name.as_slice())
@@ -172,10 +215,10 @@ impl Refs {
             let (mode, id) = entry.unwrap_or_else(|| (0, commit.kind().null().to_string()));
             // Git may have pruned a blob that was only ever staged.
             if mode == 0 || objects.has(id.parse()?) {
-                lines.extend([format!("{mode:o} {id}\t").as_bytes(), name, b"\0"].concat());
+                entries.push((name.as_slice(), mode, id));
             }
         }
-        git(work_tree, &["update-index", "-z", "--index-info"], &lines)
+        stage(work_tree, &entries)
     }
 }
 
@@ -184,6 +227,7 @@ impl Lost {
     pub fn is_back(&self, repository: &Repository) -> Result<bool> {
         Ok(match self {
             Self::Tip { name, old, .. } => tip_of(repository, name)?.as_ref() == Some(old),
+            Self::Staged { name, id, .. } => is_staged(&Tracked::of(repository)?, name, id),
             Self::Stash { id, .. } => repository
                 .stashes()?
                 .iter()
@@ -195,8 +239,13 @@ impl Lost {
     pub fn has_moved_on(&self, repository: &Repository) -> bool {
         match self {
             Self::Tip { name, new, .. } => tip_of(repository, name).is_ok_and(|now| now != *new),
-            Self::Stash { .. } => false,
+            Self::Stash { .. } | Self::Staged { .. } => false,
         }
+    }
+
+    /// Whether it is a name for commits that the work tree still has in its history.
+    pub fn is_merged(&self, repository: &Repository) -> bool {
+        matches!(self, Self::Tip { old, .. } if repository.is_ancestor(old, "HEAD").unwrap_or(false))
     }
 
     /// Whether it is what the work tree has checked out.
@@ -214,6 +263,9 @@ impl Lost {
                 name,
                 old,
             ],
+            Self::Staged { name, mode, id } => {
+                return stage(work_tree, &[(name, *mode, id.clone())]);
+            }
             Self::Stash { id, message } => &["stash", "store", "--quiet", "-m", message, id],
         };
         git(work_tree, args, &[])
@@ -229,6 +281,7 @@ impl Lost {
                     _ => name.clone(),
                 }
             }
+            Self::Staged { name, .. } => format!("the staged {}", name.as_bstr()),
             Self::Stash { message, .. } => format!("stash \"{message}\""),
         }
     }

@@ -111,6 +111,9 @@ pub fn run(home: &Home, args: &Args) -> Result<ExitStatus> {
         return Ok(ExitStatus::success_if(history.unreadable.is_empty()));
     };
     show::plan(&history, &plan, args.dry_run);
+    if args.words.is_empty() {
+        show::earlier_losses(&history, &plan);
+    }
     if args.dry_run {
         diff::print(&history, &plan);
         return Ok(ExitStatus::Success);
@@ -136,14 +139,22 @@ fn carry_out(history: &History, plan: &Plan) -> Result<ExitStatus> {
     }
     let total = plan.steps.len() + plan.refs.len();
     let restored = total.saturating_sub(failures.len());
-    if failures.is_empty() {
-        out!("\nRestored. `wasm-hook undo {id}` takes this back.");
+    let is_whole = failures.is_empty() && !history.has_lost_work(plan);
+    // Taking a restore back deletes no branch or stash.
+    let way_back = if plan.steps.is_empty() {
+        String::new()
+    } else {
+        format!(" `wasm-hook undo {id}` takes this back.")
+    };
+    if is_whole {
+        out!("\nRestored.{way_back}");
     } else if restored > 0 {
-        out!("\nRestored {restored} of {total}. `wasm-hook undo {id}` takes this back.");
+        out!(
+            "\nRestored {restored} of {}.{way_back}",
+            total + plan.beyond.len()
+        );
     }
-    Ok(ExitStatus::success_if(
-        failures.is_empty() && !history.has_lost_work(plan),
-    ))
+    Ok(ExitStatus::success_if(is_whole))
 }
 
 /// Says how far a restore has come, once it has taken long enough for a person to wonder.

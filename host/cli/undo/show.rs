@@ -8,7 +8,7 @@ use crate::{
     text::units::Size,
     undo::{
         checkpoint::Call,
-        entry::Entry,
+        entry::{Entry, File},
         history::{Change, History, Plan, Step},
         refs::Lost,
     },
@@ -51,6 +51,8 @@ pub fn plan(history: &History, plan: &Plan, shows_all: bool) {
     heading(history, plan.call());
     if plan.is_late {
         out!("This changed after the call had ended, so it may be someone else's doing.");
+    } else if plan.is_open_ended {
+        out!("It is not known when the call ended, so some of this may be someone else's doing.");
     }
     out!();
     let mut room = if shows_all { usize::MAX } else { MAX_STEPS };
@@ -94,7 +96,7 @@ pub fn plan(history: &History, plan: &Plan, shows_all: bool) {
                 &format!("{title} (at {old:.7})"),
                 step.is_changed_since,
             ),
-            Lost::Stash { .. } => line("bring back", &title, false),
+            Lost::Stash { .. } | Lost::Staged { .. } => line("bring back", &title, false),
         }
     }
     for (lost, why) in plan
@@ -106,6 +108,25 @@ pub fn plan(history: &History, plan: &Plan, shows_all: bool) {
             "cannot",
             &format!("{}: {}", path(history, lost), text::printable(why)),
             false,
+        );
+    }
+}
+
+/// Points to work that is still lost, in case that is what the user is after.
+pub fn earlier_losses(history: &History, plan: &Plan) {
+    for earlier in history.earlier_losses(plan).take(MAX_LISTED) {
+        let files = earlier
+            .steps
+            .iter()
+            .filter(|(_, step)| step.wanted.file().is_some_and(File::has_stamp));
+        let names: Vec<String> = files
+            .take(MAX_LISTED)
+            .map(|(file, _)| path(history, file))
+            .collect();
+        out!(
+            "hint: an earlier call destroyed {}; `wasm-hook undo {}` brings that back",
+            names.join(", "),
+            earlier.call().id
         );
     }
 }
@@ -183,8 +204,11 @@ fn lines_of(history: &History, position: usize, paths: &[PathBuf], limit: usize)
     }
     let mut lines = Vec::new();
     for (is_late, prefix) in [(false, ""), (true, "afterwards, ")] {
-        for verb in ["removed", "changed", "created"] {
-            let fits = |change: &&Change| change.is_late == is_late && change.verb() == verb;
+        for verb in ["removed", "changed", "moved", "created"] {
+            let fits = |change: &&Change| {
+                change.is_late == is_late
+                    && change.verb(&history.records[position].checkpoint) == verb
+            };
             let named = changes.files.iter().filter(fits);
             let count = named.clone().count();
             let slash = |change: &Change| if change.before.is_folder() { "/" } else { "" };

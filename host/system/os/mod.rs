@@ -15,7 +15,7 @@ pub use system::*;
 
 const SECOND_NS: i64 = 1_000_000_000;
 /// The longest tick of a file system's clock, where it keeps fractions of a second and where it does not.
-const FINE_TICK_NS: u64 = 20_000_000;
+pub const FINE_TICK_NS: u64 = 20_000_000;
 pub const COARSE_TICK_NS: u64 = 2_000_000_000;
 
 /// What the file system says of a file's identity and last change.

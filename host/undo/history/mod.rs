@@ -20,7 +20,7 @@ use anyhow::Result;
 pub use self::plan::{Plan, Step};
 use super::{
     DAY,
-    checkpoint::{Commit, Record, Sweep},
+    checkpoint::{Checkpoint, Commit, Intent, Record, Sweep},
     compare::{self, Present},
     entry::Entry,
     finish,
@@ -55,8 +55,8 @@ pub struct Change {
 pub struct Changes {
     pub files: Vec<Change>,
     pub refs: Vec<RefChange>,
-    /// Why committed files cannot be among them.
-    pub gaps: Vec<anyhow::Error>,
+    /// The folders whose committed files cannot be among them, and why.
+    pub gaps: Vec<(PathBuf, String)>,
 }
 
 impl<'a> History<'a> {
@@ -119,7 +119,9 @@ impl<'a> History<'a> {
         {
             match self.committed_candidates(position, sweep) {
                 Ok(paths) => committed.extend(paths),
-                Err(error) => changes.gaps.push(error),
+                Err(error) => changes
+                    .gaps
+                    .push((sweep.root.clone().into(), error.to_string())),
             }
             rewound.extend(
                 self.rewound_files(position, sweep, &changes.refs)
@@ -256,8 +258,13 @@ impl<'a> History<'a> {
 
 impl Change {
     /// One word for what happened.
-    pub fn verb(&self) -> &'static str {
+    pub fn verb(&self, checkpoint: &Checkpoint) -> &'static str {
         match (&self.before, &self.after) {
+            (_, Entry::Absent)
+                if !self.is_late && checkpoint.intent(&self.path) == Some(Intent::Keep) =>
+            {
+                "moved"
+            }
             (Entry::Absent, _) => "created",
             (_, Entry::Absent) => "removed",
             _ => "changed",

@@ -8,13 +8,14 @@ use std::{
 use anyhow::Result;
 
 use super::{Change, History};
+use crate::system::os::Stamp;
 use crate::undo::{
-    checkpoint::{Call, Checkpoint},
+    checkpoint::{Call, Checkpoint, Outcome, Record},
     compare,
-    entry::{Content, Entry, File, Shortfall},
+    entry::{Entry, File},
     loss::Losses,
     places,
-    refs::{self, RefChange},
+    refs::{self, Lost, RefChange},
 };
 
 /// For a folder that the checkpoint does not have, and that has to be there for what it does have.
@@ -29,6 +30,8 @@ pub struct Plan<'a> {
     pub beyond: Vec<(PathBuf, String)>,
     /// Whether these changes came after the call had ended.
     pub is_late: bool,
+    /// Whether it is not known when the call ended.
+    pub is_open_ended: bool,
 }
 
 pub struct Step {
@@ -69,26 +72,55 @@ impl History<'_> {
                     .beyond
                     .iter()
                     .any(|(path, _)| self.present.entry(path) == Entry::Absent);
-            if is_beyond_repair || self.is_damage(&plan) {
+            if is_beyond_repair || self.is_damage(&plan, record) {
                 return Ok(Some(plan));
-            } else if !plan.is_empty() && second_best.is_none() {
+            } else if second_best.is_none() && (!plan.is_empty() || self.has_lost_work(&plan)) {
                 second_best = Some(plan);
             }
         }
         Ok(second_best)
     }
 
-    /// A build that replaces its output, or the user's own edit after a call, is not what they mean to undo.
-    fn is_damage(&self, plan: &Plan) -> bool {
+    /// The calls before this one whose loss of work has not been undone, the latest first.
+    pub fn earlier_losses(&self, plan: &Plan) -> impl Iterator<Item = Plan<'_>> {
+        let end = self.position(&plan.call().id).unwrap_or(0);
+        let is_loss = |position: &usize| {
+            self.records[*position]
+                .outcome
+                .as_ref()
+                .is_some_and(|outcome| outcome.is_loss)
+        };
+        let plans = (0..end)
+            .rev()
+            .filter(is_loss)
+            .filter_map(|position| self.plan(position, &[]).ok());
+        plans.filter(|plan| !plan.is_late && !plan.is_empty())
+    }
+
+    /// A build's new output, a switch of branches, or the user's own edit after a call is not what they mean to undo.
+    fn is_damage(&self, plan: &Plan, record: &Record) -> bool {
+        let call = plan.call();
+        let is_careful_git =
+            !plan.checkpoint.refs.is_empty() && !call.discards && call.undoes.is_none();
         let losses = Losses::new(&self.reader, plan.checkpoint, None, self.deadline);
         let matters = |(path, step): (&PathBuf, &Step)| {
-            if plan.is_late {
+            let is_seen_at_end = |outcome: &Outcome| outcome.changed.contains_key(path.as_os_str());
+            let is_unsure = record.outcome.as_ref().is_some_and(|outcome| {
+                step.found == Entry::Absent
+                    && !is_seen_at_end(outcome)
+                    && !call.is_background
+                    && has_changed_around(path, outcome)
+            });
+            if plan.is_late || is_careful_git || is_unsure {
                 losses.is_loss(path, &step.wanted, &step.found)
             } else {
-                !self.places.is_output(path)
+                !self.places.is_output(path) || losses.is_tracked(path)
             }
         };
-        !plan.refs.is_empty() || plan.steps.iter().any(matters)
+        let is_dropped = |step: &RefStep| {
+            !is_careful_git || matches!(step.change.lost, Lost::Tip { new: None, .. })
+        };
+        plan.refs.iter().any(is_dropped) || plan.steps.iter().any(matters)
     }
 
     /// Whether what a plan cannot bring back is more than output.
@@ -108,6 +140,8 @@ impl History<'_> {
             refs: Vec::new(),
             beyond: Vec::new(),
             is_late: false,
+            is_open_ended: checkpoint.call.is_background
+                || self.records[position].outcome.is_none(),
         };
         if paths.is_empty() {
             plan.refs = changes
@@ -141,11 +175,7 @@ impl History<'_> {
         self.add_companions(&mut plan);
         self.add_folders(&mut plan);
         if !plan.is_empty() || !plan.beyond.is_empty() {
-            let gaps = changes
-                .gaps
-                .iter()
-                .map(|gap| (self.project().to_owned(), gap.to_string()));
-            plan.beyond.extend(gaps);
+            plan.beyond.extend(changes.gaps);
         }
         Ok(plan)
     }
@@ -183,7 +213,7 @@ impl History<'_> {
         {
             wanted = Entry::Mode(saved.mode);
         }
-        if let Some(why) = self.why_not_restorable(plan.call(), &wanted) {
+        if let Some(why) = self.reader.why_not_restorable(plan.call(), &wanted) {
             return plan.beyond.push((path.to_owned(), why.to_owned()));
         }
         let step = Step {
@@ -192,26 +222,6 @@ impl History<'_> {
             found,
         };
         plan.steps.insert(path.to_owned(), step);
-    }
-
-    fn why_not_restorable(&self, call: &Call, wanted: &Entry) -> Option<&'static str> {
-        let Entry::File(file) = wanted else {
-            return (*wanted == Entry::Skipped).then_some("it was passed over");
-        };
-        match file.content {
-            Content::Object(_) | Content::Blob { .. } => None,
-            Content::Linked(number) => match Entry::at(&self.reader.store.link(&call.id, number)) {
-                Entry::File(linked) if linked.is_unwritten_since(file) => None,
-                Entry::File(_) => Some("it was written to before it was deleted"),
-                _ => Some("it was too large to copy, and outlived the call"),
-            },
-            Content::Unsaved(Shortfall::TooLarge) => Some("it was too large to save"),
-            Content::Unsaved(Shortfall::NoRoom) => Some("there was no room to save it"),
-            Content::Unsaved(Shortfall::OutOfTime | Shortfall::TooMany) => {
-                Some("there was no time to save it")
-            }
-            Content::Unsaved(_) => Some("it was not saved"),
-        }
     }
 
     /// A database and its companions come back together, and a companion that was not there then goes.
@@ -280,4 +290,10 @@ impl History<'_> {
             }
         }
     }
+}
+
+/// Whether the nearest folder above a path has had entries added or removed since a call ended.
+fn has_changed_around(path: &Path, outcome: &Outcome) -> bool {
+    let folder = path.ancestors().find_map(Stamp::of);
+    folder.is_some_and(|folder| folder.modified_ns > outcome.time_ns)
 }

@@ -91,7 +91,7 @@ impl Saver<'_> {
         let places = Places::new(call.project.as_ref(), self.store.path());
         let targets = Targets::of(analysis, &places, self.deadline);
         call.project = places.project.clone().into();
-        call.drops_refs = targets.drops_refs;
+        call.discards = targets.discards;
         let mut saved = Saved::default();
         let writes = self.settings.enabled && !self.is_trial;
         if writes && targets.is_project_too_wide {
@@ -170,6 +170,7 @@ impl Saver<'_> {
             reader: &reader,
             store: &places.store,
             named: &checkpoint.named,
+            trusts_links: !targets.may_write_before_delete,
             max_bytes: self.settings.max_size.0 / 4,
         };
         let mut last: Option<Record> = None;

@@ -34,6 +34,8 @@ pub struct Sweeper<'a> {
     pub store: &'a Path,
     /// What the call names, which has been saved already.
     pub named: &'a Listing,
+    /// Whether the hard links among those can stand in for copies.
+    pub trusts_links: bool,
     /// The most that one sweep's copies may come to.
     pub max_bytes: u64,
 }
@@ -154,7 +156,8 @@ impl Sweeper<'_> {
             if !matches!(file.content, Content::Blob { .. }) {
                 total = total.saturating_add(file.stamp.size);
             }
-            if file.content != Content::Unsaved(Shortfall::NotTried) || self.is_named(path) {
+            if file.content != Content::Unsaved(Shortfall::NotTried) || self.is_copied_by_name(path)
+            {
                 continue;
             }
             if total > self.max_bytes {
@@ -190,6 +193,14 @@ impl Sweeper<'_> {
             listing.insert(path.into(), Entry::File(file));
         }
         unsaved
+    }
+
+    fn is_copied_by_name(&self, path: &Path) -> bool {
+        let is_linked = self
+            .named
+            .get(path.as_os_str())
+            .is_some_and(Entry::is_linked);
+        self.is_named(path) && (self.trusts_links || !is_linked)
     }
 
     fn is_named(&self, path: &Path) -> bool {

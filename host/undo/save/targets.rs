@@ -40,7 +40,9 @@ pub struct Targets {
     pub swept: Vec<PathBuf>,
     /// The work trees whose refs it may move.
     pub work_trees: BTreeSet<PathBuf>,
-    pub drops_refs: bool,
+    pub discards: bool,
+    /// Whether a command that could write anywhere comes before a delete, so that a hard link may not hold.
+    pub may_write_before_delete: bool,
     /// Whether it might change anything in a project that is too wide to sweep.
     pub is_project_too_wide: bool,
 }
@@ -76,13 +78,17 @@ impl Targets {
         };
         // The commands that may do more than their actions say. `None` stands for a tool that is no command.
         let mut unbounded = BTreeSet::new();
+        let mut first_command = None;
         for action in analysis
             .actions
             .iter()
             .filter(|action| could_damage(action))
         {
+            let comes_later = *first_command.get_or_insert(action.command) != action.command;
             if action.kind.is_on_file() && !action.is_remote {
-                finder.add_file_action(action);
+                finder.targets.may_write_before_delete |=
+                    action.kind == Kind::Delete && !unbounded.is_empty();
+                finder.add_file_action(action, comes_later);
                 continue;
             }
             unbounded.insert(action.command);
@@ -105,7 +111,8 @@ impl Targets {
 }
 
 impl Finder<'_> {
-    fn add_file_action(&mut self, action: &Action) {
+    /// With `comes_later`, the disk may have changed by the time that it happens.
+    fn add_file_action(&mut self, action: &Action, comes_later: bool) {
         let intent = match (action.kind, action.how) {
             (Kind::Chmod, Some(How::Owner)) => return,
             (Kind::Chmod, _) => Intent::Chmod,
@@ -123,7 +130,10 @@ impl Finder<'_> {
         // A mirror deletes little of the folder that it names, and what `find` matches is only roughly known.
         if !action.is_known() || action.how == Some(How::Mirror) {
             return self.sweep_start_of(spelled);
-        } else if action.is_pattern && spelled.contains("**") {
+        }
+        let is_copy_into_folder =
+            action.detail("from").is_some() && (action.is_pattern || Path::new(spelled).is_dir());
+        if (action.is_pattern && spelled.contains("**")) || (is_copy_into_folder && comes_later) {
             self.sweep_start_of(spelled);
         }
         let keeps_links = matches!(action.kind, Kind::Delete | Kind::Move)
@@ -218,9 +228,14 @@ impl Finder<'_> {
         if !is_git && command.is_none_or(|command| command.program != "git") {
             return;
         }
-        self.targets.drops_refs |= matches!(
+        self.targets.discards |= matches!(
             action.kind,
-            Kind::GitReset | Kind::GitDeleteBranch | Kind::GitDropStash | Kind::GitClearStashes
+            Kind::GitReset
+                | Kind::GitDiscard
+                | Kind::GitClean
+                | Kind::GitDeleteBranch
+                | Kind::GitDropStash
+                | Kind::GitClearStashes
         );
         // The target is a directory for some kinds, and a ref for others.
         let dirs = [

@@ -259,13 +259,14 @@ impl<'a> Walk<'a> {
             .and_then(|tracked| tracked.position(&child.folder.range, child.name));
         let (Some(tracked), Some(position)) = (self.tracked, position) else {
             let name = child.own_name();
-            let is_large_output =
-                child.metadata.len() > MAX_OUTPUT_FILE.0 && output::is_rebuilt(&name);
-            let is_ignored_output = match child.folder.standing {
-                Standing::Ignored => output::is_rebuilt(&name),
-                _ => child.is_ignored() && output::is_ignored_output(&name),
+            let is_large = child.metadata.len() > MAX_OUTPUT_FILE.0;
+            // A small file with a name such as `settings.js` may be output, or may have been written by hand.
+            let is_output = match (is_large, child.is_ignored()) {
+                (false, false) => false,
+                (true, true) => output::is_ignored_output(&name),
+                _ => output::is_rebuilt(&name),
             };
-            if !is_large_output && !is_ignored_output {
+            if !is_output {
                 let path = child.entry.path();
                 walked.add(path.clone(), Entry::of(&path, &child.metadata));
             }

@@ -18,8 +18,8 @@ use crate::{
     repository::{self, Objects, Tree},
     system::os::Stamp,
     undo::{
-        checkpoint::{Checkpoint, Commit, Sweep},
-        entry::{self, Content, Digest, Entry, File, Listing},
+        checkpoint::{Call, Checkpoint, Commit, Sweep},
+        entry::{self, Content, Digest, Entry, File, Listing, Shortfall},
     },
 };
 
@@ -88,12 +88,37 @@ impl<'a> Reader<'a> {
     /// What was at a path, if the checkpoint says.
     pub fn entry(&self, checkpoint: &Checkpoint, path: &Path) -> Option<Entry> {
         let named = checkpoint.named.get(path.as_os_str());
-        if named.is_some_and(|entry| entry.is_saved() && !matches!(entry, Entry::Mode(_))) {
+        let is_copy = |entry: &Entry| {
+            entry.is_saved() && !entry.is_linked() && !matches!(entry, Entry::Mode(_))
+        };
+        if named.is_some_and(is_copy) {
             return named.cloned();
         }
         let swept = checkpoint.sweep_around(path);
         let swept = swept.and_then(|sweep| self.entry_in(sweep, path));
+        let swept = swept.filter(|swept| swept.is_saved() || !named.is_some_and(Entry::is_linked));
         swept.or_else(|| named.cloned())
+    }
+
+    /// Why what a call saved cannot be brought back, if so.
+    pub fn why_not_restorable(&self, call: &Call, saved: &Entry) -> Option<&'static str> {
+        let Entry::File(file) = saved else {
+            return (*saved == Entry::Skipped).then_some("it was passed over");
+        };
+        match file.content {
+            Content::Object(_) | Content::Blob { .. } => None,
+            Content::Linked(number) => match Entry::at(&self.store.link(&call.id, number)) {
+                Entry::File(linked) if linked.is_unwritten_since(file) => None,
+                Entry::File(_) => Some("it was written to before it was deleted"),
+                _ => Some("it was too large to copy, and outlived the call"),
+            },
+            Content::Unsaved(Shortfall::TooLarge) => Some("it was too large to save"),
+            Content::Unsaved(Shortfall::NoRoom) => Some("there was no room to save it"),
+            Content::Unsaved(Shortfall::OutOfTime | Shortfall::TooMany) => {
+                Some("there was no time to save it")
+            }
+            Content::Unsaved(_) => Some("it was not saved"),
+        }
     }
 
     fn entry_in(&self, sweep: &Sweep, path: &Path) -> Option<Entry> {

@@ -190,3 +190,28 @@ fn calls_that_only_read_are_refused_or_are_trials_save_nothing() {
         .has("wasm-hook approve");
     assert!(sandbox.stored("checkpoints").is_empty());
 }
+
+#[test]
+fn a_copy_into_a_folder_is_saved_against_sources_that_the_line_has_yet_to_make() {
+    for command in [
+        "mystery && cp -r dist/* ../site/",
+        "echo new > dist/index.html && cp -r dist/. ../site",
+    ] {
+        let sandbox = project();
+        sandbox
+            .write("dist/app.js", "built")
+            .write("~/site/index.html", "by hand");
+        sandbox.pretend(command, "echo new > ../site/index.html");
+        sandbox.undo(&[]);
+        assert_eq!(sandbox.read("~/site/index.html"), "by hand");
+    }
+}
+
+#[test]
+fn an_ignored_file_that_is_only_named_like_output_is_swept() {
+    let sandbox = project();
+    sandbox
+        .write(".git/info/exclude", "settings.js")
+        .write("settings.js", "by hand");
+    sandbox.act("git clean -fX").has("settings.js");
+}

@@ -181,3 +181,38 @@ fn without_the_repository_it_restores_the_copies_and_says_what_is_missing() {
         .fails("git no longer has the commit");
     assert_eq!(sandbox.read("src/main.c"), "one\ntwo\nthree\n");
 }
+
+#[test]
+fn work_that_was_only_staged_is_a_loss_and_comes_back() {
+    for setup in [
+        "git add -A",
+        "git add src && git show HEAD:src/main.c > src/main.c",
+    ] {
+        let sandbox = project();
+        sandbox.sh(setup).succeeds();
+        let before = git_state(&sandbox);
+        sandbox.act("git reset --hard").has("src/main.c");
+        sandbox.undo(&[]);
+        assert_eq!(git_state(&sandbox), before, "{setup}");
+    }
+}
+
+#[test]
+fn careful_git_does_not_hide_the_damage_before_it() {
+    let sandbox = project();
+    sandbox
+        .sh("git commit -qam two && git branch side HEAD~1")
+        .succeeds();
+    sandbox.act("rm notes.txt");
+    for command in ["git commit --amend -qm other", "git switch -q side"] {
+        sandbox.act(command).is_silent();
+    }
+    sandbox.undo(&[]).has("rm notes.txt");
+}
+
+#[test]
+fn the_loss_of_a_repository_is_told() {
+    project()
+        .pretend(OPAQUE, "rm -rf .git")
+        .has("could not be saved (.git)");
+}

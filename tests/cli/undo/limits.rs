@@ -25,7 +25,9 @@ fn a_huge_delete_is_saved_by_a_link() {
 fn a_link_is_not_relied_on_once_its_file_has_been_written_to() {
     let sandbox = project();
     sparse(&sandbox.path("data.bin"), HUGE);
-    sandbox.pretend("rm data.bin", "echo other > data.bin && rm data.bin");
+    sandbox
+        .pretend("rm data.bin", "echo other > data.bin && rm data.bin")
+        .has("could not be saved");
     sandbox
         .run(&["undo", "--yes"])
         .fails("it was written to before it was deleted");
@@ -214,4 +216,16 @@ fn clean_removes_what_has_expired_and_doctor_shows_the_size() {
     for folder in ["objects", "checkpoints", "latest", "pending"] {
         assert!(sandbox.stored(folder).is_empty(), "{folder}");
     }
+}
+
+#[test]
+fn a_file_that_a_script_could_write_to_before_its_delete_is_copied_too() {
+    let sandbox = project();
+    sparse(&sandbox.path("data.bin"), 33 << 20);
+    sandbox.pretend("mystery && rm data.bin", ": > data.bin && rm data.bin");
+    sandbox.undo(&[]);
+    assert_eq!(
+        fs::metadata(sandbox.path("data.bin")).unwrap().len(),
+        33 << 20
+    );
 }

@@ -116,3 +116,32 @@ fn the_agent_must_ask_to_restore_or_to_touch_the_store() {
     }
     sandbox.bash("wasm-hook undo --list").is_silent();
 }
+
+#[test]
+fn a_file_that_lives_on_and_a_merged_branch_are_no_loss() {
+    let sandbox = project();
+    sandbox.act("gzip notes.txt").is_silent();
+    sandbox.act("gunzip notes.txt.gz").is_silent();
+    sandbox.pretend(OPAQUE, "mv .env src/settings").is_silent();
+    sandbox
+        .pretend(OPAQUE, "sed -i 's/.*/  \"&\";/' src/main.c")
+        .is_silent();
+    sandbox.sh("git branch same").succeeds();
+    sandbox.act("git branch -D same").is_silent();
+}
+
+#[test]
+fn work_is_earlier_after_a_move_or_an_edit_and_when_the_user_made_it_between_calls() {
+    let sandbox = project();
+    sandbox.act("mv notes.txt old.txt");
+    sandbox.act("rm old.txt").has("(old.txt)");
+    sandbox
+        .sh("sleep 0.1 && echo mine > mine.txt && sleep 0.1")
+        .succeeds();
+    sandbox.act("rm mine.txt").has("(mine.txt)");
+    sandbox.act("sed -i s/two/2/ src/main.c").is_silent();
+    sandbox
+        .pretend(OPAQUE, "printf 'un\\ndeux\\ntrois\\n' > src/main.c")
+        .has("(src/main.c)");
+    project().act("sed -i 2,3d src/main.c").has("(src/main.c)");
+}

@@ -193,3 +193,28 @@ fn a_later_format_is_named_and_never_trimmed() {
     sandbox.run(&["clean"]).fails("update wasm-hook");
     assert_eq!(sandbox.stored("objects").len(), 1);
 }
+
+#[test]
+fn it_points_to_a_loss_before_the_latest_change() {
+    let sandbox = project();
+    let id = id_in(&sandbox.act("rm notes.txt"));
+    sandbox.act("sed -i s/two/2/ src/main.c");
+    sandbox.run(&["undo"]).has(&format!(
+        "an earlier call destroyed notes.txt; `wasm-hook undo {id}`"
+    ));
+}
+
+#[test]
+fn what_the_user_does_after_a_call_is_not_taken_for_its_damage() {
+    let sandbox = project();
+    sandbox.act("rm notes.txt");
+    sandbox.bash("git reset --hard").has("\"ask\"");
+    sandbox.send(
+        "claude",
+        &sandbox.event("UserPromptSubmit", serde_json::json!({"prompt": "no"})),
+    );
+    sandbox.sh("echo four >> src/main.c").succeeds();
+    sandbox.pretend(OPAQUE, "true");
+    sandbox.sh("sleep 0.05 && rm src/clean.c").succeeds();
+    sandbox.undo(&[]).has("rm notes.txt");
+}
