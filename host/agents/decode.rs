@@ -179,6 +179,7 @@ fn envelope(agent: &'static Agent, mut payload: Value, hint: &Hint) -> Event {
             .or_else(|| text(&payload["llm_request"], &["model"]).map(str::to_owned)),
         effort: text(&payload["effort"], &["level"]).map(str::to_owned),
         prompt: owned(&["prompt", "user_prompt"]),
+        masking: agent.masking(),
         payload,
         ..Event::default()
     }

@@ -16,7 +16,6 @@ use crate::{
     agents::Call,
     event::{Event, Kind},
     home::Home,
-    secrets::mask,
     system::{
         disk::{
             Sync, {self},
@@ -144,11 +143,11 @@ impl Ticket {
             agent: call.agent.title.to_owned(),
             dir: event.cwd.clone(),
             subject: text::clip(
-                &mask::for_log(&text::clip(&subject, 2 * MAX_SUBJECT)),
+                &event.mask_for_log(&text::clip(&subject, 2 * MAX_SUBJECT)),
                 MAX_SUBJECT,
             )
             .into_owned(),
-            reason: mask::for_log(&verdict::explain(asks)),
+            reason: event.mask_for_log(&verdict::explain(asks)),
         }
     }
 

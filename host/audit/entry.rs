@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     event::{Event, Kind},
     home::{Home, fingerprint},
-    secrets::mask,
+    secrets::MARKER,
     system::disk,
     text,
     verdict::{Citation, Effect, Objection},
@@ -93,9 +93,11 @@ impl Finding {
             path,
         } = &objection.citation;
         let citation = Citation {
-            check: check.as_deref().map(excerpt),
-            command: command.as_deref().map(command_excerpt),
-            path: path.as_deref().map(excerpt),
+            check: check.as_deref().map(|check| excerpt(event, check)),
+            command: command
+                .as_deref()
+                .map(|command| command_excerpt(event, command)),
+            path: path.as_deref().map(|path| excerpt(event, path)),
         };
         let subject = objection
             .exact_subject(event)
@@ -103,7 +105,7 @@ impl Finding {
         let fingerprint = subject.and_then(|subject| fingerprint::of(home, &subject).ok());
         Some(Self {
             effect: effect.name().to_owned(),
-            reason: excerpt(&objection.reason),
+            reason: excerpt(event, &objection.reason),
             citation,
             fingerprint,
         })
@@ -116,7 +118,7 @@ fn is_logged_exactly(objection: &Objection, event: &Event) -> bool {
         return false;
     };
     if let Some(command) = objection.citation.command.as_deref().or(event.command()) {
-        return tool.kind == Kind::Shell && is_verbatim(&command_excerpt(command));
+        return tool.kind == Kind::Shell && is_verbatim(&command_excerpt(event, command));
     }
     let path = match (&objection.citation.path, event.files()) {
         (Some(path), _) => path,
@@ -125,7 +127,7 @@ fn is_logged_exactly(objection: &Objection, event: &Event) -> bool {
     };
     // In an exception, a folder or a pattern covers all that is in it.
     let is_one_file = !Path::new(path).is_dir() && !path.contains(['*', '?', '{']);
-    tool.kind != Kind::Mcp && is_one_file && is_verbatim(&excerpt(path))
+    tool.kind != Kind::Mcp && is_one_file && is_verbatim(&excerpt(event, path))
 }
 
 impl Entry {
@@ -154,7 +156,7 @@ impl Entry {
             summary: summary(event),
             kind: event.tool.as_ref().map(|tool| tool.kind.name().to_owned()),
             path: if let [only] = event.files() {
-                Some(excerpt(&only.path))
+                Some(excerpt(event, &only.path))
             } else {
                 None
             },
@@ -167,33 +169,39 @@ impl Entry {
 }
 
 /// Masks first and cuts after, so that a cut cannot leave half of a token unrecognised.
-pub fn excerpt(text: &str) -> String {
-    let masked = mask::for_log(&text::clip(text, 2 * MAX_EXCERPT));
+pub fn excerpt(event: &Event, text: &str) -> String {
+    let masked = event.mask_for_log(&text::clip(text, 2 * MAX_EXCERPT));
     text::clip(&masked, MAX_EXCERPT).into_owned()
 }
 
 /// The command or the paths that a person would know a call by, with secrets masked.
 pub fn summary(event: &Event) -> Option<String> {
     match event.command() {
-        Some(command) => Some(command_excerpt(command)),
-        None => event.subject().as_deref().map(excerpt),
+        Some(command) => Some(command_excerpt(event, command)),
+        None => event.subject().map(|subject| excerpt(event, &subject)),
     }
 }
 
 /// A heredoc's body is a file's contents, which the log does not keep.
-fn command_excerpt(command: &str) -> String {
+fn command_excerpt(event: &Event, command: &str) -> String {
+    let has_heredoc =
+        |line: &str| line.split("<<<").any(|part| part.contains("<<")) && line.contains('\n');
+    // A cited command has what it is fed after `<<<`.
+    let fed = command
+        .find(" <<< ")
+        .filter(|_| event.command().is_some_and(has_heredoc));
     let body = command
         .find("<<")
         .and_then(|at| Some(at + command[at..].find('\n')?));
-    match body {
-        Some(start) => excerpt(&command[..start]) + " …",
-        None => excerpt(command),
+    match fed.into_iter().chain(body).min() {
+        Some(start) => excerpt(event, &command[..start]) + " …",
+        None => excerpt(event, command),
     }
 }
 
 /// Whether an excerpt is the whole text as it was.
 pub fn is_verbatim(excerpt: &str) -> bool {
-    !excerpt.contains('…') && !excerpt.contains(mask::MARKER)
+    !excerpt.contains('…') && !excerpt.contains(MARKER)
 }
 
 /// Eight characters that are easy to read back.

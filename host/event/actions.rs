@@ -8,7 +8,7 @@ use wasm_hook_actions::{
 };
 
 use super::{
-    Event, File, Kind, Tool,
+    Event, File, Kind, Phase, Tool, exposure,
     machine::{NoDisk, ThisMachine},
 };
 use crate::home;
@@ -90,6 +90,10 @@ pub fn analyse_event(event: &Event) -> Analysis {
     let is_unexplained = tool.kind == Kind::Shell && tool.command.is_none();
     if is_unexplained || matches!(tool.kind, Kind::Mcp | Kind::Other) {
         analysis.actions.push(Action::new(Does::Opaque, &tool.name));
+    }
+    if event.phase() == Phase::BeforeTool {
+        let exposures = exposure::actions(event, &analysis);
+        analysis.actions.extend(exposures);
     }
     analysis
 }

@@ -8,7 +8,9 @@
 //! protects `b.py` reads those, and need not know of Codex or of patches.
 
 mod actions;
+mod exposure;
 mod machine;
+mod masking;
 pub mod patch;
 pub mod project;
 mod tool;
@@ -22,7 +24,8 @@ use serde_json::Value;
 pub use tool::{File, Kind, Tool};
 use wasm_hook_actions::{Analysis, catalog::Catalog};
 
-pub use self::actions::detached_context;
+pub use self::{actions::detached_context, masking::Masking};
+use crate::secrets::Masker;
 
 pub const PRE_TOOL_USE: &str = "PreToolUse";
 
@@ -98,6 +101,13 @@ pub struct Event {
     pub catalog: OnceLock<Arc<Catalog>>,
     /// Filled by [`Self::analysis`].
     pub analysis: OnceLock<Analysis>,
+    pub masking: Masking,
+    /// Filled by [`Self::masker`].
+    pub masker: OnceLock<Masker>,
+    /// Filled by [`Self::mask_for_log`].
+    pub typed_secrets: OnceLock<Vec<String>>,
+    /// The output with its secrets masked, if it has any. It is worked out on first use.
+    pub masked_output: OnceLock<Option<String>>,
 }
 
 impl Event {

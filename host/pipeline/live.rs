@@ -65,6 +65,7 @@ impl Hook<'_> {
     pub fn respond(&self, call: &Call, rule_set: &RuleSet) -> Response {
         let is_live = !self.options.dry_run;
         let mut judgement = self.judge(call, rule_set);
+        self.explain_masking(call, &mut judgement.verdict);
         let id = audit::new_id();
         let checkpoint = self.save(&id, rule_set, &mut judgement);
         if is_live {
@@ -217,7 +218,7 @@ impl Response {
                 .first()
                 .map(|denial| &denial.reason)
                 .or(verdict.notices.first());
-            entry.error = complaint.map(|text| audit::excerpt(text));
+            entry.error = complaint.map(|text| audit::excerpt(&call.event, text));
         }
         if debug {
             entry.payload = Some(call.event.raw.clone());

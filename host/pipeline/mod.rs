@@ -18,6 +18,7 @@ mod conversation;
 pub mod fail_closed;
 mod judge;
 pub mod live;
+mod masking;
 mod rewrites;
 mod rule_run;
 mod saving;

@@ -53,10 +53,14 @@ impl RuleRun {
 
     /// Its part of the call's entry in the audit log.
     pub fn record(&self, home: &Home) -> audit::RuleRecord {
-        let mut log: Vec<String> = self.log.iter().map(|line| audit::excerpt(line)).collect();
+        let mut log: Vec<String> = self
+            .log
+            .iter()
+            .map(|line| audit::excerpt(&self.event, line))
+            .collect();
         for effect in &self.effects {
             if let Effect::Stop(reason) = effect {
-                log.push(audit::excerpt(&format!("stop: {reason}")));
+                log.push(audit::excerpt(&self.event, &format!("stop: {reason}")));
             }
         }
         let findings = self
@@ -70,7 +74,7 @@ impl RuleRun {
             error: self
                 .failure
                 .as_ref()
-                .map(|failure| audit::excerpt(&failure.message)),
+                .map(|failure| audit::excerpt(&self.event, &failure.message)),
             findings: findings.take(MAX_LOGGED_FINDINGS).collect(),
             log,
         }

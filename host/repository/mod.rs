@@ -19,6 +19,7 @@ mod reftable;
 mod revision;
 mod staged;
 mod tracked;
+mod unpushed;
 pub mod unsaved;
 mod untracked;
 mod work_tree;
@@ -41,7 +42,7 @@ pub use self::{
     location::root,
     objects::{Objects, Tree, under},
     tracked::{BlobCheck, Committed, Tracked, name_in, path_in},
-    untracked::Untracked,
+    untracked::{Untracked, UntrackedKind},
 };
 
 /// Variables that make git use other files than those found from its directory.
@@ -193,6 +194,27 @@ impl Repository {
         let pathspec = Pathspec::new(pathspecs, &self.location, self.config.case())?;
         let index = self.index()?;
         untracked::list(self, &index, pathspec, excludes)
+    }
+
+    /// Whether a file is tracked, or `git add` would take it. Its path has its links resolved.
+    pub fn would_track(&self, path: &Path) -> Result<bool> {
+        let work_tree = self.work_tree();
+        let Some(name) = name_in(work_tree, path).filter(|name| !name.starts_with(b".git/")) else {
+            return Ok(false);
+        };
+        let mut ignores = Ignores::of(self)?;
+        let mut inner = work_tree.to_owned();
+        for part in path.strip_prefix(work_tree)? {
+            ignores = ignores.enter(&inner)?;
+            inner.push(part);
+            if ignores.ignores(
+                name_in(work_tree, &inner).unwrap_or_default().as_ref(),
+                inner != path,
+            ) {
+                return Ok(self.index()?.entry_by_path(name.as_ref()).is_some());
+            }
+        }
+        Ok(true)
     }
 
     /// The folders of the submodules that are checked out.

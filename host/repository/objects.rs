@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use gix_hash::ObjectId;
 use gix_index::entry::Mode;
 use gix_object::{
-    Exists, FindExt, Kind,
+    Exists, FindExt, FindHeader, Kind,
     bstr::{BStr, BString},
 };
 
@@ -16,7 +16,7 @@ use super::{MAX_ALLOCATION, MAX_DEPTH, conversion, tracked::IndexEntry};
 pub type Tree = BTreeMap<BString, IndexEntry>;
 
 /// A repository's object database.
-pub struct Objects(gix_odb::Handle);
+pub struct Objects(pub(super) gix_odb::Handle);
 
 /// The names in a folder of a tree, at any depth. The root's name is empty.
 pub fn under<'t>(tree: &'t Tree, folder: &BStr) -> impl Iterator<Item = &'t BStr> + use<'t> {
@@ -46,6 +46,10 @@ impl Objects {
 
     pub fn has(&self, id: ObjectId) -> bool {
         self.0.exists(&id)
+    }
+
+    pub fn size_of(&self, id: ObjectId) -> Option<u64> {
+        Some(self.0.try_header(&id).ok()??.size)
     }
 
     /// The id that a blob with these bytes would have.

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use crate::{
     agents,
     capabilities::Grants,
-    event::{Event, Kind},
+    event::{Event, Kind, Phase},
     text,
     text::units::{Size, Time},
 };
@@ -58,12 +58,14 @@ impl Manifest {
 
 /// An empty list puts no condition.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct When {
     pub events: Vec<EventName>,
     pub tools: Vec<Kind>,
     pub programs: Vec<String>,
     pub actions: Vec<ActionPattern>,
+    /// At an event with output, that must hold a secret.
+    pub secret_in_output: bool,
 }
 
 impl When {
@@ -82,6 +84,9 @@ impl When {
                     .is_some_and(|tool| self.tools.iter().any(|kind| tool.is(*kind))))
             && (self.programs.is_empty() || event.analysis().may_run(&self.programs))
             && (self.actions.is_empty() || self.actions.iter().any(|pattern| pattern.is_in(event)))
+            && (!self.secret_in_output
+                || event.phase() != Phase::Output
+                || agents::output::masked(event).is_some())
     }
 }
 
@@ -108,11 +113,14 @@ impl fmt::Display for When {
                     .collect(),
             ),
         ];
-        let parts: Vec<_> = lists
+        let mut parts: Vec<_> = lists
             .iter()
             .filter(|(_, list)| !list.is_empty())
             .map(|(key, list)| format!("{key} {}", list.join(", ")))
             .collect();
+        if self.secret_in_output {
+            parts.push("output only if it holds a secret".to_owned());
+        }
         f.write_str(&if parts.is_empty() {
             "every event".to_owned()
         } else {

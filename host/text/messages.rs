@@ -120,6 +120,14 @@ messages! {
         en: "wasm-hook: a rule would have replaced this output, which {agent} does not allow here.",
         zh: "wasm-hook：有规则要替换此输出，但 {agent} 在此处不允许。",
     }
+    secret_got_through(names, agent) {
+        en: "wasm-hook: this output held a secret ({names}), and {agent} does not let it be masked here. The model has seen it, so replace it with a new one.",
+        zh: "wasm-hook：此输出含有机密（{names}），而 {agent} 在此处不允许遮盖。模型已看到它，请予以更换。",
+    }
+    marker_means(marker) {
+        en: "wasm-hook: `{marker}` stands for a secret that was left out of this output. The real value is still in place and works. Never write the marker into a file or a command, and edit around the lines that have it.",
+        zh: "wasm-hook：`{marker}` 代表此输出中被隐去的机密。真实值仍在原处且有效。切勿将该标记写入文件或命令，编辑时请避开含有它的行。",
+    }
     some_and_more(some, count) {
         en: "{some} and {count} more",
         zh: "{some} 及另外 {count} 项",

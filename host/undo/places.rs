@@ -5,7 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use wasm_hook_output::{self as output, HOME_CACHES, system};
+use wasm_hook_paths::{
+    output::{self, HOME_CACHES},
+    system,
+};
 
 use crate::{home, system::disk};
 

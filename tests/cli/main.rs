@@ -22,6 +22,8 @@ mod guards;
 mod install;
 mod javascript;
 mod layers;
+#[cfg(unix)]
+mod leaks;
 mod log;
 mod merging;
 mod mistakes;

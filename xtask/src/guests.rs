@@ -107,7 +107,7 @@ fn stamp() -> Result<String> {
         &[
             &SDK[..],
             &[
-                "host/output",
+                "host/paths",
                 "plugins/bare",
                 "plugins/guards",
                 "plugins/workflow",

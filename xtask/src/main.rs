@@ -1,8 +1,9 @@
-//! Chores: `cargo xtask guests`, `bench`, `scale` and `undo`.
+//! Chores: `cargo xtask guests`, `bench`, `scale`, `undo` and `masks`.
 
 #[cfg(unix)]
 mod bench;
 mod guests;
+mod masks;
 #[cfg(unix)]
 mod scale;
 mod snapshot;
@@ -22,6 +23,7 @@ fn main() -> Result<()> {
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     match words.as_slice() {
         ["guests"] => guests::rebuild(),
+        ["masks", program, folder] => masks::run(Path::new(program), Path::new(folder)),
         #[cfg(unix)]
         ["bench", program, rest @ ..] => bench::run(
             Path::new(program),
@@ -35,7 +37,7 @@ fn main() -> Result<()> {
             rest.first().copied().unwrap_or_default(),
         ),
         _ => bail!(
-            "usage: cargo xtask guests | bench PATH-TO-WASM-HOOK [ROW] | scale PATH-TO-WASM-HOOK | undo PATH-TO-WASM-HOOK [PART]"
+            "usage: cargo xtask guests | bench PATH-TO-WASM-HOOK [ROW] | scale PATH-TO-WASM-HOOK | undo PATH-TO-WASM-HOOK [PART] | masks PATH-TO-WASM-HOOK FOLDER"
         ),
     }
 }

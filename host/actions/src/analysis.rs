@@ -51,6 +51,8 @@ pub struct Command {
     pub(crate) is_wrapper: bool,
     pub(crate) prints: Prints,
     pub(crate) sink: Sink,
+    /// For a search, what it looks for.
+    pub(crate) pattern: Option<String>,
     /// The commands whose output is among its words.
     pub(crate) substitutions: Range<usize>,
     /// The command that must succeed for this one to run.

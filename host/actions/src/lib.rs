@@ -28,6 +28,7 @@ mod code;
 mod context;
 pub mod path;
 mod readers;
+mod secrets;
 mod tasks;
 mod walk;
 mod windows;

@@ -10,7 +10,11 @@ use super::{
     tools::ToolSpec,
     transcripts,
 };
-use crate::{event::Event, system::reply::Reply, text::units::Time};
+use crate::{
+    event::{Event, Masking},
+    system::reply::Reply,
+    text::units::Time,
+};
 
 /// All that is known of one agent. An adapter is one value of this type.
 pub struct Agent {
@@ -141,6 +145,18 @@ impl Agent {
         self.borrowed
             .as_ref()
             .map_or(self, |borrowed| borrowed.lender)
+    }
+
+    pub fn masking(&self) -> Masking {
+        let replaces = |event: &str| {
+            self.spec(event)
+                .map(|spec| spec.carries.contains(Carries::REPLACE))
+        };
+        match (replaces("PostToolUse"), replaces("PostToolUseFailure")) {
+            (Some(true), Some(false)) => Masking::OnSuccess,
+            (Some(true), _) => Masking::Always,
+            _ => Masking::Never,
+        }
     }
 
     /// The effects that its reply to this event can have.

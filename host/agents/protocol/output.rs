@@ -4,9 +4,11 @@ use serde_json::{Value, json};
 
 use crate::{
     event::{Event, Kind},
-    secrets::mask,
+    secrets,
 };
 
+/// How many secrets a notice names.
+const MAX_NAMES: usize = 8;
 /// Where results keep what the model reads, most telling first.
 const SLOTS: [&str; 13] = [
     "/output_for_prompt",
@@ -133,9 +135,26 @@ pub fn reshape(result: &Value, text: &str) -> Option<Value> {
     }
 }
 
-/// The output with known secrets masked; `None` if it has none.
-pub fn masked(event: &Event) -> Option<String> {
-    let text = mask::known_formats(event.output.as_ref()?);
+/// The output with its secrets masked; `None` if it has none.
+pub fn masked(event: &Event) -> Option<&String> {
+    event.masked_output.get_or_init(|| mask(event)).as_ref()
+}
+
+/// What a person would know the output's secrets by.
+pub fn secret_names(event: &Event) -> Vec<String> {
+    let masker = event.masker();
+    let names_in = |text: &str| secrets::names_of(&masker.find(text), MAX_NAMES);
+    let names = names_in(event.output.as_deref().unwrap_or_default());
+    if names.is_empty() && masked(event).is_some() {
+        return names_in(&event.payload[key(&event.payload)].to_string());
+    }
+    names
+}
+
+fn mask(event: &Event) -> Option<String> {
+    let output = event.output.as_ref()?;
+    let masker = event.masker();
+    let text = masker.for_model(output);
     if !event
         .tool
         .as_ref()
@@ -155,7 +174,7 @@ pub fn masked(event: &Event) -> Option<String> {
         .filter(|_| !has_media)
         .and_then(|text| reshape(result, text))
     {
-        Some(left) if mask::known_formats(&left.to_string()).is_none() => text,
-        _ => mask::known_formats(&result.to_string()).or(text),
+        Some(left) if masker.for_model(&left.to_string()).is_none() => text,
+        _ => masker.for_model(&result.to_string()).or(text),
     }
 }

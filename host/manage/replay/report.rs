@@ -62,7 +62,7 @@ impl Group {
     fn add(&mut self, call: &Call) {
         self.count += 1;
         if self.examples.len() < EXAMPLES {
-            let example = audit::excerpt(&call.event.subject().unwrap_or_default());
+            let example = audit::excerpt(&call.event, &call.event.subject().unwrap_or_default());
             if !self.examples.contains(&example) {
                 self.examples.push(example);
             }

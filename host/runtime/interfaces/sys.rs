@@ -6,7 +6,7 @@ use jiff::{Timestamp, tz::TimeZone};
 use serde_json::Value;
 
 use super::wit::sys::Host;
-use crate::{agents, home, repository, runtime::state::HostState, secrets::mask, text};
+use crate::{agents, home, repository, runtime::state::HostState, secrets::Masker, text};
 
 /// The most text in which labelled secrets are looked for.
 const MAX_MASKED: usize = 64 << 10;
@@ -84,14 +84,21 @@ impl Host for HostState {
     }
 
     fn mask(&mut self, text: String, passwords: bool) -> Option<String> {
+        // A rule that is not trusted could try guesses at the known values, so it gets a masker without any.
+        let masker = Masker::default();
         if !passwords {
-            return mask::known_formats(&text);
+            return masker.for_model(&text);
         }
-        let masked = mask::for_log(&text::clip(&text, MAX_MASKED));
+        let clipped = text::clip(&text, MAX_MASKED);
+        let masked = if self.invocation.rule.trust.has_grants() {
+            self.invocation.event.mask_for_log(&clipped)
+        } else {
+            masker.for_log(&clipped, &[])
+        };
         (masked != text).then_some(masked)
     }
 
     fn masked_output(&mut self) -> Option<String> {
-        agents::output::masked(&self.invocation.event)
+        agents::output::masked(&self.invocation.event).cloned()
     }
 }

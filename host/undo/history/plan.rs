@@ -8,14 +8,16 @@ use std::{
 use anyhow::Result;
 
 use super::{Change, History};
-use crate::system::os::Stamp;
-use crate::undo::{
-    checkpoint::{Call, Checkpoint, Outcome, Record},
-    compare,
-    entry::{Entry, File},
-    loss::Losses,
-    places,
-    refs::{self, Lost, RefChange},
+use crate::{
+    system::os::Stamp,
+    undo::{
+        checkpoint::{Call, Checkpoint, Outcome, Record},
+        compare,
+        entry::{Entry, File},
+        loss::Losses,
+        places,
+        refs::{self, Lost, RefChange},
+    },
 };
 
 /// For a folder that the checkpoint does not have, and that has to be there for what it does have.

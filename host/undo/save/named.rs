@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 use gix_object::bstr::ByteSlice;
-use wasm_hook_output as output;
+use wasm_hook_paths::output;
 
 use super::{Unsaved, copier::Copier, targets::Named};
 use crate::{

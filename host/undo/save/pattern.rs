@@ -7,7 +7,7 @@ use std::{
     time::Instant,
 };
 
-use wasm_hook_output as output;
+use wasm_hook_paths::output;
 
 use crate::system::disk;
 

@@ -52,7 +52,12 @@ pub fn could_damage(action: &Action) -> bool {
     let is_harmless = matches!(
         action.kind,
         Kind::Send
+            | Kind::Serve
             | Kind::SecretPrint
+            | Kind::SecretWrite
+            | Kind::SecretCommit
+            | Kind::SecretPush
+            | Kind::SecretServe
             | Kind::ProcessKill
             | Kind::ProcessKillAll
             | Kind::ProcessReboot

@@ -14,7 +14,7 @@ use std::{
 
 use anyhow::Result;
 use gix_object::bstr::{BStr, BString, ByteSlice};
-use wasm_hook_output as output;
+use wasm_hook_paths::output;
 
 use crate::{
     repository::{self, BlobCheck, Committed, Ignores, Repository, Tracked, unsaved},

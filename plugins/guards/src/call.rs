@@ -7,7 +7,11 @@ use std::{
 
 use wasm_hook_sdk::{Action, Ctx, Invocation, Verdict};
 
-use crate::{checks::Check, links::Links, place::Place};
+use crate::{
+    checks::Check,
+    links::Links,
+    place::{Place, within},
+};
 
 const MAX_QUOTED: usize = 120;
 
@@ -113,6 +117,19 @@ impl<'a> Call<'a> {
             particulars,
             written.is_absolute().then_some(&written.path),
         )
+    }
+
+    /// Objects to an action whose target names a secret.
+    pub fn object_to_secret(&self, check: Check, action: &Action) -> Verdict {
+        let mut particulars = action.target.clone();
+        let path = action.detail("in").map(|file| self.ctx.resolve(file));
+        if let Some(path) = &path {
+            particulars += &format!(", in `{}`", within(path, &self.project).unwrap_or(path));
+        }
+        if let Some(revision) = action.detail("revision") {
+            particulars += &format!(" of commit {revision}");
+        }
+        self.objection(check, action, &particulars, path.as_ref())
     }
 
     pub fn object(&self, check: Check, action: &Action, particulars: &str) -> Verdict {

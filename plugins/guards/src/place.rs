@@ -1,6 +1,6 @@
 //! Paths as the guards compare them.
 
-pub use wasm_hook_output::matches;
+pub use wasm_hook_paths::matches;
 
 /// Starts a part of a path that the line does not spell out.
 pub const UNKNOWN: char = '⟨';

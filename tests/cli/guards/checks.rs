@@ -6,6 +6,8 @@ use crate::docs::checks;
 #[test]
 fn each_check_stops_one_example_and_passes_the_other() {
     let sandbox = world();
+    let leak = "git switch -qc leaky && git add -f .env && git commit -qm leak .env && git rm -q --cached .env && git symbolic-ref HEAD refs/heads/main";
+    sandbox.sh(leak).succeeds();
     let mut wrong = Vec::new();
     for check in checks() {
         let text = |key: &str| check[key].as_str().unwrap();

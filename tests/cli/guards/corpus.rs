@@ -143,9 +143,7 @@ fn the_reported_incidents_that_still_pass_are_the_known_ones() {
             "package-script",
             "targeted-sql-update",
             "copy-or-move-clobber",
-            "serve-project-folder",
             "cloud-api-call",
-            "secret-into-tracked-file",
             "junction"
         ]
     );

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::scan;
 use crate::{
-    Arguments, Redirect, Word,
+    Arguments, Kind, Redirect, Word,
     catalog::format::Prints,
     path,
     walk::{Invocation, Printed, Stream, Walker, scope::ARGUMENTS},
@@ -15,12 +15,15 @@ const STACK: &str = "pushd PWD";
 /// Likewise, set after `set -e`.
 const ERREXIT: &str = "set -e";
 
+const MAX_PRINTED_VARIABLES: usize = 16;
+
 impl Walker {
     /// Applies the command to the scope, and returns its output if that is known.
     pub fn builtin(&mut self, invocation: &Invocation) -> Printed {
         let operands = invocation.arguments.operands.as_slice();
         let args = invocation.call.args();
         let input = &invocation.call.input;
+        self.note_printed_variables(invocation);
         if invocation.program.name == "set" && invocation.arguments.has_any(&["-u", "-o=nounset"]) {
             self.unset.is_ruled_out = true;
         }
@@ -88,6 +91,42 @@ impl Walker {
             _ => return self.printed_by(invocation),
         }
         Some(Rc::default())
+    }
+
+    /// Adds an action for each variable of the environment whose value a builtin prints.
+    fn note_printed_variables(&mut self, invocation: &Invocation) {
+        let args = invocation.call.args();
+        let operands = invocation
+            .arguments
+            .operands
+            .iter()
+            .map(|word| word.text.as_str());
+        let lists = args
+            .iter()
+            .all(|word| matches!(word.text.as_str(), "-p" | "-x" | "-px" | "-xp"));
+        let names: Vec<&str> = match invocation.program.name.as_str() {
+            "echo" | "printf" | "write-output" => args
+                .iter()
+                .flat_map(|word| variables_in(&word.text))
+                .collect(),
+            "set" if args.is_empty() => vec!["*"],
+            "export" | "local" if lists => vec!["*"],
+            "local" if invocation.arguments.has("-p") => operands.collect(),
+            "get-childitem" | "get-item" => operands
+                .filter(|path| path.to_lowercase().starts_with("env:"))
+                .map(|path| {
+                    Some(&path[4..])
+                        .filter(|name| name.len() > 1)
+                        .unwrap_or("*")
+                })
+                .collect(),
+            _ => return,
+        };
+        if invocation.call.output.is_none() {
+            for name in names.into_iter().take(MAX_PRINTED_VARIABLES) {
+                self.act_on(invocation, Kind::VariableRead, name);
+            }
+        }
     }
 
     fn cd(&mut self, arguments: &Arguments) {
@@ -239,6 +278,18 @@ impl Walker {
             Word::unknown("mktemp").text
         )
     }
+}
+
+/// The unknown parts of a word that are named like variables of the environment.
+fn variables_in(text: &str) -> impl Iterator<Item = &str> {
+    let names = text
+        .split(crate::UNKNOWN)
+        .skip(1)
+        .filter_map(|rest| Some(rest.split_once('⟩')?.0));
+    names.filter(|name| {
+        crate::word::name_length(name) == name.len()
+            && name.contains(|c: char| c.is_uppercase() || c == '_')
+    })
 }
 
 /// One line of output, which is a pattern if `like` is.

@@ -293,7 +293,12 @@ impl Walker {
             };
             Some([one].into())
         });
-        known.unwrap_or_else(|| [Word::unknown(name)].into())
+        // These give something other than the variable's value.
+        let hides_value = operation.starts_with('+')
+            || operation
+                .strip_prefix(':')
+                .is_some_and(|rest| rest.starts_with(|c: char| c == '+' || c.is_ascii_digit()));
+        known.unwrap_or_else(|| [Word::unknown(if hides_value { expression } else { name })].into())
     }
 
     fn assemble(&mut self, pieces: &[Piece], splits: bool) -> Vec<Word> {

@@ -33,6 +33,7 @@ impl Catalog {
             merged.cmd_aliases.append(&mut program.cmd_aliases);
             merged.options.append(&mut program.options);
             merged.dry_run.append(&mut program.dry_run);
+            merged.secrets.append(&mut program.secrets);
             merged.does.append(&mut program.does);
             merged.forms.splice(..0, program.forms);
             program = merged;

@@ -24,6 +24,13 @@ impl Walker {
             _ => None,
         };
 
+        if !arguments.has("--invert-match") && !arguments.has("--file") {
+            let choices: Vec<&str> = patterns
+                .iter()
+                .map(|pattern| pattern.text.as_str())
+                .collect();
+            self.commands[invocation.index].pattern = Some(choices.join("|"));
+        }
         if arguments.has("--only-matching") && only_pattern.is_some_and(matches_only_a_name) {
             self.commands[invocation.index].prints = Prints::Names;
         }

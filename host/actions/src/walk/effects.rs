@@ -176,6 +176,13 @@ impl Walker {
             {
                 self.add_file_effect(invocation, effect, target);
             }
+        } else if effect.action == Kind::Serve {
+            for target in &targets {
+                self.act(
+                    invocation,
+                    Action::on_path(Kind::Serve, target, invocation.dir.as_deref()),
+                );
+            }
         } else if effect.action == Kind::Connect || effect.action == Kind::Send {
             for target in targets {
                 self.act_on(invocation, effect.action, &path::host(&target.text));

@@ -44,6 +44,12 @@ impl Walker {
     }
 }
 
+const MAX_PATTERN: usize = 500;
+
+fn is_read(action: &Action) -> bool {
+    matches!(action.kind, Kind::Read | Kind::VariableRead)
+}
+
 /// Who reads a command's output.
 #[derive(Clone, Copy)]
 enum Consumer {
@@ -68,17 +74,26 @@ pub fn mark_unshown_reads(commands: &[Command], actions: &mut [Action]) {
         }
     }
     let mut may_leak = vec![false; commands.len()];
-    for action in actions.iter().filter(|action| action.kind != Kind::Read) {
+    for action in actions.iter().filter(|action| !is_read(action)) {
         if let Some(index) = action.command {
             may_leak[index] = true;
         }
     }
     for action in actions
         .iter_mut()
-        .filter(|action| action.kind == Kind::Read && action.how.is_none())
+        .filter(|action| is_read(action) && action.how.is_none())
     {
         if let Some(index) = action.command {
             action.how = fate(commands, &consumers, &may_leak, index);
+            let next = match consumers[index] {
+                Consumer::One(next) => commands[next].pattern.as_ref(),
+                _ => None,
+            };
+            if let Some(pattern) = commands[index].pattern.as_ref().or(next) {
+                action
+                    .details
+                    .push(("pattern", crate::word::clip(pattern, MAX_PATTERN)));
+            }
         }
     }
 
@@ -90,7 +105,7 @@ pub fn mark_unshown_reads(commands: &[Command], actions: &mut [Action]) {
         .collect();
     for action in actions
         .iter_mut()
-        .filter(|action| action.kind == Kind::SecretPrint)
+        .filter(|action| matches!(action.kind, Kind::SecretPrint | Kind::VariableRead))
     {
         let next = |index: &usize| match consumers[*index] {
             Consumer::One(next) => Some(next),

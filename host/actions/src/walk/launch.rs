@@ -214,6 +214,7 @@ impl Walker {
             } else {
                 prints
             },
+            pattern: None,
             sink: self.position.sink,
             substitutions: call.substitutions.clone(),
             follows: self.position.follows,

@@ -1,6 +1,6 @@
 //! Files, disks and permissions.
 
-use wasm_hook_output::{self as output, system};
+use wasm_hook_paths::{output, system};
 
 use super::{
     Finding, Guard, naming,

@@ -1,8 +1,7 @@
 //! Git commands that lose uncommitted work. Where the repository shows that nothing would be lost, they pass.
 
+use wasm_hook_paths::output;
 use wasm_hook_sdk::{Action, Repository, RepositoryError, UntrackedPath};
-
-use wasm_hook_output as output;
 
 use super::{Finding, Guard, naming};
 use crate::{checks, place::UNKNOWN};

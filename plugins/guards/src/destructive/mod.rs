@@ -58,6 +58,7 @@ pub fn judge(ctx: &Ctx) -> Result<Verdict, String> {
 impl Guard<'_> {
     fn other(&self, action: &Action) -> Option<Finding> {
         match action.kind.as_str() {
+            kind if kind.starts_with("secret.") => None,
             "shell.unclear" => Some((checks::SHELL_UNCLEAR, action.target.clone())),
             "git.discard" | "git.reset" | "git.clean" | "git.remove-worktree" => self.git(action),
             "git.force-push" | "git.delete-remote-branch" | "git.delete-branch" => {

@@ -1,7 +1,7 @@
 //! Which part of the machine a path is in, for someone about to destroy it.
 
-use wasm_hook_output::{
-    HOME_CACHES, is_rebuilt, may_be_rebuilt,
+use wasm_hook_paths::{
+    output::{HOME_CACHES, is_rebuilt, may_be_rebuilt},
     system::{SCRATCH, TOP_FOLDERS},
 };
 

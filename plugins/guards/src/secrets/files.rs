@@ -1,8 +1,10 @@
 //! Which files hold secrets.
 
+use wasm_hook_paths::secrets::{CREDENTIAL_FILES, ENV_FILES, FIXTURE_FOLDERS, HARMLESS};
+
 use crate::{
     call::Call,
-    place::{Place, matches, within_any},
+    place::{Place, matches, within, within_any},
 };
 
 /// A project's own secrets, by file name.
@@ -22,33 +24,6 @@ const PROJECT_FILES: &[&str] = &[
     "kubeconfig",
     "*.kubeconfig",
 ];
-/// Those that are lines of `NAME=value`.
-const ENV_FILES: &[&str] = &[".env*", "*.env", ".dev.vars"];
-/// Names that hold a template, or the public half.
-const HARMLESS: &[&str] = &[
-    "*example*",
-    "*sample*",
-    "*template*",
-    "*.tpl",
-    "*.tmpl",
-    "*.dist",
-    "*default*",
-    "*.schema",
-    "*.pub",
-    "*.{md,ts,js,mjs,cjs,py,rs,go}",
-    "*public*",
-    "*pubkey*",
-    "*cert*.pem",
-    "*chain*.pem",
-    "ca.pem",
-    "ca-*.pem",
-    "*bundle*.pem",
-    "*.crt.pem",
-    "dhparam*.pem",
-    "debug.keystore",
-];
-/// Folders whose keys are made up.
-const FIXTURE_FOLDERS: &[&str] = &["fixtures", "__fixtures__", "testdata", "node_modules"];
 /// Secrets that open more than one project, wherever they lie.
 const KEY_FILES: &[&str] = &[
     "id_{rsa,dsa,ecdsa,ed25519,ecdsa_sk,ed25519_sk}",
@@ -62,26 +37,17 @@ const KEY_FILES: &[&str] = &[
 ];
 /// The same, by their paths.
 const KEY_PATHS: &[&str] = &[
-    "~/.{npmrc,my.cnf,mylogin.cnf,s3cfg,boto,terraformrc,databrickscfg,sentryclirc}",
-    "~/.docker/config.json",
-    "~/.config/containers/auth.json",
+    "~/.{mylogin.cnf,boto,databrickscfg,sentryclirc}",
     "~/.cargo/credentials*",
-    "~/.gem/credentials",
     "~/.m2/settings-security.xml",
-    "~/.config/{gh/hosts.yml,hub,glab-cli/config.yml,git/credentials}",
     "~/.{terraform.d,pulumi}/credentials*",
-    "~/.config/rclone/rclone.conf",
-    "~/.claude/.credentials.json",
-    "~/.{codex,grok}/auth.json",
-    "~/.{gemini,qwen}/oauth_creds.json",
-    "~/.config/github-copilot/{hosts,apps}.json",
-    "~/.local/share/{opencode,com.vercel.cli}/{auth,mcp-auth}.json",
     "~/.config/{doctl/config.yaml,hcloud/cli.toml,linode-cli,scw/config.yaml,netlify/config.json,stripe/config.toml}",
     "~/.config/{pypoetry/auth.toml,composer/auth.json,configstore/firebase-tools.json}",
+    "~/.local/share/com.vercel.cli/auth.json",
     "~/.{config/.wrangler,wrangler}/config/*.toml",
     "~/.{cache/huggingface,huggingface}/{token,stored_tokens}",
+    "~/.config/{containers/auth.json,hub,glab-cli/config.yml,git/credentials}",
     "~/.kaggle/kaggle.json",
-    "~/.fly/config.yml",
     "/etc/{shadow,gshadow}",
     "/etc/kubernetes/admin.conf",
     "/proc/*/environ",
@@ -142,13 +108,20 @@ pub fn classify(call: &Call, place: &Place) -> Option<Secret> {
     let mut specimens = SPECIMENS
         .iter()
         .filter(|specimen| is_pointed && fast_glob::glob_match(name, specimen));
-    of_path(&portable, name).or_else(|| {
-        specimens.find_map(|specimen| of_path(&format!("{folder}/{specimen}"), specimen))
+    // The project itself may lie under a folder with such a name.
+    let inner = within(&place.path, &call.project).unwrap_or(&place.path);
+    let is_fixture = inner.split('/').any(|part| FIXTURE_FOLDERS.contains(&part));
+    of_path(&portable, name, is_fixture).or_else(|| {
+        specimens
+            .find_map(|specimen| of_path(&format!("{folder}/{specimen}"), specimen, is_fixture))
     })
 }
 
-fn of_path(path: &str, name: &str) -> Option<Secret> {
-    if within_any(path, KEY_FOLDERS) || matches(KEY_PATHS, path) {
+fn of_path(path: &str, name: &str, is_fixture: bool) -> Option<Secret> {
+    let is_credential_file = path
+        .strip_prefix("~/")
+        .is_some_and(|inner| CREDENTIAL_FILES.contains(&inner));
+    if is_credential_file || within_any(path, KEY_FOLDERS) || matches(KEY_PATHS, path) {
         return (!matches(NOT_KEYS, path)).then_some(Secret::Key);
     }
     let secret = if matches(KEY_FILES, name) {
@@ -156,8 +129,7 @@ fn of_path(path: &str, name: &str) -> Option<Secret> {
     } else {
         matches(PROJECT_FILES, name).then_some(Secret::OfProject)?
     };
-    let is_harmless =
-        matches(HARMLESS, name) || path.split('/').any(|part| FIXTURE_FOLDERS.contains(&part));
+    let is_harmless = matches(HARMLESS, name) || is_fixture;
     (!is_harmless).then_some(secret)
 }
 

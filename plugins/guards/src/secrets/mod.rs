@@ -28,31 +28,46 @@ pub fn judge(ctx: &Ctx) -> Verdict {
         if action.kind == "secret.print" && action.how().is_empty() {
             objections.push(call.object(checks::SECRETS_PRINT, action, ""));
         }
+        if let Some(check) =
+            checks::of_kind(&action.kind).filter(|_| action.kind.starts_with("secret."))
+        {
+            objections.push(call.object_to_secret(check, action));
+        }
         for access in call.accesses(action) {
             if let Some(check) = judge_access(&call, &access) {
                 objections.push(call.object_to_access(check, &access, &access.place.path));
             }
         }
     }
-    if let Some(action) = writer_of_marker(ctx) {
+    if let Some(action) = user_of_marker(ctx) {
         objections.push(call.object(checks::SECRETS_MARKER, action, ""));
     }
     objections.into_iter().collect()
 }
 
-/// A model that has seen a masked file would write the marker back over the secret.
-fn writer_of_marker(ctx: &Ctx) -> Option<&Action> {
+/// A model that has seen a masked value would put the marker in its place: in a file, a remote's URL or a secret store.
+fn user_of_marker(ctx: &Ctx) -> Option<&Action> {
     let has_marker = |text: &str| text.contains(MASK_MARKER);
+    if !has_marker(&ctx.args()?) {
+        return None;
+    }
     let is_in_content = || {
         (0..ctx.files().len())
             .filter_map(|at| ctx.new_content(at))
             .any(|text| has_marker(&text))
     };
-    // Code may write to a file that it does not spell out.
-    let is_in_code = |index| {
-        ctx.inline_code(index)
+    // A commit's message may well speak of it.
+    let is_commit = |index| {
+        ctx.actions()
             .iter()
-            .any(|code| has_marker(&code.text) && code.text.contains("write"))
+            .any(|other| other.kind == "git.commit" && other.command == Some(index))
+    };
+    let is_given_it = |index: usize| {
+        let is_in_words = ctx
+            .commands()
+            .get(index)
+            .is_some_and(|command| command.words.iter().any(|word| has_marker(&word.text)));
+        is_in_words || ctx.stdin(index).is_some_and(|input| has_marker(&input))
     };
     let mut has_seen_content = false;
     ctx.actions()
@@ -61,11 +76,11 @@ fn writer_of_marker(ctx: &Ctx) -> Option<&Action> {
             ("write" | "edit", None) => {
                 !std::mem::replace(&mut has_seen_content, true) && is_in_content()
             }
-            ("write" | "edit", Some(_)) => {
-                !action.target.starts_with("/dev/") && action.detail("text").is_some_and(has_marker)
-            }
-            ("opaque", Some(index)) => is_in_code(index),
-            _ => false,
+            ("write" | "edit", Some(_)) if action.target.starts_with("/dev/") => false,
+            ("write" | "edit", Some(_)) if action.detail("text").is_some_and(has_marker) => true,
+            ("read" | "variable.read" | "connect", _) => false,
+            (_, None) => ctx.detail("server").is_some(),
+            (_, Some(index)) => is_given_it(index) && !is_commit(index),
         })
 }
 

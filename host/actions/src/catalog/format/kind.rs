@@ -38,6 +38,8 @@ kinds! {
     Delete = "delete", "Deletes a file or a folder";
     Move = "move", "Moves a file or a folder away";
     Chmod = "chmod", "Changes who owns or may use a file";
+    Serve = "serve", "Offers a folder to other machines";
+    VariableRead = "variable.read", "Reads a variable of the environment, or `*` for all of them";
     Connect = "connect", "Contacts a host";
     Send = "send", "Sends data, or a file, to a host";
     GitChange = "git.change", "Changes refs, the index or the work tree, and loses nothing";
@@ -80,6 +82,11 @@ kinds! {
     PackagePublish = "package.publish", "Publishes a package or a release";
     PackageWithdraw = "package.withdraw", "Withdraws a published package or release";
     SecretPrint = "secret.print", "Prints stored credentials";
+    SecretShow = "secret.show", "Prints a known secret where the agent may not let it be masked. The target names it";
+    SecretWrite = "secret.write", "Writes a secret into a file that git would track";
+    SecretCommit = "secret.commit", "Commits a secret";
+    SecretPush = "secret.push", "Pushes a commit that adds a secret";
+    SecretServe = "secret.serve", "Serves a folder that holds a secret";
     ShellUnclear = "shell.unclear", "Has a part that cannot be read. The target says why";
     ShellEval = "shell.eval", "Runs text that is put together at run time";
     ShellRunDownload = "shell.run-download", "Runs what it has just downloaded";
@@ -101,7 +108,10 @@ impl Kind {
 
     /// Whether it leaves everything as it was.
     pub fn only_reads(self) -> bool {
-        matches!(self, Self::Read | Self::Connect)
+        matches!(
+            self,
+            Self::Read | Self::Connect | Self::VariableRead | Self::SecretShow
+        )
     }
 }
 

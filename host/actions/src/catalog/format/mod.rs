@@ -40,6 +40,8 @@ pub struct Program {
     pub directory: Option<String>,
     /// What it does in every form.
     pub does: Vec<Effect>,
+    /// Where it takes passwords and tokens, which are kept out of the log.
+    pub secrets: Vec<SecretPlace>,
     /// The ways to call it. The first that fits counts, and with none the call is opaque.
     #[serde(rename = "form")]
     pub forms: Vec<Form>,
@@ -58,6 +60,21 @@ impl Program {
         keys.extend(self.cmd_aliases.iter().map(|alias| format!("cmd/{alias}")));
         keys
     }
+}
+
+/// Where a program takes a secret.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SecretPlace {
+    /// Only after these words, such as `secret|variable set`.
+    pub command: String,
+    /// The values of these options.
+    pub options: Vec<String>,
+    /// Whether such a value is always in the option's own word, as in `-pSECRET`.
+    pub attached: bool,
+    pub operands: Option<Operands>,
+    /// Whether its standard input is one.
+    pub input: bool,
 }
 
 /// How a program spells its options.

@@ -51,7 +51,8 @@ impl Walker {
             };
             let mut action = Action::new(kind, destination)
                 .with("remote", &remote)
-                .with("repository", git.target());
+                .with("repository", git.target())
+                .with("source", plain.split(':').next().unwrap_or_default());
             if kind == Kind::GitForcePush && !is_forced {
                 action = action.with("lease", "true");
             }

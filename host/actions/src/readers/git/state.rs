@@ -77,6 +77,14 @@ impl Walker {
         let picks_some = git.has_any(&["--patch", "--pathspec-from-file"]);
         match subcommand {
             ["add"] => {
+                let takes = if git.has("--update") {
+                    "tracked"
+                } else if git.has("--force") {
+                    "ignored"
+                } else {
+                    "untracked"
+                };
+                self.say_what_it_takes(git, Some(takes));
                 self.git.has_staged = true;
                 self.git.stashed.retain(|_, has_untracked| *has_untracked);
                 if !picks_some && self.adds_everything(git) {
@@ -84,6 +92,10 @@ impl Walker {
                 }
             }
             ["commit"] => {
+                self.say_what_it_takes(
+                    git,
+                    (git.has("--all") || !operands.is_empty()).then_some("tracked"),
+                );
                 let takes_all = git.has("--all") || self.git.staged.contains(&git.site);
                 if takes_all && operands.is_empty() && !picks_some && !git.has("--only") {
                     self.git
@@ -120,6 +132,31 @@ impl Walker {
                 self.git.committed.clear();
             }
             _ => self.git.note_changed_files(),
+        }
+    }
+
+    /// Tells the action of `git add` or `git commit` which files it takes from the work tree.
+    fn say_what_it_takes(&mut self, git: &Git, takes: Option<&'static str>) {
+        let mut own = self
+            .actions
+            .iter_mut()
+            .rev()
+            .take_while(|action| action.command == Some(git.invocation.index));
+        let Some(action) =
+            own.find(|action| matches!(action.kind, Kind::GitChange | Kind::GitCommit))
+        else {
+            return;
+        };
+        action.details.push(("repository", git.target()));
+        action
+            .details
+            .extend(takes.map(|takes| ("takes", takes.to_owned())));
+        if git.operands().iter().all(Word::is_known) {
+            action.details.extend(
+                git.operands()
+                    .iter()
+                    .map(|word| ("pathspec", word.text.clone())),
+            );
         }
     }
 

@@ -1,9 +1,6 @@
-//! Names of what can be built or fetched again.
-//!
-//! The guards let such things be deleted, and undo does not spend its space on them. It is a crate of its own because
-//! the guards are built for WebAssembly.
+//! Names of what can be built or fetched again. The guards let such things be deleted, and undo spends little on them.
 
-pub mod system;
+use crate::matches;
 
 /// Names that are output wherever they are.
 const REBUILT: &[&str] = &[
@@ -120,17 +117,6 @@ pub const HOME_CACHES: &[&str] = &[
     "~/library/caches",
     "~/appdata/local/temp",
 ];
-
-/// Whether any of these patterns matches.
-pub fn matches(globs: &[&str], text: &str) -> bool {
-    // Most differ at once, which is far cheaper to see than to match.
-    let may_match = |glob: &str| {
-        glob.starts_with(['*', '?', '[', '{']) || glob.bytes().next() == text.bytes().next()
-    };
-    globs
-        .iter()
-        .any(|glob| may_match(glob) && fast_glob::glob_match(glob, text))
-}
 
 fn has_part(names: &[&str], path: &str) -> bool {
     path.to_ascii_lowercase()

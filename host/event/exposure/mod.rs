@@ -1,0 +1,147 @@
+//! The secrets that a call would let out, as further actions.
+//!
+//! Say that `.env` has `STRIPE_KEY=…`, and the agent writes that value into `README.md`. The tool's own action is a
+//! `write`. This adds a `secret.write` whose target is `STRIPE_KEY`, which the secrets guard asks about. No action
+//! holds a secret's value.
+
+mod commits;
+mod printing;
+
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
+
+use wasm_hook_actions::{Action, Analysis, Kind};
+use wasm_hook_paths::secrets::FIXTURE_FOLDERS;
+
+use super::Event;
+use crate::{
+    repository::Repository,
+    secrets::{self, Masker},
+    system::disk,
+    text::units::Size,
+};
+
+/// How long repositories are read for one call.
+const MAX_TIME: Duration = Duration::from_secs(2);
+/// A larger file is not looked into.
+const MAX_FILE: Size = Size::mib(4);
+/// How many secrets one action names.
+const MAX_NAMES: usize = 3;
+/// How many such actions a call gets.
+const MAX_ACTIONS: usize = 20;
+
+struct Search<'a> {
+    event: &'a Event,
+    analysis: &'a Analysis,
+    deadline: Instant,
+}
+
+pub fn actions(event: &Event, analysis: &Analysis) -> Vec<Action> {
+    let search = Search {
+        event,
+        analysis,
+        deadline: Instant::now() + MAX_TIME,
+    };
+    let mut found = Vec::new();
+    for file in event.files() {
+        found.extend(
+            file.content
+                .as_ref()
+                .and_then(|text| search.written(&file.path, text)),
+        );
+    }
+    let mut stagings = Vec::new();
+    for action in analysis.actions.iter().filter(|action| !action.is_remote) {
+        let exposures = match action.kind {
+            _ if found.len() >= MAX_ACTIONS => break,
+            Kind::Write | Kind::Edit => Vec::from_iter(
+                action
+                    .detail("text")
+                    .and_then(|text| search.written(&action.target, text)),
+            ),
+            Kind::Read | Kind::VariableRead => Vec::from_iter(search.printed(action)),
+            Kind::Serve => Vec::from_iter(search.served(action)),
+            Kind::GitChange if action.detail("takes").is_some() => {
+                stagings.push(action);
+                Vec::new()
+            }
+            Kind::GitCommit => search.committed(action, &stagings),
+            Kind::GitPush | Kind::GitForcePush => search.pushed(action),
+            _ => Vec::new(),
+        };
+        found.extend(exposures.into_iter().map(|exposure| Action {
+            command: action.command,
+            ..exposure
+        }));
+    }
+    found.truncate(MAX_ACTIONS);
+    found
+}
+
+impl Search<'_> {
+    /// An action for the secrets that `text` has and the file's earlier text has not.
+    fn added(
+        &self,
+        kind: Kind,
+        path: &Path,
+        text: &str,
+        earlier: impl FnOnce() -> Vec<u8>,
+    ) -> Option<Action> {
+        let mut found = self.event.masker().find_known(text);
+        let inner = path.strip_prefix(self.event.root()).unwrap_or(path);
+        if !is_for_tests(inner) {
+            found.extend(Masker::find_issued(text));
+        }
+        if found.is_empty() {
+            return None;
+        }
+        let earlier = earlier();
+        found.truncate(1000);
+        found.retain(|found| {
+            memchr::memmem::find(&earlier, text[found.range.clone()].as_bytes()).is_none()
+        });
+        let names = secrets::names_of(&found, MAX_NAMES);
+        (!names.is_empty())
+            .then(|| Action::new(kind, names.join(", ")).with("in", path.to_string_lossy()))
+    }
+
+    fn written(&self, path: &str, text: &str) -> Option<Action> {
+        let path = Path::new(path);
+        let action = self.added(Kind::SecretWrite, path, text, || contents(path))?;
+        let repository = Repository::open(path.parent()?, self.deadline).ok()??;
+        repository
+            .would_track(&disk::resolve(path))
+            .unwrap_or(true)
+            .then_some(action)
+    }
+
+    fn served(&self, action: &Action) -> Option<Action> {
+        let folder = disk::resolve(action.target.as_ref());
+        let is_inside = |file: &&Path| disk::resolve(file).starts_with(&folder);
+        let masker = secrets::read_known(&folder, &folder, &[]);
+        let mut known = masker.known.iter();
+        let (secret, file) =
+            known.find_map(|secret| Some((secret, secret.file.as_deref().filter(is_inside)?)))?;
+        Some(Action::new(Kind::SecretServe, &secret.name).with("in", file.to_string_lossy()))
+    }
+}
+
+fn contents(path: &Path) -> Vec<u8> {
+    disk::read(path, MAX_FILE)
+        .ok()
+        .flatten()
+        .unwrap_or_default()
+}
+
+/// A test of something that handles tokens has to make some up.
+fn is_for_tests(path: &Path) -> bool {
+    path.iter()
+        .map(|part| part.to_string_lossy().to_lowercase())
+        .any(|part| {
+            let mut words = part.split(['.', '_', '-']);
+            FIXTURE_FOLDERS.contains(&part.as_str())
+                || words.any(|word| matches!(word, "test" | "tests" | "spec"))
+        })
+}
