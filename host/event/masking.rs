@@ -26,7 +26,7 @@ impl Event {
         self.masker.get_or_init(|| {
             let named = self
                 .words()
-                .filter(|word| word.contains("env"))
+                .filter(|word| word.contains("env") || word.ends_with(".json"))
                 .map(|word| PathBuf::from(&self.cwd).join(word));
             secrets::read_known(self.root(), self.cwd.as_ref(), &named.collect::<Vec<_>>())
         })

@@ -43,5 +43,11 @@ fn value_at(text: &str, start: usize) -> (&str, usize) {
         }
     }
     let line = rest.lines().next().unwrap_or_default();
-    (line.split(" #").next().unwrap_or_default().trim(), start)
+    let comment = line
+        .match_indices('#')
+        .find(|(at, _)| line[..*at].ends_with([' ', '\t']));
+    (
+        line[..comment.map_or(line.len(), |(at, _)| at)].trim(),
+        start,
+    )
 }

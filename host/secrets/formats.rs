@@ -91,6 +91,9 @@ pub const ISSUED: &[Format] = &[
     token("a Grafana token", &["glsa_", "glc_"], 32..=1000, "_+/="),
     token("an Atlassian token", &["ATATT3"], 100..=400, "_-="),
     token("a Tailscale key", &["tskey-"], 30..=200, "-"),
+    infix("a Telegram token", &[":AA"], 32..=33, "_-"),
+    // The header of a key in base64, as a kubeconfig holds it.
+    token("a private key", &["LS0tLS1CRUdJTiBQUklWQVRFIEtFWS0t", "LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBL", "LS0tLS1CRUdJTiBFQyBQUklWQVRFIEtF", "LS0tLS1CRUdJTiBPUEVOU1NIIFBSSVZB"], 100..=MAX_LENGTH, "+/="),
     token("an age key", &["AGE-SECRET-KEY-"], 32..=100, ""),
 ];
 

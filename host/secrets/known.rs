@@ -68,14 +68,24 @@ fn secrets_in(value: &str, label: Label, is_from_file: bool) -> Vec<&str> {
     {
         return vec![&url[range]];
     }
+    // As Go's database drivers write a login.
+    if let Some((login, _)) = value.split_once("@tcp(") {
+        return Vec::from_iter(login.split_once(':').map(|(_, password)| password));
+    }
+    let value = value.strip_prefix("base64:").unwrap_or(value);
     let is_random =
         |shortest: usize| is_plain && value.len() >= shortest && looks::is_random(value.as_bytes());
-    let is_path = value.starts_with(['/', '~', '.']) && !is_random(MIN_UNLABELLED)
-        || value.get(1..3) == Some(":\\");
+    let starts_as_path = ["/", "~/", "./", "../"]
+        .iter()
+        .any(|start| value.starts_with(start));
+    let is_path = starts_as_path && !is_random(MIN_UNLABELLED) || value.get(1..3) == Some(":\\");
     let is_whole_secret = match label {
         _ if is_path => false,
         Label::Secret => {
-            !value.contains(['\n', '{']) && !value.contains("://") && !value.contains("-----")
+            !value.starts_with('{')
+                && !["\n", "${", "://", "-----"]
+                    .iter()
+                    .any(|part| value.contains(part))
         }
         Label::Hint => is_random(MIN_HINTED),
         // The environment is full of ids, and a file's author has put each value there.
@@ -92,7 +102,34 @@ fn secrets_in(value: &str, label: Label, is_from_file: bool) -> Vec<&str> {
     let inner = Masker::find_issued(value)
         .into_iter()
         .chain(labels::find(value, labels::Eagerness::Sure));
-    inner.map(|found| &value[found.range]).collect()
+    let mut parts: Vec<&str> = inner.map(|found| &value[found.range]).collect();
+    parts.extend(in_connection_string(value));
+    parts.extend(key_in_path(value));
+    parts
+}
+
+/// The secrets in `Server=db;Password=…`, or in a URL's query.
+fn in_connection_string(value: &str) -> impl Iterator<Item = &str> {
+    let fields = value
+        .split([';', '&', '?'])
+        .filter_map(|field| field.split_once('='));
+    fields
+        .filter(|(name, _)| names::label(name) == Label::Secret)
+        .map(|(_, secret)| secret)
+}
+
+/// Some services take their key after a version, as in `https://host/v2/KEY`.
+fn key_in_path(value: &str) -> Option<&str> {
+    let mut parts = value.split_once("://")?.1.rsplit('/');
+    let key = parts
+        .next()
+        .filter(|key| key.len() >= MIN_UNLABELLED && looks::is_random(key.as_bytes()))?;
+    parts
+        .next()?
+        .strip_prefix('v')?
+        .parse::<u8>()
+        .ok()
+        .map(|_| key)
 }
 
 fn is_uuid(value: &str) -> bool {
@@ -103,7 +140,9 @@ fn is_made_up(value: &str) -> bool {
     let is_template = value.starts_with("${")
         || value.starts_with("$(")
         || (value.starts_with('<') && value.ends_with('>'));
-    let is_reference = value.starts_with('$') && !value.contains(char::is_lowercase);
+    let is_reference = value.starts_with('$')
+        && !value.contains(char::is_lowercase)
+        && (value.contains('_') || !looks::is_random(value.as_bytes()));
     is_template
         || is_reference
         || looks::is_default(value)

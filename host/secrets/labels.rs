@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use base64::{Engine, engine::general_purpose::STANDARD};
 use memchr::memmem;
 
 use super::{
@@ -53,22 +54,14 @@ pub fn find(text: &str, eagerness: Eagerness) -> Vec<Found<'_>> {
             at += 1;
             continue;
         }
-        let gap = at..at
-            + bytes[at..]
-                .iter()
-                .take_while(|byte| is_between(**byte))
-                .count();
+        let gap = at..gap_end(bytes, at);
         at = gap.end;
         if bytes.get(at..at + shortest).is_none_or(|start| {
             start.iter().any(|byte| ends_value(*byte)) && eagerness == Eagerness::Sure
         }) {
             continue;
         }
-        let pair = Pair {
-            text,
-            name: name_before(text, gap.start),
-            gap,
-        };
+        let pair = Pair::at(text, gap);
         let range = match eagerness {
             Eagerness::Sure => pair.sure_value(),
             Eagerness::Wary => pair.wary_value(),
@@ -90,6 +83,25 @@ fn is_between(byte: u8) -> bool {
         byte,
         b'=' | b':' | b' ' | b'\t' | b'"' | b'\'' | b'\\' | b'>' | b'`'
     )
+}
+
+/// Colours belong to the gap.
+fn gap_end(bytes: &[u8], mut at: usize) -> usize {
+    loop {
+        at += match &bytes[at..] {
+            [byte, ..] if is_between(*byte) => 1,
+            [0x1b, b'[', code @ ..] => {
+                3 + code
+                    .iter()
+                    .take_while(|byte| b"0123456789;".contains(byte))
+                    .count()
+            }
+            _ => return at,
+        };
+        if bytes.get(at - 1).is_none_or(|byte| !byte.is_ascii()) {
+            return at - 1;
+        }
+    }
 }
 
 fn ends_value(byte: u8) -> bool {
@@ -124,11 +136,53 @@ struct Pair<'a> {
     text: &'a str,
     name: &'a str,
     gap: Range<usize>,
+    /// Whether the name stands further back, as in `["--token", "…"]`, `setPassword("…")` or `name: TOKEN, value: …`.
+    is_indirect: bool,
 }
 
-impl Pair<'_> {
+/// The last name before `end`, if one is near.
+fn earlier_name(text: &str, end: usize) -> &str {
+    let before = text.as_bytes()[..end].iter().rev().take(MAX_NAME);
+    let skipped = before
+        .take_while(|byte| byte.is_ascii_whitespace() || b",\"'\\".contains(byte))
+        .count();
+    name_before(text, end - skipped)
+}
+
+fn is_constant(name: &str) -> bool {
+    name.contains('_') && !name.contains(char::is_lowercase)
+}
+
+impl<'a> Pair<'a> {
+    fn at(text: &'a str, gap: Range<usize>) -> Self {
+        let own = name_before(text, gap.start);
+        let is_quoted = text[gap.clone()].ends_with(['"', '\'']);
+        let earlier = match (own, text.as_bytes()[..gap.start].last()) {
+            ("value", _) => Some(earlier_name(text, gap.start - own.len())),
+            ("", Some(b'(')) if is_quoted => {
+                Some(name_before(text, gap.start - 1)).filter(|name| name.contains("set"))
+            }
+            ("", Some(b',' | b'\n')) if is_quoted => Some(earlier_name(text, gap.start))
+                .filter(|name| name.starts_with("--") || is_constant(name)),
+            _ => None,
+        };
+        Self {
+            text,
+            name: earlier.unwrap_or(own),
+            gap,
+            is_indirect: earlier.is_some(),
+        }
+    }
+
     fn is_assignment(&self) -> bool {
-        self.text[self.gap.clone()].contains(['=', ':', '>'])
+        self.is_indirect || self.text[self.gap.clone()].contains(['=', ':', '>'])
+    }
+
+    /// The login of `Authorization: Basic`, unless it is an example.
+    fn basic_login(&self) -> Option<Range<usize>> {
+        let range = self.value_until(ends_value);
+        let login = String::from_utf8(STANDARD.decode(&self.text[range.clone()]).ok()?).ok()?;
+        is_password_like(login.split_once(':')?.1).then_some(range)
     }
 
     /// As in `--token VALUE`, `Bearer VALUE`, or two columns.
@@ -161,14 +215,19 @@ impl Pair<'_> {
     }
 
     fn sure_value(&self) -> Option<Range<usize>> {
-        if !has_stem(self.name) {
+        if self.name == "Basic" {
+            return self.basic_login();
+        }
+        // Test runners write `PASS:` before a test's name.
+        if !has_stem(self.name)
+            || (self.name == "PASS" && self.text[self.gap.start..].starts_with(':'))
+        {
             return None;
         }
-        let is_constant = self.name.contains('_') && !self.name.contains(char::is_lowercase);
         let is_secret = match names::label(self.name) {
             Label::Secret if self.is_part_of_path() => false,
             Label::Secret => self.is_assignment() || self.is_option_or_table(),
-            Label::Hint => is_constant && self.is_assignment(),
+            Label::Hint => is_constant(self.name) && self.is_assignment(),
             Label::Public | Label::Other => false,
         };
         let mut range = self.value_until(|byte| !is_secret || ends_value(byte));
@@ -180,8 +239,12 @@ impl Pair<'_> {
         let is_password = self.name.to_ascii_lowercase().contains("pass") && self.is_assignment();
         let after = &self.text[range.end..];
         let has_operator = !is_password && value.trim_end_matches('=').contains(['=', '?']);
+        // A lock file lists packages such as `FirebaseAuth` with their hashes.
+        let is_checksum =
+            self.name.ends_with("Auth") && value.bytes().all(|byte| byte.is_ascii_hexdigit());
         let is_code = has_operator
-            || after.starts_with(['(', '<'])
+            || is_checksum
+            || (after.starts_with(['(', '<']) && !after.starts_with("</"))
             || after.starts_with("...")
             || is_code_or_name(value);
         let shortest = if is_password {
@@ -207,16 +270,26 @@ impl Pair<'_> {
         } else {
             names::label(self.name)
         };
-        let is_sql = name == "by"
-            && self.text[..self.gap.start]
-                .to_ascii_lowercase()
-                .ends_with("identified by");
+        let lead = &self.text.as_bytes()[..self.gap.start];
+        let is_sql = lead
+            .last_chunk::<13>()
+            .is_some_and(|words| words.eq_ignore_ascii_case(b"identified by"));
+        // In `grep "token = " src`, the name's string has ended.
+        if !name.starts_with('-') && (gap.ends_with("\" ") || gap.ends_with("' ")) {
+            return None;
+        }
         let range = match opening {
-            Some(quote) if gap.contains([' ', '=', ':']) => {
+            Some(quote) if self.is_indirect || gap.contains([' ', '=', ':']) => {
                 self.value_until(|byte| char::from(byte) == quote)
             }
             _ if name.ends_with("cookie") => self.value_until(|byte| b"\"'\n".contains(&byte)),
             _ => self.value_until(|byte| byte <= b' ' || b"\"'&;".contains(&byte)),
+        };
+        let range = match self.text[range.clone()].split_once(' ') {
+            Some((scheme, _)) if SCHEMES.contains(&scheme.to_ascii_lowercase().as_str()) => {
+                range.start + scheme.len() + 1..range.end
+            }
+            _ => range,
         };
         let value = self.text[range.clone()].trim_end_matches('\\');
         let is_scheme = SCHEMES.contains(&value.to_ascii_lowercase().as_str());
@@ -227,6 +300,7 @@ impl Pair<'_> {
             return None;
         }
         let follows_scheme = SCHEMES.contains(&name.as_str())
+            && !self.is_indirect
             && self.text[..self.gap.start - name.len()]
                 .trim_end()
                 .ends_with(':');
@@ -235,6 +309,7 @@ impl Pair<'_> {
             && !value.contains(['/', '.']);
         let is_secret = match label {
             _ if is_sql || follows_scheme || name == "bearer" => true,
+            Label::Secret if self.is_indirect => !is_constant(value) && !value.starts_with('-'),
             Label::Secret if self.is_assignment() && !gap.starts_with(['"', '\'', ' ']) => true,
             Label::Secret if self.is_assignment() => gap.contains(['=', ':']),
             Label::Secret => {

@@ -87,12 +87,22 @@ pub fn is_stand_in(value: &[u8]) -> bool {
 
 /// Such as `postgres` or `dev-secret`, which stand in many files that are no secret.
 pub fn is_default(value: &str) -> bool {
-    let mut words = value.split(['-', '_', ' ', '.']);
-    words.all(|word| {
-        COMMON_WORDS
-            .iter()
-            .any(|common| word.eq_ignore_ascii_case(common))
-    })
+    let is_for_development = ["dev", "test", "local"].iter().any(|ending| {
+        value
+            .strip_suffix(ending)
+            .and_then(|rest| rest.strip_suffix(['_', '-']))
+            .is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_lowercase()))
+    });
+    let mut words = value
+        .strip_suffix("123")
+        .unwrap_or(value)
+        .split(['-', '_', ' ', '.']);
+    is_for_development
+        || words.all(|word| {
+            COMMON_WORDS
+                .iter()
+                .any(|common| word.eq_ignore_ascii_case(common))
+        })
 }
 
 /// Whether most of it can be pronounced, as in a name or a path. A long number, such as a date, counts neither way.

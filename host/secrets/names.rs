@@ -79,13 +79,27 @@ const QUALIFIERS: [&str; 13] = [
     "data",
     "base64",
 ];
-/// Words by which a name stands for something public, or only for a fact about a secret.
-const PUBLIC: [&str; 36] = [
-    "public",
-    "publishable",
-    "pub",
-    "anon",
-    "vite",
+/// Words by which a name stands for something public.
+const PUBLIC: [&str; 5] = ["public", "publishable", "pub", "anon", "vite"];
+/// Words that make the `token` or `key` right after them public.
+const KINDS_OF_PUBLIC: [&str; 6] = [
+    "page",
+    "next",
+    "continuation",
+    "cursor",
+    "idempotency",
+    "site",
+];
+/// Words by which a name stands for a fact, unless it ends in a word for a secret.
+const FACTS: [&str; 39] = [
+    "price",
+    "plan",
+    "product",
+    "sheet",
+    "spreadsheet",
+    "folder",
+    "channel",
+    "bucket",
     "id",
     "ids",
     "name",
@@ -144,23 +158,28 @@ pub fn label(name: &str) -> Label {
     let Some(last) = words.iter().rposition(|word| !is_qualifier(word)) else {
         return Label::Other;
     };
-    if words.iter().any(|word| PUBLIC.contains(&word.as_str())) && !is_password(&words[last]) {
+    let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
+    let follows = |list: &[&str]| last > 0 && list.contains(&words[last - 1].as_str());
+    let ending = words[last].as_str();
+    let is_public_kind = matches!(ending, "token" | "key") && follows(&KINDS_OF_PUBLIC);
+    if (has(&PUBLIC) && !is_password(ending)) || is_public_kind {
         Label::Public
-    } else if last > 0
-        && words[last] == "token"
-        && KINDS_OF_HANDLE.contains(&words[last - 1].as_str())
-    {
+    } else if ending == "token" && follows(&KINDS_OF_HANDLE) {
         Label::Hint
     } else if is_secret(last) {
         Label::Secret
-    } else if words[last] == "key" || (0..last).any(is_secret) {
+    } else if matches!(ending, "key" | "salt" | "pepper") {
+        Label::Hint
+    } else if has(&FACTS) {
+        Label::Public
+    } else if (0..last).any(is_secret) {
         Label::Hint
     } else {
         Label::Other
     }
 }
 
-/// Nothing before these makes them public, as in `NEXT_AUTH_SECRET` or `SITE_PASSWORD`.
+/// Nothing before these makes them public, as in `VITE_CLIENT_SECRET`.
 fn is_password(word: &str) -> bool {
     word.ends_with("password") || word.ends_with("secret")
 }

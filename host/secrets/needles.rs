@@ -130,8 +130,18 @@ fn is_named(text: &str, range: &std::ops::Range<usize>, name: &str) -> bool {
 
 /// A value as it is, and as a URL, JSON or base64 would hold it.
 fn spellings(secret: &Known) -> Vec<String> {
-    let value = &secret.value;
-    let mut spellings = vec![value.clone()];
+    // A password that was taken from a URL is used in its decoded form.
+    let decoded = url::form_urlencoded::parse(secret.value.as_bytes()).next();
+    let decoded = decoded.filter(|_| secret.value.contains('%'));
+    let mut spellings = spellings_of(&secret.value, secret.is_distinctive);
+    if let Some((decoded, _)) = decoded.filter(|(decoded, _)| decoded.len() >= MIN_LENGTH) {
+        spellings.extend(spellings_of(&decoded, secret.is_distinctive));
+    }
+    spellings
+}
+
+fn spellings_of(value: &str, is_distinctive: bool) -> Vec<String> {
+    let mut spellings = vec![value.to_owned()];
     if !value
         .bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
@@ -157,13 +167,11 @@ fn spellings(secret: &Known) -> Vec<String> {
         spellings.extend([in_python.replace("%2F", "/"), in_python, in_form, in_path]);
         spellings.push(value.replace('\\', "\\\\").replace('"', "\\\""));
         spellings.push(value.replace('/', "\\/"));
-        // A password that was taken from a URL is used in its decoded form.
-        let decoded = url::form_urlencoded::parse(value.as_bytes())
-            .next()
-            .filter(|_| value.contains('%'));
-        spellings.extend(decoded.map(|(decoded, _)| decoded.into_owned()));
+        // Python's JSON escapes all that is not ASCII, and Go's the marks of HTML.
+        spellings.push(escape_in_json(value, |c| !c.is_ascii()));
+        spellings.push(escape_in_json(value, |c| "&<>".contains(c)));
     }
-    if secret.is_distinctive {
+    if is_distinctive {
         // What comes before it shifts its bits by one of three amounts. The characters that it shares with its neighbours are left out.
         for shift in 0..3 {
             let encoded = STANDARD_NO_PAD.encode([&[0; 2][..shift], value.as_bytes()].concat());
@@ -175,4 +183,20 @@ fn spellings(secret: &Known) -> Vec<String> {
     }
     spellings.retain(|spelling| spelling.len() >= MIN_LENGTH);
     spellings
+}
+
+fn escape_in_json(value: &str, is_escaped: fn(char) -> bool) -> String {
+    let mut escaped = String::new();
+    for c in value.chars() {
+        if is_escaped(c) {
+            escaped.extend(
+                c.encode_utf16(&mut [0; 2])
+                    .iter()
+                    .map(|unit| format!("\\u{unit:04x}")),
+            );
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
 }

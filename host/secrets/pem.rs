@@ -36,7 +36,7 @@ pub fn find(text: &str) -> Vec<Found<'static>> {
 fn add_lines(text: &[u8], mut at: usize, lines: &mut Vec<Range<usize>>) {
     let is_base64 = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
     let mut gap = 0;
-    // The last line is short: it is the longest run after a full one that is no line number.
+    // The last line is short: it is the longest run after a full one that is no line number or file name.
     let mut last_line: Option<Range<usize>> = None;
     while at < text.len() && gap < MAX_GAP && !text[at..].starts_with(b"-----") {
         let run = at..at + text[at..].iter().take_while(is_base64).count();
@@ -57,9 +57,12 @@ fn add_lines(text: &[u8], mut at: usize, lines: &mut Vec<Range<usize>>) {
         } else {
             gap += step;
             let is_number = bytes.iter().all(u8::is_ascii_digit);
+            let after = &text[run.end..];
+            let is_file_name =
+                matches!(after, [b'.' | b':' | b'_' | b'-', ..]) && !after.starts_with(b"-----");
             if let Some(longest) = last_line
                 .as_mut()
-                .filter(|longest| !is_number && run.len() > longest.len())
+                .filter(|longest| !is_number && !is_file_name && run.len() > longest.len())
             {
                 *longest = run;
             }

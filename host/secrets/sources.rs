@@ -29,7 +29,9 @@ use crate::{
     text::{self, units::Size},
 };
 
-const MAX_FILE: Size = Size::mib(1);
+const MAX_FILE: Size = Size::mib(16);
+/// Claude Code's state, which holds its MCP servers' keys. It is too large to read for every call.
+const READ_IF_NAMED: &str = ".claude.json";
 /// How far env files are looked for below a project's root.
 const MAX_DEPTH: usize = 4;
 const MAX_VISITED: usize = 5000;
@@ -37,7 +39,7 @@ const MAX_FILES: usize = 200;
 /// How long the list of those is kept.
 const LIST_LIFETIME: Duration = Duration::from_secs(60);
 
-/// The secrets that a call in `cwd` could come by. `more` are env files that it names.
+/// The secrets that a call in `cwd` could come by. `more` are the files that it names.
 pub fn read(project: &Path, cwd: &Path, more: &[PathBuf]) -> Masker {
     let user = home::user_dir();
     let is_narrow =
@@ -91,6 +93,9 @@ pub fn read(project: &Path, cwd: &Path, more: &[PathBuf]) -> Masker {
         .map(|file| project.join(file))
         .collect();
     if let Some(user) = user {
+        if more.iter().any(|path| path.ends_with(READ_IF_NAMED)) {
+            others.push(user.join(READ_IF_NAMED));
+        }
         others.extend(
             CREDENTIAL_FILES
                 .iter()

@@ -58,6 +58,14 @@ fn a_random_value_under_a_label_is_masked() {
         ":password => '@@'",
         "?a=b&access_token=@@&c=d",
         "AccountKey=@@;",
+        "\"args\": [\n  \"--api-key\",\n  \"@@\"\n]",
+        "define('DB_PASSWORD', '@@');",
+        "user.setPassword(\"@@\")",
+        "- name: DB_PASSWORD\n  value: @@",
+        "\"name\": \"API_TOKEN\",\n  \"value\": \"@@\"",
+        "<password>@@</password>",
+        "apiKey: \x1b[32m'@@'\x1b[39m",
+        "PAGE_ACCESS_TOKEN=@@",
         "os.environ[\"DB_PASSWORD\"] = \"@@\"",
     ];
     for form in forms.iter().cycle().take(2600) {
@@ -99,6 +107,9 @@ fn ordinary_output_is_left_alone() {
         "token = getAccessTokenSilently2; secret: process.env.SESSION_SECRET_V2",
         "nextPageToken: Zq8xK2mP9vL4nR7tW1yB5cD3 publicKeyToken=b77a5c561934e089",
         "postgres://user:password@localhost:5432/db",
+        "--- PASS: TestS3Upload (0.00s)",
+        "FirebaseAuth: 9e107d9d372bb6826bd81d3542a419d6aa5c7f10",
+        "Authorization: Basic dXNlcjpwYXNzd29yZA==",
         "HEADER = \"-----BEGIN PRIVATE KEY-----\"\nopen('/usr/local/share/application/certificates/server')",
         &image,
     ] {
@@ -142,6 +153,7 @@ fn only_the_secrets_of_an_env_file_are_known() {
         "PORT=8080\nDEBUG=true\nPOSTGRES_PASSWORD=postgres\nJWT_SECRET=dev-secret\nAPI_KEY=your-key-here\nDB_USER=shop2024\n\
          DB_PASS=shop2024\nNEXT_PUBLIC_KEY=Zq8xK2mP9vL4nR7tW1yB5cD3\nCLIENT_ID=Xw4kQ9zT2mB7vN1rP8sL6dF3\nKEY_PATH=/etc/app/k1.pem\n\
          AUTH_PROVIDER=azure-active-directory\nSESSION_SECRET=correct horse battery\nURL=mysql://me:Tr0ub4dor@db/shop\n\
+         PRICE_PRO=price_1Xw4kQ9zT2mB7vN1rP8sL6d\nA_PASSWORD=password123\nB_PASSWORD=shopfront_dev\n\
          STRIPE=Hj5nW8qL2xV9cR4tY7mK1pZ6\nMAIL_PASSWORD=swordfish\n",
     );
     let names: Vec<&str> = masker
@@ -214,6 +226,11 @@ fn random_text_never_panics_and_keeps_what_is_not_secret() {
         "%",
         "AKIA",
         "Cookie",
+        "\x1b[",
+        "value",
+        ",",
+        "set(",
+        "Basic ",
     ];
     let mut rng = Rng::with_seed(3);
     let mut text = || {
@@ -229,4 +246,62 @@ fn random_text_never_panics_and_keeps_what_is_not_secret() {
             "{text}"
         );
     }
+}
+
+#[test]
+fn a_secret_is_known_however_its_env_file_holds_it() {
+    let random = "Zq8xK2mP9vL4nR7tW1yB5cD3";
+    for (line, value) in [
+        ("FACEBOOK_PAGE_ACCESS_TOKEN=@@", random),
+        ("SITE_API_KEY=@@", random),
+        ("COOKIE_HASH_KEY=@@", random),
+        ("HASH_SALT=@@", random),
+        ("APP_KEY=base64:@@", random),
+        ("RPC_URL=https://node.example.com/v2/@@", random),
+        ("SITE_PASS=@@\t# prod", "Summer2024!x"),
+        ("DB_PASSWORD='@@'", "k9{Lm2xQ7vT4"),
+        ("DB_PASSWORD='@@'", ".Summer2024!x"),
+        ("DB_PASSWORD='@@'", "$K9LM2XQ7VT4"),
+        ("CONN=\"Server=db;Password=@@;\"", "Summer2024!x"),
+        ("URL=jdbc:mysql://db/a?user=me&password=@@", "Summer2024!x"),
+        ("DSN=app:@@@tcp(db:3306)/a", "Summer2024!x"),
+    ] {
+        let masker = knowing(&line.replacen("@@", value, 1));
+        assert_eq!(masker.for_model(value).as_deref(), Some(MARKER), "{line}");
+    }
+    let masker = knowing("A_TOKEN='Grün&Blau77'");
+    for escaped in ["Gr\\u00fcn&Blau77", "Grün\\u0026Blau77"] {
+        assert_eq!(masker.for_model(escaped).as_deref(), Some(MARKER));
+    }
+}
+
+#[test]
+fn a_login_in_a_header_is_masked() {
+    let text = format!(
+        "> Authorization: Basic {}",
+        STANDARD.encode("me:Tr0ub4dor77")
+    );
+    assert_eq!(
+        Masker::default().for_model(&text),
+        Some(format!("> Authorization: Basic {MARKER}"))
+    );
+}
+
+#[test]
+fn the_last_line_of_a_key_is_masked_and_not_the_path_that_grep_puts_before_it() {
+    let line = random(&mut Rng::with_seed(6), 64);
+    let key = |body: &str, last: &str| {
+        [
+            "-----BEGIN PRIVATE KEY-----",
+            body,
+            last,
+            "-----END PRIVATE KEY-----",
+        ]
+        .map(|line| format!("deploy/certs/server.txt:3:{line}\n"))
+        .concat()
+    };
+    assert_eq!(
+        Masker::default().for_model(&key(&line, "Qm9kQQ==")),
+        Some(key(MARKER, MARKER))
+    );
 }

@@ -43,7 +43,8 @@ fn known_values_are_masked_from_every_source() {
         )
         .write(
             ".mcp.json",
-            r#"{"mcpServers": {"a": {"env": {"A_TOKEN": "from-a-project-setting-3"}}}}"#,
+            r#"{"mcpServers": {"a": {"env": {"A_TOKEN": "from-a-project-setting-3"},
+                "args": ["--api-key", "from-an-option-9"], "headers": {"Authorization": "Bearer from-a-header-10"}}}}"#,
         )
         .write(
             "~/.aws/credentials",
@@ -65,10 +66,22 @@ fn known_values_are_masked_from_every_source() {
         "from-the-netrc-5",
         "from-the-pgpass-6",
         "from-git-7",
+        "from-an-option-9",
+        "from-a-header-10",
         "from-an-agent-8",
     ] {
         printing(&sandbox, &format!("using {value} now")).has(&format!("using {MARKER} now"));
     }
+    sandbox.write(
+        "~/.claude.json",
+        r#"{"env": {"DB_PASSWORD": "Summer2031!x"}}"#,
+    );
+    let mut call = sandbox.output_call("Summer2031!x");
+    call["tool_input"]["command"] = "cat ~/.claude.json".into();
+    sandbox
+        .send("claude", &call)
+        .has(MARKER)
+        .lacks("Summer2031");
     printing(&sandbox, "listening on 8080").is_silent();
     assert_eq!(
         sandbox
@@ -130,6 +143,12 @@ fn printing_a_secret_asks_only_where_it_might_not_be_masked() {
         assert!(asks("claude", &format!("{line}; make")), "{line}");
     }
     for line in [
+        "cat ~/.claude/settings.json missing",
+        "printenv OPENAI_API_KEY MISSING",
+    ] {
+        assert!(asks("claude", line), "{line}");
+    }
+    for line in [
         "env | grep PATH",
         "env | cut -d= -f1",
         "echo ${OPENAI_API_KEY:+set} $HOME",
@@ -150,6 +169,10 @@ fn writing_a_secret_where_git_would_track_it_asks() {
     writing(&sandbox, "README.md", TOKEN).has("a GitHub token");
     sandbox
         .bash(&format!("cat > a.yml <<END\nkey: {TOKEN}\nEND"))
+        .has("secrets.write");
+    writing(&sandbox, ".github/workflows/test.yml", TOKEN).has("secrets.write");
+    sandbox
+        .bash("source .env && echo $DB_PASSWORD > b.txt")
         .has("secrets.write");
     for (path, content) in [
         ("local/notes.md", VALUE),
@@ -211,6 +234,20 @@ fn committing_or_pushing_a_secret_asks() {
         &["git push origin before"],
     );
     sandbox
+        .sh("git tag v1 && git stash -q && git checkout -q before")
+        .succeeds();
+    expect(
+        "secrets.push",
+        &[
+            "git push --all",
+            "git push --tags",
+            "git checkout main && git push -u origin HEAD",
+            "git merge main && git push",
+        ],
+        &["git push"],
+    );
+    sandbox.sh("git checkout -q main").succeeds();
+    sandbox
         .sh("git push -q origin main && git commit -q --allow-empty -m more")
         .succeeds();
     expect("", &[], &["git push"]);
@@ -235,6 +272,24 @@ fn serving_a_folder_with_a_secret_beyond_loopback_asks() {
     ] {
         sandbox.bash(line).is_silent();
     }
+    let body = &TOKEN[4..];
+    sandbox.write(
+        "site/server.key",
+        format!("-----BEGIN {}-----\n{body}{body}\n", "PRIVATE KEY"),
+    );
+    sandbox.bash("npx http-server site").has("a private key");
+}
+
+#[test]
+fn a_captured_credential_asks_only_if_it_is_then_shown() {
+    let sandbox = project();
+    sandbox
+        .bash("T=$(gh auth token); echo \"token: $T\"")
+        .has("secrets.print");
+    sandbox
+        .bash("T=$(gh auth token); echo $T | docker login --password-stdin")
+        .is_silent();
+    sandbox.bash("T=$(gh auth token); echo ${#T}").is_silent();
 }
 
 #[test]

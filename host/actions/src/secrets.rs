@@ -52,7 +52,7 @@ fn after_command<'w>(mut words: &'w [&'w str], command: &str) -> Option<&'w [&'w
         let is_it = |word: &&str| {
             wanted
                 .split('|')
-                .any(|choice| choice.eq_ignore_ascii_case(word))
+                .any(|choice| word::wildcard(&choice.to_lowercase(), &word.to_lowercase()))
         };
         words = &words[words.iter().position(is_it)? + 1..];
     }

@@ -1,6 +1,6 @@
 //! Secrets that a commit would add to the history, or a push would publish.
 
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
 use anyhow::Result;
 use gix_hash::ObjectId;
@@ -96,15 +96,19 @@ impl Search<'_> {
         let Some(repository) = self.repository_of(push)? else {
             return Ok(Vec::new());
         };
-        // A branch that the line has yet to make starts from what is checked out.
-        let source = push.detail("source").filter(|source| {
-            repository
-                .commit(source)
-                .is_ok_and(|commit| commit.is_some())
-        });
+        let mut commits = Vec::new();
+        for revision in self
+            .sent_by(push, &repository)?
+            .iter()
+            .take_while(|_| !self.is_late())
+        {
+            commits.extend(repository.unpushed(revision)?);
+        }
+        let mut seen = HashSet::new();
+        commits.retain(|commit| seen.insert(*commit));
         let objects = repository.database()?;
         let mut found: Vec<Action> = Vec::new();
-        for commit in repository.unpushed(source.unwrap_or("HEAD"))? {
+        for commit in commits {
             for change in objects.changes_of(commit)? {
                 if self.is_late() || found.len() >= MAX_ACTIONS {
                     return Ok(found);
@@ -125,6 +129,29 @@ impl Search<'_> {
             }
         }
         Ok(found)
+    }
+
+    /// The revisions whose history a push sends.
+    fn sent_by(&self, push: &Action, repository: &Repository) -> Result<Vec<String>> {
+        let is_commit = |name: &str| repository.commit(name).is_ok_and(|commit| commit.is_some());
+        let mut revisions = Vec::new();
+        for (_, source) in push.details.iter().filter(|(name, _)| *name == "source") {
+            match source.strip_suffix('*') {
+                Some(prefix) => revisions.extend(repository.ref_names(prefix)?),
+                None if is_commit(source) => revisions.push(source.clone()),
+                // A branch that the line has yet to make starts from what is checked out.
+                None => revisions.push("HEAD".to_owned()),
+            }
+        }
+        let earlier = &self.analysis.commands[..push.command.unwrap_or_default()];
+        for command in earlier.iter().filter(|command| command.program == "git") {
+            let words = command.words.iter().map(|word| word.text.as_str());
+            let merged = words
+                .skip_while(|word| !matches!(*word, "merge" | "rebase"))
+                .skip(1);
+            revisions.extend(merged.filter(|word| is_commit(word)).map(str::to_owned));
+        }
+        Ok(revisions)
     }
 
     fn in_file(

@@ -8,11 +8,11 @@ mod commits;
 mod printing;
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
-use wasm_hook_actions::{Action, Analysis, Kind};
+use wasm_hook_actions::{Action, Analysis, Kind, UNKNOWN, Word};
 use wasm_hook_paths::secrets::FIXTURE_FOLDERS;
 
 use super::Event;
@@ -59,7 +59,7 @@ pub fn actions(event: &Event, analysis: &Analysis) -> Vec<Action> {
             Kind::Write | Kind::Edit => Vec::from_iter(
                 action
                     .detail("text")
-                    .and_then(|text| search.written(&action.target, text)),
+                    .and_then(|text| search.written(&action.target, &search.with_variables(text))),
             ),
             Kind::Read | Kind::VariableRead => Vec::from_iter(search.printed(action)),
             Kind::Serve => Vec::from_iter(search.served(action)),
@@ -107,6 +107,19 @@ impl Search<'_> {
             .then(|| Action::new(kind, names.join(", ")).with("in", path.to_string_lossy()))
     }
 
+    /// What the shell would make of a text in which it expands a known secret's variable.
+    fn with_variables(&self, text: &str) -> String {
+        let mut expanded = text.to_owned();
+        if text.contains(UNKNOWN) {
+            for secret in &self.event.masker().known {
+                if text.contains(&Word::unknown(&secret.name).text) {
+                    expanded = expanded + "\n" + &secret.value;
+                }
+            }
+        }
+        expanded
+    }
+
     fn written(&self, path: &str, text: &str) -> Option<Action> {
         let path = Path::new(path);
         let action = self.added(Kind::SecretWrite, path, text, || contents(path))?;
@@ -122,10 +135,28 @@ impl Search<'_> {
         let is_inside = |file: &&Path| disk::resolve(file).starts_with(&folder);
         let masker = secrets::read_known(&folder, &folder, &[]);
         let mut known = masker.known.iter();
-        let (secret, file) =
-            known.find_map(|secret| Some((secret, secret.file.as_deref().filter(is_inside)?)))?;
-        Some(Action::new(Kind::SecretServe, &secret.name).with("in", file.to_string_lossy()))
+        let in_env_file = known.find_map(|secret| {
+            Some((
+                secret.name.clone(),
+                secret.file.as_deref().filter(is_inside)?.to_owned(),
+            ))
+        });
+        let (name, file) = in_env_file.or_else(|| key_file(&folder))?;
+        Some(Action::new(Kind::SecretServe, name).with("in", file.to_string_lossy()))
     }
+}
+
+/// A private key at the top of a folder, with its name.
+fn key_file(folder: &Path) -> Option<(String, PathBuf)> {
+    let paths = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
+    let mut keys = paths.filter(|path| {
+        path.extension()
+            .is_some_and(|ending| ending == "key" || ending == "pem")
+    });
+    keys.find_map(|path| {
+        let found = Masker::find_issued(&String::from_utf8_lossy(&contents(&path))).pop()?;
+        Some((found.name.into_owned(), path))
+    })
 }
 
 fn contents(path: &Path) -> Vec<u8> {
@@ -137,11 +168,14 @@ fn contents(path: &Path) -> Vec<u8> {
 
 /// A test of something that handles tokens has to make some up.
 fn is_for_tests(path: &Path) -> bool {
-    path.iter()
-        .map(|part| part.to_string_lossy().to_lowercase())
-        .any(|part| {
-            let mut words = part.split(['.', '_', '-']);
-            FIXTURE_FOLDERS.contains(&part.as_str())
-                || words.any(|word| matches!(word, "test" | "tests" | "spec"))
-        })
+    // A workflow that runs tests is no test, nor is `api-spec.yaml`.
+    !path.starts_with(".github")
+        && path
+            .iter()
+            .map(|part| part.to_string_lossy().to_lowercase())
+            .any(|part| {
+                let mut words = part.split(['.', '_']);
+                FIXTURE_FOLDERS.contains(&part.as_str())
+                    || words.any(|word| matches!(word, "test" | "tests" | "spec"))
+            })
 }

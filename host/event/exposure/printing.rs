@@ -1,6 +1,6 @@
 //! Secrets that a call would print where they could not be masked.
 
-use std::path::Path;
+use std::{env, path::Path};
 
 use wasm_hook_actions::{Action, Kind};
 
@@ -44,9 +44,21 @@ impl Search<'_> {
         match self.event.masking {
             Masking::Always => true,
             Masking::Never => false,
-            // What only reads does not print and then fail, but a command after it may.
-            Masking::OnSuccess => self.analysis.is_read_only() && is_one_pipeline(),
+            // What only reads does not print and then fail, unless it misses something or a command follows it.
+            Masking::OnSuccess => {
+                self.analysis.is_read_only()
+                    && is_one_pipeline()
+                    && !self.analysis.actions.iter().any(reads_what_is_missing)
+            }
         }
+    }
+}
+
+fn reads_what_is_missing(action: &Action) -> bool {
+    match action.kind {
+        Kind::Read => !action.is_pattern && !Path::new(&action.target).exists(),
+        Kind::VariableRead => action.target != "*" && env::var_os(&action.target).is_none(),
+        _ => false,
     }
 }
 

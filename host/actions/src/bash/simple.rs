@@ -261,6 +261,6 @@ fn as_written(item: &Item) -> String {
         | Item::IoRedirect(IoRedirect::File(_, _, Target::ProcessSubstitution(..))) => {
             "<(…)".to_owned()
         }
-        Item::IoRedirect(redirect) => redirect.to_string(),
+        Item::IoRedirect(redirect) => redirect.to_string().replacen("& ", "&", 1),
     }
 }

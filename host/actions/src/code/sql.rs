@@ -317,7 +317,12 @@ fn of_verb(words: &[&str], at: usize) -> Option<Action> {
         .map_or(String::new(), |name| {
             name.trim_matches(['"', '`']).to_lowercase()
         });
-    Some(Action::new(kind, target).with("statement", clause[..2].join(" ")))
+    let statement = if is_keyword(clause[1]) {
+        clause[..2].join(" ")
+    } else {
+        format!("{} {target}", clause[0])
+    };
+    Some(Action::new(kind, target).with("statement", statement))
 }
 
 /// The words up to the bracket that closes around them, as in a `WITH`.

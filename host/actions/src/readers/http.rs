@@ -21,7 +21,7 @@ impl Walker {
             // HTTPie takes the method and the body's fields as operands.
             if METHODS.contains(&operand.text.as_str()) {
                 method = Some(operand.text.clone());
-            } else if addresses.is_empty() || operand.text.contains("://") {
+            } else if addresses.is_empty() || is_address(&operand.text) {
                 addresses.push(operand);
             } else {
                 bodies.push(operand);
@@ -59,6 +59,12 @@ impl Walker {
             }
         }
     }
+}
+
+/// A field has `=`, `:` or `@` right after its name.
+fn is_address(operand: &str) -> bool {
+    let name = operand.split(['=', '@', ':']).next().unwrap_or_default();
+    operand.contains("://") || (name.contains('.') && (name == operand || name.contains('/')))
 }
 
 /// The file in `@file`, `field=@file;type=x` or `field=<file`.

@@ -117,12 +117,30 @@ pub fn mark_unshown_reads(commands: &[Command], actions: &mut [Action]) {
         else {
             continue;
         };
-        if commands[last].sink != Sink::Shown
+        let is_echoed = action.kind == Kind::SecretPrint
+            && action
+                .command
+                .is_some_and(|index| echoes_output(&commands[index], commands, &consumers));
+        if (commands[last].sink != Sink::Shown && !is_echoed)
             || (Some(last) != action.command && opaque.contains(&last))
         {
             action.how = Some(How::Capture);
         }
     }
+}
+
+/// Whether the line shows what a command printed after all, as in `T=$(gh auth token); echo $T`.
+fn echoes_output(printer: &Command, commands: &[Command], consumers: &[Consumer]) -> bool {
+    let output = crate::Word::unknown(&printer.source).text;
+    let output = output.trim_end_matches('⟩');
+    commands.iter().zip(consumers).any(|(command, consumer)| {
+        let is_shown = command.sink == Sink::Shown
+            && command.redirects.is_empty()
+            && matches!(consumer, Consumer::Nobody);
+        is_shown
+            && matches!(command.program.as_str(), "echo" | "printf")
+            && command.words.iter().any(|word| word.text.contains(output))
+    })
 }
 
 /// What becomes of what a command reads; `None` if it may be shown.

@@ -115,7 +115,12 @@ fn judge_access(call: &Call, access: &Access) -> Option<Check> {
         }),
         ("read", "load") if secret == Secret::OfProject || files::is_env_file(place) => None,
         ("read", _) if secret == Secret::OfProject && files::is_env_file(place) => {
-            let instead = "Use its example file, or list only the names with `cut -d= -f1`.";
+            let instead = match access.action.how() {
+                "names" => {
+                    "A value in it goes over several lines, which would be shown. Use its example file."
+                }
+                _ => "Use its example file, or list only the names with `cut -d= -f1`.",
+            };
             (!shows_no_value(call, access)).then_some(Check {
                 instead,
                 ..checks::SECRETS_READ

@@ -49,10 +49,18 @@ impl Walker {
             } else {
                 Kind::GitPush
             };
+            let source = match plain.split(':').next().unwrap_or_default() {
+                _ if git.has("--all") => "refs/heads/*",
+                "HEAD" | "@" | "" => branch.as_deref().unwrap_or("HEAD"),
+                source => source,
+            };
             let mut action = Action::new(kind, destination)
                 .with("remote", &remote)
                 .with("repository", git.target())
-                .with("source", plain.split(':').next().unwrap_or_default());
+                .with("source", source);
+            if git.has("--tags") {
+                action = action.with("source", "refs/tags/*");
+            }
             if kind == Kind::GitForcePush && !is_forced {
                 action = action.with("lease", "true");
             }
