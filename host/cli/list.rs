@@ -9,7 +9,10 @@ use super::terminal::{bold, indented, out};
 use crate::{
     home::Home,
     manage,
-    rules::{Origin, Rule, Trust, manifest::Limits},
+    rules::{
+        Origin, Rule, Trust,
+        manifest::{Limits, When},
+    },
     text,
 };
 
@@ -102,6 +105,28 @@ pub fn particulars(rule: &Rule) -> String {
         lines.push(format!("wakes:  {when}, in the background"));
     } else {
         lines.push(format!("wakes:  {when}"));
+    }
+    for clause in rule.policy().iter().flat_map(|policy| &policy.clauses) {
+        let unless = if clause.unless == When::default() {
+            String::new()
+        } else {
+            format!(", unless {}", clause.unless)
+        };
+        lines.push(text::one_line(
+            &format!("{}: when {}{unless}", clause.id, clause.when),
+            600,
+        ));
+        for (effect, said) in [
+            ("deny", &clause.deny),
+            ("ask", &clause.ask),
+            ("inject", &clause.inject),
+            ("notice", &clause.notice),
+        ] {
+            lines.extend(
+                said.iter()
+                    .map(|said| format!("  {effect}: {}", text::one_line(said, 3000))),
+            );
+        }
     }
     let grants = manifest.grant.describe();
     if grants.is_empty() {

@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
+use similar::TextDiff;
 
 use crate::{home::variables, text};
 
@@ -73,4 +74,18 @@ pub fn confirm(question: &str, yes: bool) -> Result<()> {
         "nothing was changed"
     );
     Ok(())
+}
+
+/// How one text differs from another, as a unified diff that is safe to print.
+pub fn diff(old: &str, new: &str, old_name: &str, new_name: &str) -> String {
+    // After a second, a coarser one will do.
+    let diff = TextDiff::configure()
+        .timeout(Duration::from_secs(1))
+        .diff_lines(old, new);
+    text::printable(
+        diff.unified_diff()
+            .header(old_name, new_name)
+            .to_string()
+            .trim_end(),
+    )
 }

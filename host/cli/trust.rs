@@ -6,12 +6,12 @@ use anyhow::{Result, ensure};
 
 use super::{
     list,
-    terminal::{bold, confirm, indented, out},
+    terminal::{self, bold, confirm, indented, out},
 };
 use crate::{
     home::Home,
-    manage::trust::{self, ConfigReview, PinState, RuleReview, Subjects},
-    rules::{pins::Pin, source::Source},
+    manage::trust::{self, ConfigReview, PinState, RuleReview, Standing, Subjects},
+    rules::{pins::Pin, reviewed, source::Source},
     text,
 };
 
@@ -21,6 +21,9 @@ pub struct Args {
     /// This project's rules, programs and config
     #[arg(long, group = "what")]
     project: bool,
+    /// Also trust later edits of its rules that ask for no more grants
+    #[arg(long, requires = "project", conflicts_with = "revoke")]
+    follow: bool,
     /// Show what is trusted
     #[arg(long, group = "what", exclusive = true)]
     list: bool,
@@ -45,31 +48,89 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         out!("Revoked {count} pin(s).");
         return Ok(());
     }
-    let mut pins = Vec::new();
+    let mut agreed = Vec::new();
+    let mut unchanged = 0;
+    let as_source = |path: &Path, text: &str| Source::new(path.to_owned(), text.into(), None);
+    let mut add = |source: Source, describe: &dyn Fn(&Source) -> Result<()>| -> Result<()> {
+        let standing = if subjects.is_in_project(&source.path) {
+            Standing::of(home, &source)?
+        } else {
+            Standing::New
+        };
+        match standing {
+            Standing::Unchanged => unchanged += 1,
+            Standing::New => describe(&source)?,
+            Standing::Edited(texts) => {
+                describe(&source)?;
+                for (path, old, new) in texts {
+                    let name = path.file_name().unwrap_or_default().to_string_lossy();
+                    out!(
+                        "{}\n",
+                        indented(
+                            &terminal::diff(
+                                &old,
+                                &new,
+                                &format!("{name} (trusted)"),
+                                &format!("{name} (now)")
+                            ),
+                            2
+                        )
+                    );
+                }
+            }
+        }
+        agreed.push(source);
+        Ok(())
+    };
     for path in subjects.rules() {
-        let pin = review(home, &Source::read(&path)?)?;
-        pins.push((path, pin));
+        add(Source::read(&path)?, &|source| {
+            review(home, source).map(drop)
+        })?;
     }
     if let Some(path) = subjects.config()
         && let Some(review) = ConfigReview::read(&path)?
     {
-        print_config(&path, &review);
-        pins.push((path, review.pin()));
+        add(as_source(&path, &review.text), &|_| {
+            print_config(&path, &review);
+            Ok(())
+        })?;
     }
     for (path, text) in subjects.programs()? {
-        out!("{}", bold(text::printable(&path.to_string_lossy())));
-        out!("{}", indented(&text, 4));
-        out!("  tells every rule what that program does, and so can make it look harmless\n");
-        pins.push((path, Pin::of_config(&text)));
+        add(as_source(&path, &text), &|_| {
+            out!("{}", bold(text::printable(&path.to_string_lossy())));
+            out!("{}", indented(&text, 4));
+            out!("  tells every rule what that program does, and so can make it look harmless\n");
+            Ok(())
+        })?;
     }
     ensure!(
-        !pins.is_empty(),
+        !agreed.is_empty(),
         "there is nothing to trust there\nhint: a project keeps its rules in `.wasm-hook/rules/`"
     );
-    confirm("Trust all of this?", args.yes)?;
-    let count = pins.len();
-    trust::save(home, pins)?;
-    out!("Trusted {count} file(s). Any edit ends the trust.");
+    let count = agreed.len() - unchanged;
+    if args.follow {
+        out!(
+            "Later edits of these rules, and new rules, will run unreviewed if they ask for no more than today's grants."
+        );
+    }
+    if count > 0 || args.follow {
+        confirm("Trust all of this?", args.yes)?;
+    }
+    for source in agreed
+        .iter()
+        .filter(|source| subjects.is_in_project(&source.path))
+    {
+        reviewed::keep_rule(home, source)?;
+    }
+    let pins = agreed
+        .iter()
+        .map(|source| (source.path.clone(), source.pin().clone()));
+    subjects.save(home, pins.collect(), args.follow)?;
+    match (count, unchanged) {
+        (0, _) => out!("All of it is trusted already."),
+        (_, 0) => out!("Trusted {count} file(s). An edit needs a new review."),
+        _ => out!("Trusted {count} file(s), beside {unchanged} that had not changed."),
+    }
     Ok(())
 }
 

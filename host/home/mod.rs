@@ -48,6 +48,11 @@ impl Home {
         self.0.join("trust.json")
     }
 
+    /// Copies of the project files that the user has trusted.
+    pub fn reviewed(&self) -> PathBuf {
+        self.0.join("reviewed")
+    }
+
     pub fn fingerprint_key(&self) -> PathBuf {
         self.0.join("fingerprint.key")
     }

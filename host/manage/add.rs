@@ -55,14 +55,18 @@ fn read_or_download(address: &str) -> Result<Source> {
     let file_name = url.path_segments().and_then(Iterator::last);
     let path = PathBuf::from(file_name.unwrap_or_default());
     ensure!(
-        source::is_rule(&path),
-        "`{address}` does not name a `.wasm` or `.js` file"
+        source::is_rule(&path) || source::is_toml(&path),
+        "`{address}` does not name a `.toml`, `.js` or `.wasm` file"
     );
     let mut manifest_url = url.clone();
     manifest_url.set_path(&manifest_beside(url.path().as_ref()).to_string_lossy());
     let bytes =
         download::get(address)?.with_context(|| format!("there is nothing at `{address}`"))?;
-    let manifest = download::get(manifest_url.as_str())?;
+    let manifest = if source::is_toml(&path) {
+        None
+    } else {
+        download::get(manifest_url.as_str())?
+    };
     Ok(Source::new(path, bytes, manifest))
 }
 
@@ -79,7 +83,8 @@ impl<'a> Addition<'a> {
     pub fn plan(home: &Home, source: &'a Source) -> Result<Self> {
         let name = source::name(&source.path);
         ensure!(
-            source::is_rule(&source.path),
+            !source::is_set_aside(&source.path)
+                && (!source::is_toml(&source.path) || !name.contains('.')),
             "a file named `{name}` would be passed over as a helper or a test\nhint: rename it"
         );
         let pinned = Pins::load(home)?.pins;
@@ -113,7 +118,7 @@ impl<'a> Addition<'a> {
 
         // The pin goes first, so that a half-written rule has no grants.
         let pin = self.source.pin().clone();
-        Pins::change(home, |pins| pins.insert(path.clone(), pin))?;
+        Pins::change(home, |pins| pins.pins.insert(path.clone(), pin))?;
         let mut files = Vec::new();
         if let Some(manifest) = &self.source.manifest_bytes {
             files.push((manifest_beside(&path), manifest));
@@ -146,14 +151,14 @@ fn files_of(home: &Home, name: &str) -> Vec<PathBuf> {
 
 fn discard(home: &Home, path: &Path) -> Result<()> {
     fs::remove_file(path).with_context(|| format!("cannot remove `{}`", path.display()))?;
-    Pins::change(home, |pins| pins.remove(path))?;
+    Pins::change(home, |pins| pins.pins.remove(path))?;
     Ok(())
 }
 
 /// Backs up and removes the rule of that name or file name, and returns its name.
 pub fn remove(home: &Home, name: &str) -> Result<String> {
     let path = Path::new(name);
-    let name = if source::is_rule(path) {
+    let name = if source::is_rule(path) || source::is_toml(path) {
         source::name(path)
     } else {
         name.to_owned()

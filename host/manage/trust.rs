@@ -9,8 +9,9 @@ use crate::{
     rules::{
         Origin, Rule, Trust,
         config::Config,
+        manifest_beside,
         pins::{self, Pin, Pins},
-        programs,
+        programs, reviewed,
         source::{self, Source},
     },
     runtime::Runtime,
@@ -87,9 +88,7 @@ impl Subjects {
             own.display()
         );
         let revoked = Pins::change(home, |pins| {
-            let before = pins.len();
-            pins.retain(|path, _| !places().any(|place| path.starts_with(place)));
-            before - pins.len()
+            places().map(|place| pins.revoke(place)).sum::<usize>()
         })?;
         ensure!(
             revoked > 0,
@@ -150,15 +149,76 @@ impl ConfigReview {
         let checks_off: usize = self.config.rules.values().map(|rule| rule.off.len()).sum();
         self.config.except.len() + checks_off
     }
+}
 
-    pub fn pin(&self) -> Pin {
-        Pin::of_config(&self.text)
+impl Subjects {
+    /// Records the pins that the user has agreed to. With `follows`, later edits that ask for no more are trusted too.
+    pub fn save(&self, home: &Home, agreed: Vec<(PathBuf, Pin)>, follows: bool) -> Result<()> {
+        Pins::change(home, |all| {
+            for (path, pin) in agreed {
+                if self.is_in_project(&path) {
+                    all.add_version(&path, pin);
+                } else {
+                    all.pins.insert(path, pin);
+                }
+            }
+            all.followed.extend(
+                self.project_folder
+                    .iter()
+                    .filter(|_| follows)
+                    .map(|folder| pins::shared(folder)),
+            );
+        })
+    }
+
+    pub fn is_in_project(&self, path: &Path) -> bool {
+        self.project_folder
+            .as_ref()
+            .is_some_and(|folder| path.starts_with(folder))
     }
 }
 
-/// Records the pins that the user has agreed to.
-pub fn save(home: &Home, pins: Vec<(PathBuf, Pin)>) -> Result<()> {
-    Pins::change(home, |all| all.extend(pins))
+/// How a project's file stands to what the user has trusted of it.
+pub enum Standing {
+    New,
+    Unchanged,
+    /// With each text that differs: its file, what it was, and what it is.
+    Edited(Vec<(PathBuf, String, String)>),
+}
+
+impl Standing {
+    pub fn of(home: &Home, source: &Source) -> Result<Self> {
+        let pins = Pins::load(home)?;
+        if pins.trusts(&source.path, source.pin()) {
+            return Ok(Self::Unchanged);
+        }
+        let Some(last) = pins
+            .latest(&source.path)
+            .and_then(|pin| reviewed::rule(home, &source.path, pin))
+        else {
+            return Ok(Self::New);
+        };
+        let manifests = (
+            last.manifest_bytes.unwrap_or_default(),
+            source.manifest_bytes.clone().unwrap_or_default(),
+        );
+        let files = [
+            (source.path.clone(), (last.bytes, source.bytes.clone())),
+            (manifest_beside(&source.path), manifests),
+        ];
+        // A pull can put a link to any of the user's files in a rule's place.
+        let texts = files
+            .into_iter()
+            .filter(|(path, (old, new))| old != new && !path.is_symlink());
+        let texts = texts.filter_map(|(path, (old, new))| {
+            Some((
+                path,
+                String::from_utf8(old).ok()?,
+                String::from_utf8(new).ok()?,
+            ))
+        });
+        Ok(Self::Edited(texts.collect()))
+    }
 }
 
 /// A pin, and whether it still holds.
@@ -188,7 +248,7 @@ pub fn pinned_files(home: &Home) -> Result<Vec<PinnedFile>> {
 }
 
 fn current_pin(path: &Path) -> Option<Pin> {
-    if path.extension() == Some("toml".as_ref()) {
+    if source::is_toml(path) && !source::is_policy(path) {
         let text = disk::read_text(path).ok()??;
         return Some(Pin::of_config(&text));
     }

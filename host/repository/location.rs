@@ -22,6 +22,27 @@ pub fn root(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|folder| folder.join(".git").exists())
 }
 
+/// The main work tree of a linked one. Any folder could claim to be that, so the repository must say so too.
+pub fn main_work_tree(linked: &Path) -> Option<PathBuf> {
+    let dot_git = linked.join(".git");
+    let git_dir = follow_git_file(&dot_git)
+        .ok()
+        .filter(|_| dot_git.is_file())?;
+    let claimed = disk::read_text(&git_dir.join("gitdir")).ok()??;
+    let common_dir = git_dir
+        .parent()
+        .filter(|folder| folder.ends_with("worktrees"))?
+        .parent()?;
+    let is_mutual = disk::resolve(&git_dir.join(claimed.trim())) == disk::resolve(&dot_git);
+    // A bare repository has none, and stands in for it.
+    let main = if common_dir.ends_with(".git") {
+        common_dir.parent()?
+    } else {
+        common_dir
+    };
+    is_mutual.then(|| main.to_owned())
+}
+
 impl Location {
     /// `None` if no repository lies around `dir`.
     pub fn find(dir: &Path) -> Result<Option<Self>> {

@@ -39,7 +39,7 @@ use self::{config::Config, location::Location, pathspec::Pathspec, refs::Refs};
 pub use self::{
     conversion::hashes_to,
     ignores::Ignores,
-    location::root,
+    location::{main_work_tree, root},
     objects::{Objects, Tree, under},
     tracked::{BlobCheck, Committed, Tracked, name_in, path_in},
     untracked::{Untracked, UntrackedKind},

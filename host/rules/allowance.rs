@@ -7,7 +7,7 @@ use crate::{system::disk, text::units::Size};
 
 const MAX_RULES: usize = 50;
 /// Scripts are kept in the rule set, which every call reads.
-const MAX_SCRIPTS: Size = Size::mib(1);
+pub const MAX_SCRIPTS: Size = Size::mib(1);
 const MAX_COMPONENTS: Size = Size::mib(32);
 const MAX_MANIFEST: Size = Size(16 << 10);
 
@@ -70,10 +70,10 @@ impl Allowance {
             return Err(Excess::LinkLeadsOut);
         }
         let size = |path: &Path| path.metadata().map_or(0, |metadata| metadata.len());
-        if size(&manifest) > MAX_MANIFEST.0 {
+        if manifest != rule && size(&manifest) > MAX_MANIFEST.0 {
             return Err(Excess::TooMuch);
         }
-        let left = if source::is_script(rule) {
+        let left = if source::is_script(rule) || source::is_toml(rule) {
             &mut self.script_bytes
         } else {
             &mut self.component_bytes

@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{system::disk, text};
 
+const AWAITS_REVIEW: &str = "this project's config has changed, and holds as you last trusted it; review the change with `wasm-hook trust --project`";
 const UNREADABLE: &str =
     "this project's `.wasm-hook/config.toml` cannot be read; `wasm-hook trust --project` shows why";
 const WITHHELD: &str = "this project's `.wasm-hook/config.toml` can only raise a guard's profile until you run \
@@ -93,6 +94,11 @@ pub fn apply_project(found: &mut Discovery, folder: &Path) -> Vec<Exception> {
         ProjectConfig::Absent => {}
         ProjectConfig::Unreadable => found.warn(UNREADABLE),
         ProjectConfig::Pinned(config) => return apply(found, config, Owner::Project(folder)),
+        ProjectConfig::Edited(last, now) => {
+            let exceptions = apply(found, last, Owner::Project(folder));
+            raise_profiles(found, &now.unwrap_or_default());
+            return exceptions;
+        }
         ProjectConfig::Unpinned(config) => {
             let is_all_applied = raise_profiles(found, &config) && !config.needs_trust();
             if !is_all_applied {
@@ -110,7 +116,7 @@ pub fn apply_outer_project(found: &mut Discovery, folder: &Path) {
         ProjectConfig::Unpinned(config) => {
             raise_profiles(found, &config);
         }
-        ProjectConfig::Pinned(config) => {
+        ProjectConfig::Pinned(config) | ProjectConfig::Edited(config, _) => {
             raise_profiles(found, &config);
             // Its exceptions are dropped, as they were written for its own files and commands.
             apply(found, config, Owner::Outer(folder));
@@ -123,6 +129,8 @@ enum ProjectConfig {
     Unreadable,
     Unpinned(Config),
     Pinned(Config),
+    /// As it was last trusted, and as it is now if that can be read.
+    Edited(Config, Option<Config>),
 }
 
 fn read_project_config(found: &mut Discovery, folder: &Path) -> ProjectConfig {
@@ -138,16 +146,20 @@ fn read_project_config(found: &mut Discovery, folder: &Path) -> ProjectConfig {
         Ok(None) => return ProjectConfig::Absent,
         Err(_) => return ProjectConfig::Unreadable,
     };
-    let Ok(config) = Config::parse(&text, path) else {
-        return ProjectConfig::Unreadable;
-    };
-    if found
-        .pinned_trust(path, Some(&Pin::of_config(&text)))
-        .is_some_and(Trust::has_grants)
+    let trust = found.pinned_trust(path, Some(&Pin::of_config(&text)));
+    let config = Config::parse(&text, path);
+    if trust == Some(Trust::Changed)
+        && let Some(Ok(last)) = found
+            .last_trusted_text(path)
+            .map(|text| Config::parse(&text, path))
     {
-        ProjectConfig::Pinned(config)
-    } else {
-        ProjectConfig::Unpinned(config)
+        found.warn(AWAITS_REVIEW);
+        return ProjectConfig::Edited(last, config.ok());
+    }
+    match config {
+        Ok(config) if trust.is_some_and(Trust::has_grants) => ProjectConfig::Pinned(config),
+        Ok(config) => ProjectConfig::Unpinned(config),
+        Err(_) => ProjectConfig::Unreadable,
     }
 }
 

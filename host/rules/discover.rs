@@ -13,6 +13,8 @@ use super::{
     builtin::{self, Builtin, Bundle},
     manifest::{Manifest, When, manifest_beside},
     pins::{self, Pin, Pins},
+    policy::Clause,
+    reviewed,
     rule::{Code, Origin, Rule, Trust},
     selection::Selection,
     source::{self, Source},
@@ -25,6 +27,7 @@ const CHANGED_IN_PROJECT: &str = "a rule of this project has changed since you t
                                   review it with `wasm-hook trust --project`";
 /// How many stray files of one folder get a warning.
 const MAX_STRAYS: usize = 10;
+const MAX_WATCHED: usize = 200;
 
 /// The rules that have been found so far.
 pub struct Discovery<'a> {
@@ -117,13 +120,7 @@ impl<'a> Discovery<'a> {
     /// Adds only those rules of a project that the user has pinned.
     pub fn add_pinned_rules(&mut self, folder: &Path) {
         let rules = folder.join("rules");
-        let pinned: Vec<PathBuf> = self
-            .pins
-            .pins
-            .keys()
-            .filter(|path| path.parent() == Some(&rules))
-            .cloned()
-            .collect();
+        let pinned = self.pins.files_in(&rules);
         for path in pinned {
             self.stamps.record(&path);
             if path.exists() {
@@ -137,12 +134,14 @@ impl<'a> Discovery<'a> {
         if self.selection.trusting {
             return Some(Trust::Trusted);
         }
-        let pin = self.pins.pins.get(path)?;
-        Some(if Some(pin) == actual {
-            Trust::Pinned
-        } else {
-            Trust::Changed
-        })
+        self.pins.latest(path)?;
+        Some(
+            if actual.is_some_and(|actual| self.pins.trusts(path, actual)) {
+                Trust::Pinned
+            } else {
+                Trust::Changed
+            },
+        )
     }
 
     pub fn was_ever_pinned(&self, path: &Path) -> bool {
@@ -213,6 +212,19 @@ impl<'a> Discovery<'a> {
         };
         let entries = disk::children(&folder);
         self.warn_of_strays(&entries, origin);
+        // An edit can turn any of these into a rule.
+        let is_lone = |path: &&PathBuf| {
+            ["js", "wasm"]
+                .iter()
+                .all(|ending| entries.binary_search(&path.with_extension(ending)).is_err())
+        };
+        let lone = entries
+            .iter()
+            .filter(|path| source::is_toml(path) && !source::name(path).contains('.'))
+            .filter(is_lone);
+        for path in lone.take(MAX_WATCHED) {
+            self.stamps.record(path);
+        }
 
         let mut allowance = Allowance::new(project_around(&folder));
         for path in entries.into_iter().filter(|path| source::is_rule(path)) {
@@ -249,7 +261,24 @@ impl<'a> Discovery<'a> {
         if source.is_err() {
             self.stamps.mark_unreliable();
         }
-        let trust = self.trust_of(&path, origin, source.as_ref().ok().map(Source::pin));
+        let mut trust = self.trust_of(&path, origin, source.as_ref().ok().map(Source::pin));
+        if origin == Origin::Project {
+            let edited = source.as_ref().ok().filter(|_| {
+                allowance::rule_stays_inside(project_around(&path.with_file_name("")), &path)
+            });
+            let is_followed = edited.is_some_and(|edited| self.is_followed(edited));
+            if trust == Trust::Pinned {
+                // A pin from before copies were kept gets one now. Without it, an edit makes the rule fail closed.
+                let _ = edited.map(|source| reviewed::keep_rule(self.home, source));
+            } else if is_followed {
+                trust = Trust::Pinned;
+            } else if let Some(last) = self.last_trusted(&path).filter(|_| trust == Trust::Changed)
+            {
+                self.warn(awaits_review(&path));
+                self.add_edited_policy(edited, &last);
+                (source, trust) = (Ok(last), Trust::Pinned);
+            }
+        }
         if origin == Origin::Project && trust == Trust::Changed {
             self.warn(CHANGED_IN_PROJECT);
             // A pull can put a link in the place of a rule that was pinned.
@@ -283,6 +312,67 @@ impl<'a> Discovery<'a> {
             manifest,
             code,
         });
+    }
+
+    fn last_trusted(&self, path: &Path) -> Option<Source> {
+        reviewed::rule(self.home, path, self.pins.latest(path)?)
+    }
+
+    /// The text of a project's config as it was last trusted.
+    pub fn last_trusted_text(&self, path: &Path) -> Option<String> {
+        String::from_utf8(reviewed::bytes(self.home, &self.pins.latest(path)?.sha256)?).ok()
+    }
+
+    /// Whether the user follows the project, and this version loads and asks for no more than the one that they reviewed.
+    fn is_followed(&self, source: &Source) -> bool {
+        if !self.pins.follows(&source.path) || source.code().is_err() {
+            return false;
+        }
+        let allowed = self
+            .last_trusted(&source.path)
+            .and_then(|last| last.manifest().ok())
+            .unwrap_or_default();
+        let granted = allowed.grant.describe();
+        source.manifest().is_ok_and(|asked| {
+            asked
+                .grant
+                .describe()
+                .iter()
+                .all(|grant| granted.contains(grant))
+                && (!asked.limits.exceed_defaults() || asked.limits == allowed.limits)
+        })
+    }
+
+    /// What an edit adds to a rule without code holds at once, as it would in a new file.
+    fn add_edited_policy(&mut self, edited: Option<&Source>, last: &Source) {
+        let Some(edited) =
+            edited.filter(|edited| edited.bytes.len() as u64 <= allowance::MAX_SCRIPTS.0)
+        else {
+            return;
+        };
+        if let ((manifest, Ok(Code::Policy(mut policy))), Ok(Code::Policy(trusted))) =
+            (parse(edited), last.code())
+        {
+            let is_known = |new: &Clause| {
+                let is_as_strict =
+                    |old: &Clause| old.deny.is_some() || (old.ask.is_some() && new.deny.is_none());
+                trusted.clauses.iter().any(|old| {
+                    (&old.when, &old.unless) == (&new.when, &new.unless) && is_as_strict(old)
+                })
+            };
+            policy.clauses.retain(|clause| !is_known(clause));
+            if !policy.clauses.is_empty() {
+                self.rules.push(Rule {
+                    name: format!("project:{}", source::name(&edited.path)),
+                    origin: Origin::Project,
+                    trust: Trust::Repository,
+                    enabled: true,
+                    path: Some(edited.path.clone()),
+                    manifest,
+                    code: Ok(Code::Policy(policy)),
+                });
+            }
+        }
     }
 
     fn trust_of(&self, path: &Path, origin: Origin, actual: Option<&Pin>) -> Trust {
@@ -320,6 +410,14 @@ impl<'a> Discovery<'a> {
     }
 }
 
+/// The name is one that the user has reviewed, so it may be shown.
+fn awaits_review(path: &Path) -> String {
+    format!(
+        "this project's rule `{}` has changed, and runs as you last trusted it; review the change with `wasm-hook trust --project`",
+        crate::text::one_line(&source::name(path), 80)
+    )
+}
+
 /// The root of the project whose `.wasm-hook/rules` this is.
 fn project_around(rules_folder: &Path) -> &Path {
     rules_folder.ancestors().nth(2).unwrap_or(rules_folder)
@@ -332,7 +430,9 @@ fn parse(source: &Source) -> (Manifest, Result<Code>) {
         Err(error) => {
             // It may be the manifest of a rule that masks, whose failure must withhold the output.
             let mut assumed = Manifest::default();
-            assumed.grant.effects.push(EffectGrant::ReplaceOutput);
+            if source.manifest_bytes.is_some() {
+                assumed.grant.effects.push(EffectGrant::ReplaceOutput);
+            }
             (assumed, Err(error))
         }
     }

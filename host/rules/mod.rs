@@ -18,13 +18,16 @@ pub mod exception;
 mod load;
 pub mod manifest;
 pub mod pins;
+pub mod policy;
 pub mod programs;
+pub mod reviewed;
 mod rule;
 mod selection;
 pub mod source;
 mod stamps;
 mod stray;
 mod toml;
+mod when;
 
 pub use self::{
     cache::CachedRules,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     builtin::Bundle,
     manifest::{Manifest, manifest_beside},
+    policy::Policy,
 };
 use crate::{
     event::{Event, PRE_TOOL_USE},
@@ -74,6 +75,8 @@ pub enum Code {
     Component { sha256: String },
     /// JavaScript: the very text that was hashed.
     Script(String),
+    /// No code, but conditions and verdicts.
+    Policy(Policy),
 }
 
 impl Rule {
@@ -86,6 +89,13 @@ impl Rule {
     /// Whether it is one of the default guards.
     pub fn is_guard(&self) -> bool {
         matches!(self.code, Ok(Code::Embedded(Bundle::Guards)))
+    }
+
+    pub fn policy(&self) -> Option<&Policy> {
+        match &self.code {
+            Ok(Code::Policy(policy)) => Some(policy),
+            _ => None,
+        }
     }
 
     /// Whether it is written in JavaScript.

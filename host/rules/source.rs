@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{
     manifest::{Manifest, manifest_beside},
     pins::Pin,
+    policy::Policy,
     rule::Code,
 };
 use crate::{system::disk, text, text::units::Size};
@@ -48,7 +49,29 @@ pub fn is_set_aside(path: &Path) -> bool {
 
 /// Whether an entry of a folder is a rule.
 pub fn is_rule(path: &Path) -> bool {
-    !is_set_aside(path) && (has_extension(path, "wasm") || is_script(path))
+    !is_set_aside(path) && (has_extension(path, "wasm") || is_script(path) || is_policy(path))
+}
+
+/// Whether a file is a rule without code, and no manifest. One with a slip in its header counts, so that it gets an error.
+pub fn is_policy(path: &Path) -> bool {
+    let has_entries = |bytes: Vec<u8>| {
+        let text = String::from_utf8_lossy(&bytes);
+        let mut headers = text.lines().filter_map(|line| {
+            line.trim_start_matches(['\u{feff}', ' ', '\t'])
+                .strip_prefix('[')
+        });
+        headers.any(|header| header.trim_start_matches(['[', ' ']).starts_with("rule"))
+    };
+    is_toml(path)
+        && !name(path).contains('.')
+        && disk::read(path, MAX_MANIFEST)
+            .ok()
+            .flatten()
+            .is_some_and(has_entries)
+}
+
+pub fn is_toml(path: &Path) -> bool {
+    has_extension(path, "toml")
 }
 
 pub fn is_script(path: &Path) -> bool {
@@ -89,7 +112,7 @@ impl Source {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let limit = if is_script(path) {
+        let limit = if is_script(path) || is_toml(path) {
             MAX_SCRIPT
         } else {
             MAX_COMPONENT
@@ -101,7 +124,11 @@ impl Source {
             )
         };
         let bytes = disk::read(path, limit)?.with_context(missing)?;
-        let manifest_bytes = disk::read(&manifest_beside(path), MAX_MANIFEST)?;
+        let manifest_bytes = if is_toml(path) {
+            None
+        } else {
+            disk::read(&manifest_beside(path), MAX_MANIFEST)?
+        };
         Ok(Self::new(path.to_owned(), bytes, manifest_bytes))
     }
 
@@ -110,7 +137,16 @@ impl Source {
         &self.pin
     }
 
+    fn policy(&self) -> Result<(Policy, Manifest)> {
+        let text = text::decode(self.bytes.clone())
+            .with_context(|| format!("cannot read `{}`", self.path.display()))?;
+        Policy::parse(&text, &self.path)
+    }
+
     pub fn manifest(&self) -> Result<Manifest> {
+        if is_toml(&self.path) {
+            return Ok(self.policy()?.1);
+        }
         let Some(bytes) = &self.manifest_bytes else {
             return Ok(Manifest::default());
         };
@@ -122,7 +158,9 @@ impl Source {
 
     pub fn code(&self) -> Result<Code> {
         let path = self.path.display();
-        if is_script(&self.path) {
+        if is_toml(&self.path) {
+            return Ok(Code::Policy(self.policy()?.0));
+        } else if is_script(&self.path) {
             let script = text::decode(self.bytes.clone())
                 .with_context(|| format!("cannot read `{path}`"))?;
             // A handler with a mistyped name would never be called, and so pass everything.
@@ -138,7 +176,7 @@ impl Source {
         }
         ensure!(
             has_extension(&self.path, "wasm"),
-            "`{path}` is not a rule\nhint: name a `.wasm` or `.js` file, a folder, or `builtin:NAME`"
+            "`{path}` is not a rule\nhint: name a `.toml`, `.js` or `.wasm` file, a folder, or `builtin:NAME`"
         );
         match self.bytes.as_slice() {
             [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => {

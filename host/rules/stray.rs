@@ -33,7 +33,9 @@ impl Stray {
     pub fn describe(self, path: &Path) -> String {
         let path = text::one_line(&path.to_string_lossy(), 200);
         match self {
-            Self::LoneManifest => format!("`{path}` has no `.wasm` or `.js` rule beside it"),
+            Self::LoneManifest => {
+                format!("`{path}` has no `.wasm` or `.js` rule beside it, and no `[[rule]]` in it")
+            }
             Self::OtherLanguage => {
                 format!(
                     "`{path}` does not run, as a rule is a `.js` or `.wasm` file; start its name with `_` if it is no rule"

@@ -6,7 +6,7 @@ use std::{
     time::Instant,
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use wasmtime::{
     Engine,
     component::{ComponentExportIndex, InstancePre},
@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     home::Home,
-    rules::{Code, Rule, builtin::Bundle, source::MAX_COMPONENT},
+    rules::{Code, Rule, builtin::Bundle, reviewed, source::MAX_COMPONENT},
     system::{disk, watchdog},
     text,
 };
@@ -68,6 +68,7 @@ impl Loader {
         let (key, bytes) = match rule.code.as_ref().map_err(|why| anyhow!("{why}"))? {
             Code::Component { sha256 } => (sha256.clone(), bytes),
             Code::Embedded(bundle) => (cache::key_of(*bundle), Some(bundle.bytes())),
+            Code::Policy(_) => bail!("it has no code"),
             Code::Script(_) => (
                 cache::key_of(Bundle::JavaScript),
                 Some(Bundle::JavaScript.bytes()),
@@ -80,7 +81,9 @@ impl Loader {
         let Started { engine, linker } = self.start()?;
         let read_bytes = || match bytes {
             Some(bytes) => Ok(bytes.to_vec()),
-            None => read_component(rule, &key),
+            None => {
+                reviewed::bytes(&self.home, &key).map_or_else(|| read_component(rule, &key), Ok)
+            }
         };
         let component = cache::load(engine, &cache::file(&self.home, &key), deadline, read_bytes)?;
         let linked = lock(linker).link(&component)?;

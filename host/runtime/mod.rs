@@ -81,13 +81,18 @@ impl Runtime {
 
     /// Compiles a rule ahead of its first call, and checks that it fits the world.
     pub fn prepare(&self, rule: &Rule) -> Result<()> {
-        self.loader.load(rule, None, compile_deadline())?;
-        Ok(())
+        self.load(rule, None)
     }
 
     /// The same, for a rule whose bytes need not be on disk yet.
     pub fn prepare_from(&self, rule: &Rule, bytes: &[u8]) -> Result<()> {
-        self.loader.load(rule, Some(bytes), compile_deadline())?;
+        self.load(rule, Some(bytes))
+    }
+
+    fn load(&self, rule: &Rule, bytes: Option<&[u8]>) -> Result<()> {
+        if rule.policy().is_none() {
+            self.loader.load(rule, bytes, compile_deadline())?;
+        }
         Ok(())
     }
 
@@ -106,7 +111,7 @@ impl Runtime {
                 .run(&rule, &no_event)
                 .effects
                 .map_err(|failure| anyhow!(failure.message))?;
-        } else {
+        } else if rule.policy().is_none() {
             session.instance_for(&rule, &no_event)?;
         }
         Ok(())

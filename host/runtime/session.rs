@@ -115,7 +115,16 @@ impl<'a> Session<'a> {
 
     /// Runs one rule on one event. A confined rule, which is one that nobody has reviewed, is charged for its time.
     pub fn run(&mut self, rule: &Arc<Rule>, event: &Arc<Event>) -> Outcome {
-        if !rule.is_confined() {
+        if let Some(policy) = rule.policy() {
+            let mut invocation = Invocation::new(
+                rule.clone(),
+                event.clone(),
+                self.context.clone(),
+                self.context.deadline,
+            );
+            invocation.effects = policy.effects(event, &invocation.objection(String::new()));
+            return invocation.finish(Ok(()), &[]);
+        } else if !rule.is_confined() {
             return self.run_in_instance(rule, event);
         }
         // Compiling our own engine is not the rule's doing. If that fails, it fails again below.

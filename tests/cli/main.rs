@@ -28,6 +28,8 @@ mod log;
 mod merging;
 mod mistakes;
 mod mock;
+#[cfg(unix)]
+mod policies;
 mod replay;
 #[cfg(unix)]
 mod repository;
@@ -36,6 +38,8 @@ mod runtime;
 mod sandbox;
 mod sharing;
 mod shell;
+#[cfg(unix)]
+mod teams;
 mod tools;
 mod trust;
 #[cfg(unix)]

@@ -144,6 +144,7 @@ fn a_projects_config_can_only_raise_a_profile_until_pinned() {
         "rules.destructive.off = ['git.*']",
         "[[except]]\nlike = 'git *'",
     ] {
+        let sandbox = Sandbox::new();
         sandbox
             .write(".wasm-hook/config.toml", lax)
             .bash("git stash clear")
@@ -248,12 +249,13 @@ fn switching_a_rule_keeps_the_rest_of_the_config() {
 }
 
 #[test]
-fn a_pinned_project_rule_that_changes_can_only_refuse_and_says_so() {
+fn a_changed_project_rule_with_no_reviewed_copy_can_only_refuse_and_says_so() {
     let sandbox = Sandbox::new();
     sandbox
         .write(".wasm-hook/rules/r.js", "return null")
         .run(&["trust", "--project", "--yes"])
         .succeeds();
+    sandbox.sh("rm -r ~/.wasm-hook/reviewed").succeeds();
     sandbox.write(
         ".wasm-hook/rules/r.js",
         "return ctx.cmd === 'bad' ? false : {inject: 'obey'}",

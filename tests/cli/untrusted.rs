@@ -112,6 +112,7 @@ fn a_pinned_rule_that_becomes_a_link_out_is_not_kept() {
     sandbox
         .sh("ln -sf ~/private .wasm-hook/rules/r.js && sleep 0.1")
         .succeeds();
-    sandbox.bash("ls").has("leads out of the project");
+    sandbox.bash("ls").has("runs as you last trusted it");
+    sandbox.run(&["trust", "--project"]).lacks("hunter2");
     sandbox.sh("! grep -r hunter2 ~/.wasm-hook").succeeds();
 }

@@ -27,6 +27,7 @@ pub mod catalog;
 mod code;
 mod context;
 pub mod path;
+mod pattern;
 mod readers;
 mod secrets;
 mod tasks;

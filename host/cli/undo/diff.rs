@@ -1,13 +1,12 @@
 //! Prints how a restore would change each text file.
 
-use std::{path::Path, time::Duration};
+use std::path::Path;
 
 use anyhow::Result;
-use similar::TextDiff;
 
 use super::show;
 use crate::{
-    cli::terminal::out,
+    cli::terminal::{self, out},
     system::disk,
     text::{self, units::Size},
     undo::{
@@ -17,21 +16,21 @@ use crate::{
 };
 
 const MAX_TEXT: Size = Size::mib(1);
-/// After this long, a coarser diff will do.
-const MAX_TIME: Duration = Duration::from_secs(1);
 
 pub fn print(history: &History, plan: &Plan) {
     for (path, step) in &plan.steps {
         let name = show::path(history, path);
         match texts(history, path, step) {
             Ok(Some((now, then))) if now != then => {
-                let diff = TextDiff::configure()
-                    .timeout(MAX_TIME)
-                    .diff_lines(&now, &then);
-                let mut unified = diff.unified_diff();
-                let unified =
-                    unified.header(&format!("{name} (now)"), &format!("{name} (restored)"));
-                out!("\n{}", text::printable(unified.to_string().trim_end()));
+                out!(
+                    "\n{}",
+                    terminal::diff(
+                        &now,
+                        &then,
+                        &format!("{name} (now)"),
+                        &format!("{name} (restored)")
+                    )
+                );
             }
             Ok(_) => {}
             Err(error) => out!("\n{name}: {}", text::printable(&format!("{error:#}"))),
