@@ -5,6 +5,7 @@
 //! [`ticket`]; once the user has approved that in their own terminal, the same call goes through.
 
 mod dialog;
+pub mod pause;
 pub mod ticket;
 
 use std::{

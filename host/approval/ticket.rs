@@ -78,7 +78,8 @@ fn action_of(event: &Event) -> Value {
         return json!([event.name, event.prompt]);
     };
     if tool.kind == Kind::Shell {
-        return json!(event.command());
+        // A model that tries again often adds this.
+        return json!(event.command().map(|line| line.trim().replace(" 2>&1", "")));
     }
     if matches!(tool.kind, Kind::Mcp | Kind::Other) {
         return json!([
@@ -165,6 +166,20 @@ impl Ticket {
         (0..ticket.state.lifetime_seconds() * 1000)
             .contains(&(Timestamp::now().as_millisecond() - ticket.since))
             .then_some(ticket)
+    }
+
+    /// Those that wait for an answer, oldest first.
+    pub fn waiting(home: &Home) -> Vec<Self> {
+        let mut tickets = Vec::new();
+        for path in disk::children(&home.approvals()) {
+            let code = path
+                .file_name()
+                .and_then(|name| name.to_str()?.strip_suffix(".json"));
+            tickets.extend(code.and_then(|code| Self::load(home, code)));
+        }
+        tickets.retain(|ticket| ticket.state == State::Waiting);
+        tickets.sort_by_key(|ticket| ticket.since);
+        tickets
     }
 
     /// The stored ticket for the very same action, unless a rule now asks something new.

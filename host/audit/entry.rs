@@ -92,11 +92,15 @@ impl Finding {
             command,
             path,
         } = &objection.citation;
+        let line_with_message = event
+            .command()
+            .filter(|line| event.without_messages(line) != *line);
         let citation = Citation {
             check: check.as_deref().map(|check| excerpt(event, check)),
             command: command
                 .as_deref()
-                .map(|command| command_excerpt(event, command)),
+                .or(line_with_message)
+                .map(|command| command_excerpt(event, &event.without_messages(command))),
             path: path.as_deref().map(|path| excerpt(event, path)),
         };
         let subject = objection
@@ -118,7 +122,8 @@ fn is_logged_exactly(objection: &Objection, event: &Event) -> bool {
         return false;
     };
     if let Some(command) = objection.citation.command.as_deref().or(event.command()) {
-        return tool.kind == Kind::Shell && is_verbatim(&command_excerpt(event, command));
+        return tool.kind == Kind::Shell
+            && is_verbatim(&command_excerpt(event, &event.without_messages(command)));
     }
     let path = match (&objection.citation.path, event.files()) {
         (Some(path), _) => path,

@@ -1,6 +1,6 @@
 //! `wasm-hook add` and `remove`
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{
     terminal::{confirm, out},
@@ -8,23 +8,32 @@ use super::{
 };
 use crate::{
     home::Home,
-    manage::add::{self, Addition},
+    manage::{
+        add::{self, Addition},
+        packs,
+    },
     text,
 };
 
 #[derive(clap::Args)]
 pub struct AddArgs {
-    /// The SHA-256 that the rule must have; `SOURCE@DIGEST` says the same
+    /// The SHA-256 that the rule or the pack must have; for a rule, `SOURCE@DIGEST` says the same
     #[arg(long, value_name = "DIGEST")]
-    sha256: Option<String>,
+    pub sha256: Option<String>,
     /// The SHA-256 that its manifest must have
     #[arg(long, value_name = "DIGEST")]
     manifest_sha256: Option<String>,
     /// Do not ask
     #[arg(long, short)]
-    yes: bool,
-    /// The path or HTTPS URL of a `.wasm` or `.js` file; its manifest is the `.toml` file beside it
-    source: String,
+    pub yes: bool,
+    /// List the pack in this project's config, for the whole team
+    #[arg(long)]
+    pub project: bool,
+    /// The pack's name; by default, the last part of its address
+    #[arg(long)]
+    pub name: Option<String>,
+    /// The path or HTTPS URL of a rule or a Claude Code hook; or a pack's folder, git URL or `oci://` address
+    pub source: String,
 }
 
 #[derive(clap::Args)]
@@ -34,6 +43,17 @@ pub struct RemoveArgs {
 }
 
 pub fn add(home: &Home, args: &AddArgs) -> Result<()> {
+    if packs::is_pack(&args.source) {
+        ensure!(
+            args.manifest_sha256.is_none(),
+            "a pack has one digest, which `--sha256` checks"
+        );
+        return super::packs::add(home, args);
+    }
+    ensure!(
+        !args.project && args.name.is_none(),
+        "`--project` and `--name` are for packs\nhint: copy a single rule into `.wasm-hook/rules/`"
+    );
     let source = add::fetch(
         &args.source,
         args.sha256.as_deref(),
@@ -56,6 +76,10 @@ pub fn add(home: &Home, args: &AddArgs) -> Result<()> {
 }
 
 pub fn remove(home: &Home, args: &RemoveArgs) -> Result<()> {
+    if packs::unlist(&home.config(), &args.name)? {
+        out!("Took the pack `{}` out of your config.", args.name);
+        return Ok(());
+    }
     let name = add::remove(home, &args.name)?;
     out!(
         "Removed `{}`. A copy is in `{}`.",

@@ -1,10 +1,8 @@
 //! `wasm-hook approve`
 
-use std::io::{self, IsTerminal};
+use anyhow::{Context, Result};
 
-use anyhow::{Context, Result, ensure};
-
-use super::terminal::{bold, confirm, indented, out};
+use super::terminal::{self, bold, confirm, indented, out};
 use crate::{
     approval::ticket::{State, Ticket},
     home::Home,
@@ -14,16 +12,17 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The code from the agent's message
-    code: String,
+    /// The code from the agent's message; with none, list the calls that wait
+    code: Option<String>,
 }
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
-    ensure!(
-        io::stdin().is_terminal() && io::stdout().is_terminal(),
-        "`approve` needs a real terminal\nhint: the user runs it in their own, not the agent"
-    );
-    let ticket = Ticket::load(home, &args.code.to_lowercase())
+    terminal::ensure_real("approve")?;
+    let Some(code) = &args.code else {
+        list(home);
+        return Ok(());
+    };
+    let ticket = Ticket::load(home, &code.to_lowercase())
         .filter(|ticket| matches!(ticket.state, State::Waiting | State::Approved));
     let mut ticket = ticket.context(
         "no call is waiting with that code; it may have expired\nhint: have the agent try again",
@@ -42,4 +41,20 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     let minutes = State::Approved.lifetime_seconds() / 60;
     out!("{}", messages::approved(minutes));
     Ok(())
+}
+
+fn list(home: &Home) {
+    let waiting = Ticket::waiting(home);
+    for ticket in &waiting {
+        let (agent, subject) = (
+            text::one_line(&ticket.agent, 80),
+            text::one_line(&ticket.subject, 100),
+        );
+        out!("{}  {agent}  {subject}", text::one_line(&ticket.code(), 8));
+    }
+    if waiting.is_empty() {
+        out!("No call is waiting.");
+    } else {
+        out!("\n`wasm-hook approve CODE` shows one in full, and asks.");
+    }
 }

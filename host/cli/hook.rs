@@ -13,6 +13,7 @@ use anyhow::{Result, anyhow};
 use serde_json::json;
 
 use super::ExitStatus;
+use crate::{agents::Answer, manage::doctor::probe, pipeline::twins::Turn};
 use crate::{
     agents::{self, Agent, Call, Hint, MAX_PAYLOAD, registration},
     approval,
@@ -205,6 +206,14 @@ fn judge(
     let home = Home::find()?;
     let project = call.event.project.as_deref();
     let named = [args.rules.as_slice(), &args.more_rules].concat();
+    let is_usual =
+        named.is_empty() && !args.dry_run && call.event.session.as_deref() != Some(probe::SESSION);
+    let turn = is_usual
+        .then(|| Turn::take(&home, call, deadline))
+        .flatten();
+    if turn.as_ref().is_some_and(Turn::is_answered) {
+        return Ok(deliver(&call.agent.encode(&Answer::default(), &call.event)));
+    }
     let cached = CachedRules::load(&home, Selection::new(&named, project, project))?;
     if matches!(call.event.phase(), Phase::Output | Phase::Prompt) {
         // Here, whether a failure blocks depends on the rules.
@@ -229,6 +238,9 @@ fn judge(
     };
     let response = hook.respond(call, &cached.rule_set);
     let status = deliver(&response.reply);
+    if let Some(turn) = turn {
+        turn.end();
+    }
     // The reply has gone out, and must not be followed by another.
     let _ = panic::catch_unwind(AssertUnwindSafe(|| {
         hook.follow_up(call, &cached, &response)

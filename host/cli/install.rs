@@ -24,6 +24,9 @@ pub struct Args {
     /// As a plugin, for an agent that takes one (MiniMax Code)
     #[arg(long, conflicts_with = "project")]
     plugin: bool,
+    /// For every user of this machine, in the agent's managed settings (Claude Code); needs root
+    #[arg(long, conflicts_with_all = ["project", "plugin"])]
+    managed: bool,
     /// Only show the changes
     #[arg(long)]
     dry_run: bool,
@@ -37,7 +40,7 @@ pub struct InstallArgs {
     #[arg(long, short, value_name = "E")]
     event: Vec<String>,
     /// How the agent calls the hook before a tool; `http` needs `wasm-hook serve` running
-    #[arg(long, default_value = "command", conflicts_with = "project")]
+    #[arg(long, default_value = "command", conflicts_with_all = ["project", "managed"])]
     via: Transport,
 }
 
@@ -51,6 +54,8 @@ impl Args {
     fn scope(&self) -> Result<Scope> {
         if self.project {
             install::project_scope()
+        } else if self.managed {
+            Ok(Scope::Managed)
         } else if self.plugin {
             Ok(Scope::Plugin)
         } else {
@@ -80,6 +85,7 @@ impl Args {
                 Some(backup) => out!("{line} (the old file is saved as `{}`)", backup.display()),
                 None => out!("{line}"),
             }
+            target.share()?;
         }
         Ok(())
     }
@@ -128,6 +134,8 @@ pub fn uninstall(home: &Home, args: &Args) -> Result<ExitStatus> {
     if targets.is_empty() {
         let scope = if args.project {
             "in this project"
+        } else if args.managed {
+            "in managed settings"
         } else {
             "for this user"
         };

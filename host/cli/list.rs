@@ -72,8 +72,11 @@ fn describe(rule: &Rule) -> String {
         Origin::User => "your own",
         Origin::Named => "named",
         Origin::Project => "this project's",
+        Origin::Pack => "from a pack",
+        Origin::Managed => "your administrator's",
     };
     let trust = match rule.trust {
+        _ if rule.is_managed => "managed",
         Trust::Trusted => "trusted",
         Trust::Pinned => "trusted and pinned",
         Trust::Changed => "changed since it was trusted, so it has no grants",
@@ -128,7 +131,13 @@ pub fn particulars(rule: &Rule) -> String {
             );
         }
     }
-    let grants = manifest.grant.describe();
+    let mut grants = manifest.grant.describe();
+    if rule.command_hook().is_some() {
+        grants = vec![
+            "do ANYTHING that you can: it runs outside the sandbox, with your full authority"
+                .to_owned(),
+        ];
+    }
     if grants.is_empty() {
         lines.push("grants: none".to_owned());
     }

@@ -8,7 +8,8 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 
 use super::terminal::{bold, indented, milliseconds, out, status};
 use crate::{
@@ -20,7 +21,7 @@ use crate::{
         log::{self, Filter},
         stats::Stats,
     },
-    text,
+    text::{self, units::Age},
     undo::store::Store,
     verdict::EFFECT_NAMES,
 };
@@ -29,9 +30,9 @@ const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many calls to list
-    #[arg(short = 'n', long, default_value_t = 20, value_name = "N")]
-    tail: usize,
+    /// How many calls to list; 20 by default, and all with `--since`
+    #[arg(short = 'n', long, value_name = "N")]
+    tail: Option<usize>,
     /// Go on listing calls as they come
     #[arg(long, short)]
     follow: bool,
@@ -47,11 +48,24 @@ pub struct Args {
     /// Only calls with this outcome, or on which a rule gave this verdict
     #[arg(long, short, value_parser = [&EFFECT_NAMES[..], &["pass", "error"]].concat())]
     verdict: Option<String>,
+    /// Only the calls of the last `2h` or `7d`, or since a date such as `2027-01-31`
+    #[arg(long, value_parser = start_of, value_name = "WHEN")]
+    since: Option<Timestamp>,
     /// Show blocks by check and time by rule
     #[arg(long, conflicts_with_all = ["follow", "id"])]
     stats: bool,
     /// The call to explain
     id: Option<String>,
+}
+
+fn start_of(text: &str) -> Result<Timestamp> {
+    if let Ok(Age(age)) = text.parse() {
+        return Ok(Timestamp::now().checked_sub(age)?);
+    }
+    let local: DateTime = text
+        .parse()
+        .context("give a length of time such as `2h`, or a date such as `2027-01-31`")?;
+    Ok(TimeZone::system().to_timestamp(local)?)
 }
 
 impl Args {
@@ -60,6 +74,7 @@ impl Args {
             agent: self.agent,
             rule: self.rule.as_deref(),
             verdict: self.verdict.as_deref(),
+            since: self.since,
         }
     }
 
@@ -98,7 +113,8 @@ fn list(home: &Home, args: &Args) -> io::Result<()> {
     let filter = args.filter();
     // Taken first, so that no call falls between the listing and what follows it.
     let mut tail = Tail::from_now(home);
-    let calls = log::latest(home, &filter, args.tail);
+    let usual = if args.since.is_some() { usize::MAX } else { 20 };
+    let calls = log::latest(home, &filter, args.tail.unwrap_or(usual));
     if calls.is_empty() && !args.follow && !args.json {
         eprintln!("No such calls are logged.");
     }

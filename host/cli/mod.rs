@@ -21,6 +21,8 @@ mod install;
 mod list;
 mod log;
 mod new;
+mod packs;
+mod pause;
 mod replay;
 mod resident;
 mod switch;
@@ -92,15 +94,19 @@ enum Command {
     Approve(approve::Args),
     /// Write the narrowest exception for a logged block
     Except(except::Args),
+    /// Let the default guards' questions pass for a while
+    Pause(pause::Args),
     /// Switch rules on
     Enable(switch::Args),
     /// Switch rules off
     Disable(switch::Args),
     /// Review what rules ask for, and pin them by hash
     Trust(trust::Args),
-    /// Review and install a rule from a path or an HTTPS URL
+    /// Review and install a rule, a Claude Code hook or a pack
     Add(add::AddArgs),
-    /// Uninstall a rule
+    /// Fetch the packs that your config and this project's list
+    Sync(packs::SyncArgs),
+    /// Uninstall a rule or a pack
     Remove(add::RemoveArgs),
     /// Write a working rule, with its manifest and cases
     New(new::Args),
@@ -269,6 +275,8 @@ fn run(command: Command) -> Result<ExitStatus> {
         Command::Log(args) => log::run(&home()?, &args)?,
         Command::Approve(args) => approve::run(&home()?, &args)?,
         Command::Except(args) => except::run(&home()?, &args)?,
+        Command::Pause(args) => pause::run(&home()?, &args)?,
+        Command::Sync(args) => packs::sync(&home()?, &args)?,
         Command::Enable(args) => switch::run(&home()?, &args, true)?,
         Command::Disable(args) => switch::run(&home()?, &args, false)?,
         Command::Trust(args) => trust::run(&home()?, &args)?,

@@ -89,3 +89,12 @@ pub fn diff(old: &str, new: &str, old_name: &str, new_name: &str) -> String {
             .trim_end(),
     )
 }
+
+/// Fails where an agent, and not the user, may be running a command.
+pub fn ensure_real(command: &str) -> Result<()> {
+    anyhow::ensure!(
+        io::stdin().is_terminal() && io::stdout().is_terminal(),
+        "`{command}` needs a real terminal\nhint: the user runs it in their own, not the agent"
+    );
+    Ok(())
+}

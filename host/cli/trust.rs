@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::{
     list,
+    packs::Owner,
     terminal::{self, bold, confirm, indented, out},
 };
 use crate::{
@@ -82,7 +83,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         agreed.push(source);
         Ok(())
     };
-    for path in subjects.rules() {
+    for path in subjects.rules(home)? {
         add(Source::read(&path)?, &|source| {
             review(home, source).map(drop)
         })?;
@@ -97,9 +98,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     }
     for (path, text) in subjects.programs()? {
         add(as_source(&path, &text), &|_| {
-            out!("{}", bold(text::printable(&path.to_string_lossy())));
-            out!("{}", indented(&text, 4));
-            out!("  tells every rule what that program does, and so can make it look harmless\n");
+            print_program(&path, &text);
             Ok(())
         })?;
     }
@@ -107,7 +106,13 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         !agreed.is_empty(),
         "there is nothing to trust there\nhint: a project keeps its rules in `.wasm-hook/rules/`"
     );
-    let count = agreed.len() - unchanged;
+    // A pack must be there before the config that lists it holds, or its rules would lapse in between.
+    let packs = if args.project {
+        Owner::project()?.review_missing(home)?
+    } else {
+        Vec::new()
+    };
+    let count = agreed.len() - unchanged + packs.len();
     if args.follow {
         out!(
             "Later edits of these rules, and new rules, will run unreviewed if they ask for no more than today's grants."
@@ -115,6 +120,9 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     }
     if count > 0 || args.follow {
         confirm("Trust all of this?", args.yes)?;
+    }
+    for pack in &packs {
+        pack.install(home)?;
     }
     for source in agreed
         .iter()
@@ -147,6 +155,12 @@ pub fn review(home: &Home, source: &Source) -> Result<Pin> {
     }
     out!("");
     review.compile(home)
+}
+
+pub fn print_program(path: &Path, text: &str) {
+    out!("{}", bold(text::printable(&path.to_string_lossy())));
+    out!("{}", indented(text, 4));
+    out!("  tells every rule what that program does, and so can make it look harmless\n");
 }
 
 fn print_config(path: &Path, review: &ConfigReview) {

@@ -134,6 +134,24 @@ impl Event {
         self.payload.get(self.input_key())
     }
 
+    /// A command of this call with a placeholder for each commit message, as the next commit will have another.
+    pub fn without_messages(&self, command: &str) -> String {
+        let mut command = command.to_owned();
+        let by_git = self
+            .analysis()
+            .commands
+            .iter()
+            .filter(|command| command.program == "git");
+        for message in by_git.flat_map(|command| command.arguments.values("--message")) {
+            let text = &message.text;
+            let in_heredoc = format!("\"$(cat <<'EOF'\n{text}\nEOF\n)\"");
+            for quoted in [in_heredoc, format!("\"{text}\""), format!("'{text}'")] {
+                command = command.replacen(&format!(" {quoted}"), " MESSAGE", 1);
+            }
+        }
+        command
+    }
+
     /// The line that the tool would give to a shell.
     pub fn command(&self) -> Option<&str> {
         Some(&self.tool.as_ref()?.command.as_ref()?.0)

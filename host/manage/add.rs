@@ -25,7 +25,12 @@ use crate::{
 /// Reads or downloads a rule, and holds it against each digest that is given. `address` may end in `@DIGEST`.
 pub fn fetch(address: &str, sha256: Option<&str>, manifest_sha256: Option<&str>) -> Result<Source> {
     let (address, inline_sha256) = split_digest(address);
-    let source = read_or_download(address)?;
+    let mut source = read_or_download(address)?;
+    if is_program(&source.path)
+        || (source.path.extension().is_none() && source.bytes.starts_with(b"#!"))
+    {
+        source.path.set_extension(source::HOOK_EXTENSION);
+    }
     let actual = source.pin();
     for digest in [sha256, inline_sha256].into_iter().flatten() {
         download::verify("the rule", digest, &actual.sha256)?;
@@ -35,6 +40,15 @@ pub fn fetch(address: &str, sha256: Option<&str>, manifest_sha256: Option<&str>)
         download::verify("the manifest", digest, actual)?;
     }
     Ok(source)
+}
+
+/// Whether a file is in a language that Claude Code's hooks are written in, and rules are not.
+fn is_program(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| {
+        ["sh", "bash", "zsh", "py", "rb", "pl"]
+            .iter()
+            .any(|known| ending == *known)
+    })
 }
 
 fn split_digest(address: &str) -> (&str, Option<&str>) {
@@ -55,7 +69,7 @@ fn read_or_download(address: &str) -> Result<Source> {
     let file_name = url.path_segments().and_then(Iterator::last);
     let path = PathBuf::from(file_name.unwrap_or_default());
     ensure!(
-        source::is_rule(&path) || source::is_toml(&path),
+        source::is_rule(&path) || source::is_toml(&path) || is_program(&path),
         "`{address}` does not name a `.toml`, `.js` or `.wasm` file"
     );
     let mut manifest_url = url.clone();

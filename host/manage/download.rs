@@ -12,11 +12,22 @@ use crate::{
 
 const TIMEOUT: Duration = Duration::from_secs(300);
 
-/// The body at a URL; `None` if the server has none. Plain HTTP is only for a download that stays on this machine.
+/// The body at a URL; `None` if the server has none.
 pub fn get(url: &str) -> Result<Option<Vec<u8>>> {
+    let response = request(url, Vec::new())?;
+    match response.status {
+        200 => Ok(Some(response.body)),
+        404 => Ok(None),
+        status => bail!("cannot download `{url}`: the server answered {status}"),
+    }
+}
+
+/// Plain HTTP is only for a download that stays on this machine.
+pub fn request(url: &str, headers: Vec<(String, String)>) -> Result<http::Response> {
     let request = http::Request {
         method: "GET".to_owned(),
         url: url.to_owned(),
+        headers,
         ..http::Request::default()
     };
     let starts_local = Url::parse(url).is_ok_and(|url| http::is_local(&url));
@@ -30,12 +41,7 @@ pub fn get(url: &str) -> Result<Option<Vec<u8>>> {
     let failed = || format!("cannot download `{url}`");
     let admitted = http::fetch(request, Instant::now() + TIMEOUT, MAX_COMPONENT, admit)
         .with_context(failed)?;
-    let response = admitted.with_context(failed)?;
-    match response.status {
-        200 => Ok(Some(response.body)),
-        404 => Ok(None),
-        status => bail!("cannot download `{url}`: the server answered {status}"),
-    }
+    admitted.with_context(failed)
 }
 
 /// Fails unless the two SHA-256 digests are the same.

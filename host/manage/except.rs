@@ -29,6 +29,25 @@ pub fn tables(entry: &Entry) -> Result<Vec<Table>> {
     Ok(tables)
 }
 
+/// Fails if an exception would have no effect.
+pub fn ensure_unmanaged(home: &Home, entry: &Entry) -> Result<()> {
+    for rule in super::every_rule(home, &[])?
+        .rules
+        .iter()
+        .filter(|rule| rule.is_managed)
+    {
+        ensure!(
+            entry
+                .rules
+                .iter()
+                .all(|record| record.rule != rule.name || record.findings.is_empty()),
+            "`{}` is managed, so only your administrator can make an exception",
+            rule.name
+        );
+    }
+    Ok(())
+}
+
 fn table(entry: &Entry, rule: &str, finding: &Finding) -> Result<Table> {
     let cited = &finding.citation;
     let line = entry

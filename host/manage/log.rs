@@ -1,6 +1,7 @@
 //! Picks calls out of the audit log.
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 
 use super::doctor::probe;
 use crate::{
@@ -15,11 +16,16 @@ pub struct Filter<'a> {
     /// A rule's name, with or without its `builtin:` or `project:`.
     pub rule: Option<&'a str>,
     pub verdict: Option<&'a str>,
+    pub since: Option<Timestamp>,
 }
 
 impl Filter<'_> {
     pub fn admits(&self, entry: &Entry) -> bool {
-        if probe::is_probe(entry) || self.agent.is_some_and(|agent| agent.name != entry.agent) {
+        let is_too_old = |since| entry.time.parse().is_ok_and(|time: Timestamp| time < since);
+        if probe::is_probe(entry)
+            || self.since.is_some_and(is_too_old)
+            || self.agent.is_some_and(|agent| agent.name != entry.agent)
+        {
             return false;
         }
         let mut records = entry

@@ -20,6 +20,7 @@ pub mod except;
 pub mod install;
 pub mod log;
 pub mod new;
+pub mod packs;
 pub mod replay;
 pub mod stats;
 pub mod switch;

@@ -5,7 +5,7 @@ use toml_edit::{DocumentMut, Item, Table};
 
 use crate::{
     home::Home,
-    rules::{Rule, RuleSet, builtin, config},
+    rules::{Rule, RuleSet, builtin, config, managed},
     runtime::Runtime,
 };
 
@@ -16,6 +16,12 @@ pub fn set<'a>(home: &Home, rule_set: &'a RuleSet, name: &str, enabled: bool) ->
     let rule = rule.with_context(|| {
         format!("there is no rule `{name}`\nhint: `wasm-hook list` shows them all")
     })?;
+    ensure!(
+        !rule.is_managed,
+        "`{}` is managed by your administrator, in `{}`",
+        rule.name,
+        managed::FOLDER
+    );
     let short = rule
         .name
         .strip_prefix(builtin::PREFIX)

@@ -43,14 +43,15 @@ impl Subjects {
     }
 
     /// The named rules, and then the project's.
-    pub fn rules(&self) -> Vec<PathBuf> {
+    pub fn rules(&self, home: &Home) -> Result<Vec<PathBuf>> {
         let mut rules = self.named.clone();
-        if let Some(folder) = self.in_project("rules")
-            && folder.is_dir()
-        {
-            rules.extend(source::files_at(&folder));
+        if let Some(folder) = self.in_project("rules") {
+            // A trusted file that has lost its entries counts too, so that it gets an error.
+            let pinned = Pins::load(home)?.files_in(&folder);
+            let files = disk::children(&folder).into_iter();
+            rules.extend(files.filter(|path| source::is_rule(path) || pinned.contains(path)));
         }
-        rules
+        Ok(rules)
     }
 
     /// Where the project's config is, or would be.
@@ -112,6 +113,7 @@ impl<'a> RuleReview<'a> {
             origin: Origin::Named,
             trust: Trust::Unpinned,
             enabled: true,
+            is_managed: false,
             path: Some(source.path.clone()),
             manifest: source.manifest()?,
             code: Ok(code),

@@ -112,9 +112,10 @@ impl Judge<'_> {
             Ok(effects) => (effects, None),
             Err(failure) => (Vec::new(), Some(failure)),
         };
-        let (excepted, effects) = effects
-            .into_iter()
-            .partition(|effect| self.is_excepted(effect, &event));
+        let (excepted, effects) = effects.into_iter().partition(|effect| {
+            self.rule_set
+                .excuses(rule, effect, &event, self.runtime.home())
+        });
         RuleRun {
             rule: rule.clone(),
             event,
@@ -125,16 +126,6 @@ impl Judge<'_> {
             log: outcome.log,
             time: started.elapsed(),
         }
-    }
-
-    fn is_excepted(&self, effect: &Effect, event: &Event) -> bool {
-        let Some(objection) = effect.objection() else {
-            return false;
-        };
-        self.rule_set
-            .exceptions
-            .iter()
-            .any(|exception| exception.covers(objection, event, self.runtime.home()))
     }
 
     fn add_failure(&self, judgement: &mut Judgement, run: &RuleRun, failure: &Failure) {
@@ -148,7 +139,7 @@ impl Judge<'_> {
             return;
         }
         let name = text::one_line(&run.rule.name, 80);
-        if self.allow_on_error {
+        if self.allow_on_error && !run.rule.is_managed {
             judgement.verdict.add(Effect::Notice(messages::rule_skipped(
                 name,
                 &failure.message,

@@ -22,6 +22,7 @@ mod masking;
 mod rewrites;
 mod rule_run;
 mod saving;
+pub mod twins;
 
 pub use self::{
     judge::{Judge, Judgement},

@@ -207,18 +207,13 @@ impl Hook<'_> {
         {
             return;
         }
-        let is_excepted = |objection: &Objection| {
-            rule_set
-                .exceptions
-                .iter()
-                .any(|exception| exception.covers(objection, event, self.home))
-        };
-        for objection in objections
-            .filter(|objection| !is_excepted(objection))
-            .take(MAX_NAMED)
-        {
-            run.effects.push(Effect::Ask(objection.clone()));
-            judgement.verdict.add(Effect::Ask(objection));
+        let rule = run.rule.clone();
+        let asks = objections
+            .map(Effect::Ask)
+            .filter(|ask| !rule_set.excuses(&rule, ask, event, self.home));
+        for ask in asks.take(MAX_NAMED) {
+            run.effects.push(ask.clone());
+            judgement.verdict.add(ask);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+pub const SELF_PROTECT: &str = "builtin:self-protect";
 pub const PREFIX: &str = "builtin:";
 
 /// A component that is inside the binary.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use toml_edit::DocumentMut;
 
-use super::{exception::Exception, manifest::Settings};
+use super::{exception::Exception, manifest::Settings, packs::Packs};
 use crate::{
     capabilities::Grants,
     system::disk::{
@@ -29,6 +29,7 @@ pub struct Config {
     pub undo: Option<undo::Settings>,
     pub rules: BTreeMap<String, RuleConfig>,
     pub except: Vec<Exception>,
+    pub packs: Packs,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -70,6 +71,7 @@ impl Config {
             || self.log.is_some()
             || self.undo.is_some()
             || !self.except.is_empty()
+            || !self.packs.is_empty()
             || !self.rules.values().all(only_profile)
     }
 }

@@ -9,6 +9,7 @@ use super::{
     discover::Discovery,
     exception::Exception,
     manifest::Settings,
+    packs::Packs,
     pins::Pin,
     rule::{Origin, Rule, Trust},
 };
@@ -23,6 +24,7 @@ const WITHHELD: &str = "this project's `.wasm-hook/config.toml` can only raise a
 /// Whose config it is. A project goes by its `.wasm-hook` folder.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Owner<'a> {
+    Administrator,
     User,
     Project(&'a Path),
     /// A project around the one that the call is in.
@@ -42,7 +44,7 @@ impl Owner<'_> {
                 && rule.name.strip_prefix("project:") == Some(short_name)
         };
         match self {
-            Self::User => rule.name == name,
+            Self::Administrator | Self::User => rule.name == name,
             Self::Project(folder) => {
                 is_own(folder) || (rule.origin != Origin::Project && rule.name == name)
             }
@@ -55,10 +57,13 @@ impl Owner<'_> {
 pub fn apply(found: &mut Discovery, config: Config, owner: Owner) -> Vec<Exception> {
     let mut exceptions = config.except;
     for exception in &mut exceptions {
-        exception.rule = exception.rule.as_deref().map(|name| full_name(found, name));
+        exception.rule = exception
+            .rule
+            .as_deref()
+            .map(|name| full_name(found, name, owner));
     }
     for (name, changes) in config.rules {
-        let name = full_name(found, &name);
+        let name = full_name(found, &name, owner);
         let mut is_known = false;
         for rule in found
             .rules
@@ -67,6 +72,17 @@ pub fn apply(found: &mut Discovery, config: Config, owner: Owner) -> Vec<Excepti
         {
             is_known = true;
             found.warnings.extend(unknown_settings(rule, &changes));
+            if owner == Owner::Administrator {
+                rule.is_managed = true;
+            } else if rule.is_managed {
+                if changes.enabled == Some(false)
+                    || !changes.off.is_empty()
+                    || !raise_profile(rule, &changes)
+                {
+                    found.warnings.push(format!("`{}` is managed by your administrator, so a config can only raise its profile", rule.name));
+                }
+                continue;
+            }
             change_rule(rule, &changes, owner);
             for check in &changes.off {
                 exceptions.push(Exception {
@@ -107,6 +123,14 @@ pub fn apply_project(found: &mut Discovery, folder: &Path) -> Vec<Exception> {
         }
     }
     Vec::new()
+}
+
+/// The packs that a project's config lists, as far as the user has trusted it.
+pub fn trusted_packs(found: &mut Discovery, folder: &Path) -> Packs {
+    match read_project_config(found, folder) {
+        ProjectConfig::Pinned(config) | ProjectConfig::Edited(config, _) => config.packs,
+        _ => Packs::new(),
+    }
 }
 
 /// Applies an outer project's profiles, and its settings for its own rules.
@@ -164,11 +188,14 @@ fn read_project_config(found: &mut Discovery, folder: &Path) -> ProjectConfig {
 }
 
 /// The rule that a name in a config file means. A bare name is a built-in unless the user has such a rule.
-fn full_name(found: &Discovery, name: &str) -> String {
-    let is_builtin =
-        builtin::named(name).is_some() && !found.rules.iter().any(|rule| rule.name == name);
-    if is_builtin {
+fn full_name(found: &Discovery, name: &str, owner: Owner) -> String {
+    // An administrator never means a user's rule.
+    let is_users =
+        owner != Owner::Administrator && found.rules.iter().any(|rule| rule.name == name);
+    if builtin::named(name).is_some() && !is_users {
         format!("{}{name}", builtin::PREFIX)
+    } else if owner == Owner::Administrator && !name.contains(':') {
+        format!("managed:{name}")
     } else {
         name.to_owned()
     }
@@ -209,7 +236,7 @@ fn unknown_settings(rule: &Rule, changes: &RuleConfig) -> Vec<String> {
 
 /// Config may well name a rule that only some calls have, so this speaks up only where a slip is likely.
 fn no_such_rule(name: &str, changes: &RuleConfig) -> Option<String> {
-    if name.starts_with("project:") {
+    if name.contains(':') && !name.starts_with(builtin::PREFIX) {
         return None;
     }
     let shown = text::one_line(name, 80);
@@ -234,18 +261,24 @@ fn raise_profiles(found: &mut Discovery, config: &Config) -> bool {
             name.strip_prefix(builtin::PREFIX).unwrap_or(name)
         );
         for rule in found.rules.iter_mut().filter(|rule| rule.name == name) {
-            let settings = &mut rule.manifest.settings;
-            match (strictness(settings), strictness(&changes.settings)) {
-                (Some(current), Some(wanted)) if wanted >= current => {
-                    settings
-                        .0
-                        .insert("profile".to_owned(), PROFILES[wanted].into());
-                }
-                _ => is_all_applied &= changes.settings.0.is_empty(),
-            }
+            is_all_applied &= raise_profile(rule, changes);
         }
     }
     is_all_applied
+}
+
+/// Returns whether the changes have no other settings.
+fn raise_profile(rule: &mut Rule, changes: &RuleConfig) -> bool {
+    let settings = &mut rule.manifest.settings;
+    match (strictness(settings), strictness(&changes.settings)) {
+        (Some(current), Some(wanted)) if wanted >= current => {
+            settings
+                .0
+                .insert("profile".to_owned(), PROFILES[wanted].into());
+            true
+        }
+        _ => changes.settings.0.is_empty(),
+    }
 }
 
 /// The position of the `profile` setting in [`PROFILES`].

@@ -31,7 +31,7 @@ const MAX_WATCHED: usize = 200;
 
 /// The rules that have been found so far.
 pub struct Discovery<'a> {
-    home: &'a Home,
+    pub home: &'a Home,
     pub selection: &'a Selection,
     pub stamps: &'a mut FileStamps,
     pins: Pins,
@@ -39,6 +39,10 @@ pub struct Discovery<'a> {
     seen: BTreeSet<PathBuf>,
     pub rules: Vec<Rule>,
     pub warnings: Vec<String>,
+    /// Those of the packs that have been added.
+    pub pack_folders: Vec<PathBuf>,
+    /// Whether the administrator's rules and programs have been added.
+    pub is_managed: bool,
 }
 
 impl<'a> Discovery<'a> {
@@ -57,6 +61,8 @@ impl<'a> Discovery<'a> {
             seen: BTreeSet::new(),
             rules: Vec::new(),
             warnings: Vec::new(),
+            pack_folders: Vec::new(),
+            is_managed: false,
         })
     }
 
@@ -163,6 +169,7 @@ impl<'a> Discovery<'a> {
             origin: Origin::Named,
             trust: Trust::Unpinned,
             enabled: true,
+            is_managed: false,
             path: None,
             manifest: Manifest::default(),
             code: Err(why),
@@ -188,6 +195,7 @@ impl<'a> Discovery<'a> {
             origin: Origin::Builtin,
             trust: Trust::Trusted,
             enabled: builtin.bundle == Bundle::Guards,
+            is_managed: false,
             path: None,
             manifest,
             code: Ok(Code::Embedded(builtin.bundle)),
@@ -195,7 +203,7 @@ impl<'a> Discovery<'a> {
         Ok(())
     }
 
-    fn add_folder(&mut self, folder: &Path, origin: Origin) -> Result<()> {
+    pub fn add_folder(&mut self, folder: &Path, origin: Origin) -> Result<()> {
         self.stamps.record(folder);
         if folder
             .metadata()
@@ -214,7 +222,7 @@ impl<'a> Discovery<'a> {
         self.warn_of_strays(&entries, origin);
         // An edit can turn any of these into a rule.
         let is_lone = |path: &&PathBuf| {
-            ["js", "wasm"]
+            ["js", "wasm", source::HOOK_EXTENSION]
                 .iter()
                 .all(|ending| entries.binary_search(&path.with_extension(ending)).is_err())
         };
@@ -227,7 +235,14 @@ impl<'a> Discovery<'a> {
         }
 
         let mut allowance = Allowance::new(project_around(&folder));
-        for path in entries.into_iter().filter(|path| source::is_rule(path)) {
+        for path in entries {
+            // A rule without code that an edit has left with no entry is still the rule that was trusted.
+            let is_emptied = || {
+                origin == Origin::Project && source::is_toml(&path) && self.was_ever_pinned(&path)
+            };
+            if !source::is_rule(&path) && !is_emptied() {
+                continue;
+            }
             let is_untrusted = origin == Origin::Project && !self.was_ever_pinned(&path);
             if !is_untrusted || self.admit(&path, &mut allowance) {
                 self.add_file(path, origin);
@@ -252,7 +267,8 @@ impl<'a> Discovery<'a> {
     }
 
     fn add_file(&mut self, path: PathBuf, origin: Origin) {
-        if !self.seen.insert(path.clone()) {
+        // Naming a managed rule must not make it the user's own.
+        if !self.seen.insert(path.clone()) && origin != Origin::Managed {
             return;
         }
         self.stamps.record(&manifest_beside(&path));
@@ -271,6 +287,8 @@ impl<'a> Discovery<'a> {
                 // A pin from before copies were kept gets one now. Without it, an edit makes the rule fail closed.
                 let _ = edited.map(|source| reviewed::keep_rule(self.home, source));
             } else if is_followed {
+                // If the next edit is broken, this version is the one to fall back on.
+                let _ = edited.map(|source| self.accept(source));
                 trust = Trust::Pinned;
             } else if let Some(last) = self.last_trusted(&path).filter(|_| trust == Trust::Changed)
             {
@@ -300,6 +318,7 @@ impl<'a> Discovery<'a> {
         }
         let name = match origin {
             Origin::Project => format!("project:{}", source::name(&path)),
+            Origin::Managed => format!("managed:{}", source::name(&path)),
             _ => source::name(&path).replace(':', "-"),
         };
         let code = code.map_err(|error| format!("{error:#}"));
@@ -308,10 +327,18 @@ impl<'a> Discovery<'a> {
             origin,
             trust,
             enabled: true,
+            is_managed: origin == Origin::Managed,
             path: Some(path),
             manifest,
             code,
         });
+    }
+
+    fn accept(&self, source: &Source) -> Result<()> {
+        reviewed::keep_rule(self.home, source)?;
+        Pins::change(self.home, |pins| {
+            pins.add_version(&source.path, source.pin().clone())
+        })
     }
 
     fn last_trusted(&self, path: &Path) -> Option<Source> {
@@ -325,7 +352,9 @@ impl<'a> Discovery<'a> {
 
     /// Whether the user follows the project, and this version loads and asks for no more than the one that they reviewed.
     fn is_followed(&self, source: &Source) -> bool {
-        if !self.pins.follows(&source.path) || source.code().is_err() {
+        if !self.pins.follows(&source.path)
+            || matches!(source.code(), Err(_) | Ok(Code::CommandHook(_)))
+        {
             return false;
         }
         let allowed = self
@@ -367,6 +396,7 @@ impl<'a> Discovery<'a> {
                     origin: Origin::Project,
                     trust: Trust::Repository,
                     enabled: true,
+                    is_managed: false,
                     path: Some(edited.path.clone()),
                     manifest,
                     code: Ok(Code::Policy(policy)),
@@ -376,7 +406,9 @@ impl<'a> Discovery<'a> {
     }
 
     fn trust_of(&self, path: &Path, origin: Origin, actual: Option<&Pin>) -> Trust {
-        if let Some(trust) = self.pinned_trust(path, actual) {
+        if matches!(origin, Origin::Managed | Origin::Pack) {
+            Trust::Trusted
+        } else if let Some(trust) = self.pinned_trust(path, actual) {
             trust
         } else if origin == Origin::Project {
             Trust::Repository

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -31,6 +32,8 @@ pub struct Exception {
     pub path: Option<String>,
     /// The one project in which it applies.
     pub project: Option<String>,
+    /// When it ends, such as `2027-01-31T17:00:00Z`.
+    pub until: Option<String>,
 }
 
 impl Serialize for Exception {
@@ -42,6 +45,15 @@ impl Serialize for Exception {
 impl<'de> Deserialize<'de> for Exception {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let exception = Self::deserialize(deserializer)?;
+        if exception
+            .until
+            .as_ref()
+            .is_some_and(|until| until.parse::<Timestamp>().is_err())
+        {
+            return Err(serde::de::Error::custom(
+                "`until` is not a time such as \"2027-01-31T17:00:00Z\"",
+            ));
+        }
         let is_narrowed = [
             &exception.check,
             &exception.command,
@@ -84,7 +96,12 @@ impl Exception {
             rule == wanted
         }) && fits(&self.check, cited.check.as_deref(), text::wildcard)
             && fits(&self.command, command, |wanted, command| {
-                wanted.trim() == command
+                wanted.trim() == command || wanted.trim() == event.without_messages(command)
+            })
+            && fits(&self.until, Some(()), |until, ()| {
+                until
+                    .parse()
+                    .is_ok_and(|until: Timestamp| Timestamp::now() < until)
             })
             && fits(&self.like, command, text::wildcard)
             && fits(

@@ -38,6 +38,7 @@ pub struct Clause {
 struct PolicyFile {
     #[serde(default)]
     description: String,
+    #[serde(default)]
     rule: Vec<Checked>,
 }
 
@@ -83,6 +84,18 @@ impl TryFrom<Clause> for Checked {
         {
             return Err("`connects` takes hosts such as `*.example.com`, not URLs");
         }
+        for conditions in [&clause.when, &clause.unless] {
+            if conditions
+                .reads
+                .iter()
+                .chain(&conditions.changes)
+                .any(|path| path.starts_with('!'))
+            {
+                return Err("a path cannot start with `!`; put it under `unless`");
+            } else if conditions.mcp.iter().any(|name| name.starts_with("mcp__")) {
+                return Err("`mcp` takes `SERVER` or `SERVER/TOOL`, such as `postgres/query`");
+            }
+        }
         if clause.when.events.is_empty() {
             clause.when.events.push(EventName(PRE_TOOL_USE.to_owned()));
         }
@@ -112,7 +125,7 @@ impl Policy {
         }
         ensure!(
             !clauses.is_empty(),
-            "`{}` has no `[[rule]]`",
+            "`{}` has no `[[rule]]`\nhint: to retire a rule, delete its file",
             path.display()
         );
         Ok((Self { clauses }, manifest))

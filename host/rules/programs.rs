@@ -11,7 +11,7 @@ use wasm_hook_actions::catalog::{
 };
 
 use super::{discover::Discovery, pins::Pin, rule::Trust, source};
-use crate::system::disk;
+use crate::{system::disk, text};
 
 const UNTRUSTED: &str =
     "this project's `.wasm-hook/programs` are not used until you run `wasm-hook trust --project`";
@@ -47,7 +47,11 @@ pub fn add_users(found: &mut Discovery, folder: &Path, catalog: &mut Catalog) ->
     }
     for path in files {
         found.stamps.record(&path);
-        catalog.add(parse(&path, &disk::read_text(&path)?.unwrap_or_default())?);
+        add(
+            found,
+            parse(&path, &disk::read_text(&path)?.unwrap_or_default())?,
+            catalog,
+        );
     }
     Ok(())
 }
@@ -56,9 +60,22 @@ pub fn add_projects(found: &mut Discovery, folder: &Path, catalog: &mut Catalog)
     found.stamps.record(&folder.join("programs"));
     for path in files_in(folder) {
         match read_trusted(found, &path) {
-            Some(program) => catalog.add(program),
+            Some(program) => add(found, program, catalog),
             None => found.warn(UNTRUSTED),
         }
+    }
+}
+
+/// Under an administrator, nobody else may change what a known program does: managed rules go by that.
+fn add(found: &mut Discovery, program: Program, catalog: &mut Catalog) {
+    let has_aliases = !(program.aliases.is_empty()
+        && program.powershell_aliases.is_empty()
+        && program.cmd_aliases.is_empty());
+    if found.is_managed && (has_aliases || catalog.find(&program.name).is_some()) {
+        let name = text::one_line(&program.name, 80);
+        found.warn(format!("the program file `{name}` is not used, as only your administrator may change a known program or add aliases"));
+    } else {
+        catalog.add(program);
     }
 }
 

@@ -17,11 +17,13 @@ use crate::{
 /// A rule that has been found, whether or not it can run.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Rule {
-    /// `builtin:NAME`, `project:NAME`, or a bare name for the user's own.
+    /// `builtin:NAME`, `project:NAME`, `managed:NAME`, `PACK:NAME`, or a bare name for the user's own.
     pub name: String,
     pub origin: Origin,
     pub trust: Trust,
     pub enabled: bool,
+    /// Whether an administrator has set it, so that nobody else may weaken it.
+    pub is_managed: bool,
     /// `None` for a built-in.
     pub path: Option<PathBuf>,
     /// With the settings and grants that configuration adds.
@@ -41,6 +43,10 @@ pub enum Origin {
     Named,
     /// In a project's rules folder.
     Project,
+    /// In a pack that the user has reviewed.
+    Pack,
+    /// In the administrator's rules folder.
+    Managed,
 }
 
 /// Whether the user has reviewed a rule as it is now.
@@ -77,6 +83,8 @@ pub enum Code {
     Script(String),
     /// No code, but conditions and verdicts.
     Policy(Policy),
+    /// A Claude Code command hook: the very text that was hashed. It runs outside the sandbox.
+    CommandHook(String),
 }
 
 impl Rule {
@@ -96,6 +104,18 @@ impl Rule {
             Ok(Code::Policy(policy)) => Some(policy),
             _ => None,
         }
+    }
+
+    pub fn command_hook(&self) -> Option<&str> {
+        match &self.code {
+            Ok(Code::CommandHook(script)) => Some(script),
+            _ => None,
+        }
+    }
+
+    /// Whether it is run as WebAssembly.
+    pub fn is_sandboxed(&self) -> bool {
+        !matches!(self.code, Ok(Code::Policy(_) | Code::CommandHook(_)))
     }
 
     /// Whether it is written in JavaScript.

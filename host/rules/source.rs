@@ -5,16 +5,26 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{
-    manifest::{Manifest, manifest_beside},
+    manifest::{EventName, Limits, Manifest, manifest_beside},
     pins::Pin,
     policy::Policy,
     rule::Code,
 };
-use crate::{system::disk, text, text::units::Size};
+use crate::{
+    event::PRE_TOOL_USE,
+    system::disk,
+    text::{
+        self,
+        units::{Size, Time},
+    },
+};
 
 pub const MAX_COMPONENT: Size = Size::mib(128);
+/// What a Claude Code command hook is named with, in a rules folder.
+pub const HOOK_EXTENSION: &str = "hook";
 const MAX_SCRIPT: Size = Size::mib(4);
 const MAX_MANIFEST: Size = Size::mib(1);
+const HOOK_TIMEOUT: Time = Time::seconds(60);
 /// How many exported functions are checked for a mistyped name. There are fewer events than this.
 const MAX_HANDLERS: usize = 64;
 
@@ -49,29 +59,41 @@ pub fn is_set_aside(path: &Path) -> bool {
 
 /// Whether an entry of a folder is a rule.
 pub fn is_rule(path: &Path) -> bool {
-    !is_set_aside(path) && (has_extension(path, "wasm") || is_script(path) || is_policy(path))
+    !is_set_aside(path)
+        && (has_extension(path, "wasm")
+            || is_script(path)
+            || is_command_hook(path)
+            || is_policy(path))
 }
 
 /// Whether a file is a rule without code, and no manifest. One with a slip in its header counts, so that it gets an error.
 pub fn is_policy(path: &Path) -> bool {
-    let has_entries = |bytes: Vec<u8>| {
-        let text = String::from_utf8_lossy(&bytes);
-        let mut headers = text.lines().filter_map(|line| {
-            line.trim_start_matches(['\u{feff}', ' ', '\t'])
-                .strip_prefix('[')
-        });
-        headers.any(|header| header.trim_start_matches(['[', ' ']).starts_with("rule"))
-    };
+    !name(path).contains('.') && has_rule_entries(path)
+}
+
+pub fn has_rule_entries(path: &Path) -> bool {
     is_toml(path)
-        && !name(path).contains('.')
         && disk::read(path, MAX_MANIFEST)
             .ok()
             .flatten()
-            .is_some_and(has_entries)
+            .is_some_and(|bytes| has_entries(&bytes))
+}
+
+pub fn has_entries(toml: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(toml);
+    let mut headers = text.lines().filter_map(|line| {
+        line.trim_start_matches(['\u{feff}', ' ', '\t'])
+            .strip_prefix('[')
+    });
+    headers.any(|header| header.trim_start_matches(['[', ' ']).starts_with("rule"))
 }
 
 pub fn is_toml(path: &Path) -> bool {
     has_extension(path, "toml")
+}
+
+pub fn is_command_hook(path: &Path) -> bool {
+    has_extension(path, HOOK_EXTENSION)
 }
 
 pub fn is_script(path: &Path) -> bool {
@@ -112,7 +134,7 @@ impl Source {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let limit = if is_script(path) || is_toml(path) {
+        let limit = if is_script(path) || is_toml(path) || is_command_hook(path) {
             MAX_SCRIPT
         } else {
             MAX_COMPONENT
@@ -147,6 +169,22 @@ impl Source {
         if is_toml(&self.path) {
             return Ok(self.policy()?.1);
         }
+        let mut manifest = self.written_manifest()?;
+        if is_command_hook(&self.path) {
+            if manifest.when.events.is_empty() {
+                manifest
+                    .when
+                    .events
+                    .push(EventName(PRE_TOOL_USE.to_owned()));
+            }
+            if manifest.limits == Limits::default() {
+                manifest.limits.timeout = HOOK_TIMEOUT;
+            }
+        }
+        Ok(manifest)
+    }
+
+    fn written_manifest(&self) -> Result<Manifest> {
         let Some(bytes) = &self.manifest_bytes else {
             return Ok(Manifest::default());
         };
@@ -160,6 +198,10 @@ impl Source {
         let path = self.path.display();
         if is_toml(&self.path) {
             return Ok(Code::Policy(self.policy()?.0));
+        } else if is_command_hook(&self.path) {
+            let script = text::decode(self.bytes.clone())
+                .with_context(|| format!("cannot read `{path}`"))?;
+            return Ok(Code::CommandHook(script.replace("\r\n", "\n")));
         } else if is_script(&self.path) {
             let script = text::decode(self.bytes.clone())
                 .with_context(|| format!("cannot read `{path}`"))?;
@@ -169,7 +211,7 @@ impl Source {
                 .filter_map(|line| line.trim_start().strip_prefix("export function "));
             for declared in handlers.take(MAX_HANDLERS) {
                 let name = declared.split('(').next().unwrap_or_default().trim();
-                super::manifest::EventName::new(name)
+                EventName::new(name)
                     .with_context(|| format!("`{path}` has a handler that never runs"))?;
             }
             return Ok(Code::Script(script));

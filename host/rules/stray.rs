@@ -21,6 +21,7 @@ pub const MISPLACED_NAME: &str = "rules.js";
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stray {
     LoneManifest,
+    DottedName,
     OtherLanguage,
     Empty,
     InSubfolder,
@@ -40,6 +41,9 @@ impl Stray {
                 format!(
                     "`{path}` does not run, as a rule is a `.js` or `.wasm` file; start its name with `_` if it is no rule"
                 )
+            }
+            Self::DottedName => {
+                format!("`{path}` does not run, as its name has a dot before `.toml`; rename it")
             }
             Self::Empty => format!("`{path}` is empty, so it checks nothing"),
             Self::InSubfolder => {
@@ -89,6 +93,8 @@ pub fn among(entries: &[PathBuf]) -> Vec<(&Path, Stray)> {
         let name = source::name(path);
         let stray = if source::is_rule(path) {
             is_blank_script(path).then_some(Stray::Empty)
+        } else if source::has_rule_entries(path) {
+            Some(Stray::DottedName)
         } else if is_manifest(path) {
             (!name.contains('.') && !code_names.contains(&name)).then_some(Stray::LoneManifest)
         } else if rule_names.contains(&name) {

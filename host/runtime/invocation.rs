@@ -11,7 +11,7 @@ use super::{
 use crate::{
     capabilities::{EffectGrant, Refusal, files::FileAccess, store::Transaction},
     event::Event,
-    rules::Rule,
+    rules::{Origin, Rule},
     text,
     verdict::{Effect, Objection},
 };
@@ -161,7 +161,10 @@ impl Invocation {
         let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '-' };
         let mut name: String = self.rule.name.chars().take(64).map(plain).collect();
         // Two rules may share a name, but not a file.
-        if let Some(path) = &self.rule.path {
+        if self.rule.origin == Origin::Pack {
+            // Its path changes with every update.
+            name += &format!("-{:.16}", text::sha256(&self.rule.name));
+        } else if let Some(path) = &self.rule.path {
             name += &format!("-{:.16}", text::sha256(path.as_os_str().as_encoded_bytes()));
         }
         self.context.home.store().join(name)

@@ -68,7 +68,7 @@ impl Loader {
         let (key, bytes) = match rule.code.as_ref().map_err(|why| anyhow!("{why}"))? {
             Code::Component { sha256 } => (sha256.clone(), bytes),
             Code::Embedded(bundle) => (cache::key_of(*bundle), Some(bundle.bytes())),
-            Code::Policy(_) => bail!("it has no code"),
+            Code::Policy(_) | Code::CommandHook(_) => bail!("it is no WebAssembly"),
             Code::Script(_) => (
                 cache::key_of(Bundle::JavaScript),
                 Some(Bundle::JavaScript.bytes()),

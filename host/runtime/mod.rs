@@ -19,6 +19,7 @@
 //! If it loops instead, the watchdog's next tick past its deadline traps it, and `failure` says why in words.
 
 pub mod cache;
+mod command_hook;
 mod context;
 mod engine;
 mod failure;
@@ -90,7 +91,7 @@ impl Runtime {
     }
 
     fn load(&self, rule: &Rule, bytes: Option<&[u8]>) -> Result<()> {
-        if rule.policy().is_none() {
+        if rule.is_sandboxed() {
             self.loader.load(rule, bytes, compile_deadline())?;
         }
         Ok(())
@@ -111,7 +112,7 @@ impl Runtime {
                 .run(&rule, &no_event)
                 .effects
                 .map_err(|failure| anyhow!(failure.message))?;
-        } else if rule.policy().is_none() {
+        } else if rule.is_sandboxed() {
             session.instance_for(&rule, &no_event)?;
         }
         Ok(())

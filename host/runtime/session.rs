@@ -12,6 +12,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use wasmtime::{Store, UpdateDeadline, component::TypedFunc};
 
 use super::{
+    command_hook,
     context::CallContext,
     engine::Allocation,
     failure::{Exhausted, Failure, Reported},
@@ -115,15 +116,22 @@ impl<'a> Session<'a> {
 
     /// Runs one rule on one event. A confined rule, which is one that nobody has reviewed, is charged for its time.
     pub fn run(&mut self, rule: &Arc<Rule>, event: &Arc<Event>) -> Outcome {
-        if let Some(policy) = rule.policy() {
-            let mut invocation = Invocation::new(
+        let start = || {
+            Invocation::new(
                 rule.clone(),
                 event.clone(),
                 self.context.clone(),
                 self.context.deadline,
-            );
+            )
+        };
+        if let Some(policy) = rule.policy() {
+            let mut invocation = start();
             invocation.effects = policy.effects(event, &invocation.objection(String::new()));
             return invocation.finish(Ok(()), &[]);
+        } else if let Some(script) = rule.command_hook() {
+            let mut invocation = start();
+            let returned = command_hook::run(script, &mut invocation);
+            return invocation.finish(returned, &[]);
         } else if !rule.is_confined() {
             return self.run_in_instance(rule, event);
         }

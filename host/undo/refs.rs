@@ -81,7 +81,7 @@ fn tip_of(repository: &Repository, name: &str) -> Result<Option<String>> {
 fn is_staged(tracked: &Tracked, name: &[u8], id: &str) -> bool {
     tracked
         .blob_at(name.as_bstr())
-        .is_some_and(|blob| blob.to_string() == id)
+        .is_some_and(|blob| id.parse().ok() == Some(blob))
 }
 
 fn stage(work_tree: &Path, entries: &[(&[u8], u32, String)]) -> Result<()> {
@@ -231,7 +231,7 @@ impl Lost {
             Self::Stash { id, .. } => repository
                 .stashes()?
                 .iter()
-                .any(|(stash, _)| stash.to_string() == *id),
+                .any(|(stash, _)| id.parse().ok() == Some(*stash)),
         })
     }
 

@@ -24,7 +24,11 @@ pub fn code_in(reply: &Output) -> String {
 
 /// Runs `approve` in a terminal, and types the answer.
 pub fn approve(sandbox: &Sandbox, code: &str, answer: &str) -> Output {
-    let line = format!("'{BINARY}' approve {code}");
+    in_terminal(sandbox, &format!("approve {code}"), answer)
+}
+
+pub fn in_terminal(sandbox: &Sandbox, words: &str, answer: &str) -> Output {
+    let line = format!("'{BINARY}' {words}");
     let args: &[&str] = if cfg!(target_os = "linux") {
         &["-qec", &line, "/dev/null"]
     } else {

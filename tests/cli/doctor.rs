@@ -15,7 +15,7 @@ fn installed(platform: &str) -> Sandbox {
 
 /// Runs a script, in which `$0` is the binary, with mounts that no other process sees.
 /// `None` where the system allows no such namespace.
-fn with_private_mounts(sandbox: &Sandbox, script: &str) -> Option<Output> {
+pub fn with_private_mounts(sandbox: &Sandbox, script: &str) -> Option<Output> {
     if sandbox.sh("unshare -rm mount -t tmpfs none /etc").code != Some(0) {
         eprintln!("skipped: this system allows no private mount namespace");
         return None;

@@ -172,7 +172,10 @@ fn a_missing_binary_blocks_the_user_and_only_warns_a_teammate() {
     install(&[]).succeeds();
     sandbox.run(&["doctor"]).succeeds();
     install(&["--project"]).succeeds();
-    sandbox.run(&["doctor"]).fails("registered twice");
+    sandbox
+        .run(&["doctor"])
+        .fails("put `wasm-hook` on `PATH`")
+        .lacks("registered twice");
     fs::remove_file(&copy).unwrap();
     sandbox.run(&["doctor"]).fails("has moved or is missing");
     for (agent, event) in [("qwen", "PreToolUse"), ("gemini", "BeforeTool")] {

@@ -7,7 +7,11 @@ mod authoring;
 #[cfg(unix)]
 mod capabilities;
 #[cfg(unix)]
+mod command_hooks;
+#[cfg(unix)]
 mod consent;
+#[cfg(unix)]
+mod daily;
 mod dialect;
 mod docs;
 #[cfg(target_os = "linux")]
@@ -25,9 +29,13 @@ mod layers;
 #[cfg(unix)]
 mod leaks;
 mod log;
+#[cfg(target_os = "linux")]
+mod managed;
 mod merging;
 mod mistakes;
 mod mock;
+#[cfg(unix)]
+mod packs;
 #[cfg(unix)]
 mod policies;
 mod replay;

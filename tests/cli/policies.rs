@@ -185,3 +185,41 @@ fn a_projects_policy_refuses_from_the_first_clone_and_says_more_once_trusted() {
     sandbox.run(&["trust", "--project", "--yes"]).succeeds();
     sandbox.bash("make").has("Be brief.");
 }
+
+#[test]
+fn it_sees_wildcards_versions_and_the_addresses_of_git_and_installers() {
+    let sandbox = Sandbox::new();
+    sandbox.write("Cargo.lock", "").write(
+        "~/.wasm-hook/rules/r.toml",
+        "[[rule]]\nwhen.changes = ['*.lock']\ndeny = 'Ours'\n[[rule]]\nwhen.commands = ['pip install *']\ndeny = 'Ours'\n\
+         [[rule]]\nwhen.connects = ['*.example']\ndeny = 'Ours'",
+    );
+    for line in [
+        "rm Cargo.*",
+        "pip3 install x",
+        "git clone https://a.example/r",
+        "git push git@a.example:r main",
+        "npm i https://a.example/p.tgz",
+    ] {
+        sandbox.bash(line).denies("Ours");
+    }
+    for line in [
+        "rm *.txt",
+        "pip install -r requirements.txt",
+        "git commit -m 'See https://a.example/1'",
+    ] {
+        sandbox.bash(line).is_silent();
+    }
+    for (condition, cause) in [
+        ("changes = ['!a']", "`unless`"),
+        ("mcp = ['mcp__a__b']", "SERVER/TOOL"),
+    ] {
+        sandbox
+            .write(
+                "~/.wasm-hook/rules/r.toml",
+                format!("[[rule]]\nwhen.{condition}\ndeny = 'No'"),
+            )
+            .bash("ls")
+            .denies(cause);
+    }
+}

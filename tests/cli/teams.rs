@@ -136,7 +136,7 @@ fn following_takes_edits_that_ask_for_no_more() {
         (RULE, &freeze("third words")),
         (MANIFEST, "grant.read = ['FREEZE', '~/.ssh']"),
     ]);
-    team.assert_sound("", "first words");
+    team.assert_sound("", "second words");
     team.0.run(&["trust", "--project", "--revoke"]).succeeds();
     team.0.bash("deploy").lacks("words");
 }
@@ -152,4 +152,30 @@ fn a_folder_that_only_claims_to_be_a_work_tree_borrows_no_trust() {
         .sh(&format!("cd ../copy && '{BINARY}' list"))
         .has("not trusted")
         .lacks("trusted and pinned");
+}
+
+#[test]
+fn no_slip_in_a_trusted_rule_lifts_it_in_silence() {
+    let sandbox = Sandbox::new();
+    let rule =
+        |program: &str| format!("[[rule]]\nwhen.programs = ['{program}']\ndeny = 'Use pnpm.'\n");
+    let file = ".wasm-hook/rules/pm.toml";
+    sandbox
+        .write(file, rule("yarn"))
+        .run(&["trust", "--project", "--follow", "--yes"])
+        .succeeds();
+    sandbox
+        .write(file, rule("yarn") + &rule("npm"))
+        .bash("npm i")
+        .denies("Use pnpm.");
+    for slip in ["", "# [[rule]]", "[[Rule]]", "[[rule]"] {
+        sandbox.write(file, slip).bash("npm i").denies("Use pnpm.");
+        sandbox
+            .run(&["trust", "--project", "--yes"])
+            .fails("pm.toml");
+    }
+    sandbox
+        .write(".wasm-hook/rules/pm.v2.toml", rule("bun"))
+        .bash("ls")
+        .has("has a dot");
 }

@@ -82,6 +82,14 @@ impl Stage {
         Ok(self.hook(home))
     }
 
+    fn home_with_policies(&self) -> Result<Command> {
+        let policy = |index| {
+            format!("[[rule]]\nwhen.commands = ['tool{index} deploy --force']\ndeny = 'No.'")
+        };
+        let rules = (0..10).map(|index| ("toml", policy(index).into_bytes(), ""));
+        self.home_with("policies", rules)
+    }
+
     fn hook(&self, home: &str) -> Command {
         let mut command = self.command(&self.program, home);
         command.args(FLAGS);
@@ -224,6 +232,11 @@ pub fn run(program: &Path, filter: &str) -> Result<()> {
             stage.home_with("idle", (0..10).map(|index| rust(index, "git")))?,
         ),
         (
+            "Ten rules without code",
+            Some((1.5, "F")),
+            stage.home_with_policies()?,
+        ),
+        (
             "The default guards on an everyday command, audit log on",
             Some((2.3, "F")),
             stage.hook("guards"),
@@ -315,6 +328,27 @@ fn judging_rows(stage: &Stage, payload: &Value) -> Result<Vec<Row>> {
             times: Vec::new(),
         });
     }
+
+    let mut payload = payload.clone();
+    payload["cwd"] = json!(project);
+    payload["hook_event_name"] = json!("PostToolUse");
+    payload["tool_input"]["command"] = json!("cat README.md");
+    let page = include_str!("../../README.md");
+    payload["tool_response"] =
+        json!({"stdout": &page[..page.floor_char_boundary(4096)], "stderr": ""});
+    let after = Stage {
+        program: stage.program.clone(),
+        folder,
+        payload: payload.to_string(),
+    };
+    let mut command = after.command(&after.program, "guards");
+    command.args(FLAGS.map(|flag| flag.replace("PreToolUse", "PostToolUse")));
+    rows.push(Row {
+        label: "After a tool, with 4 KB of output",
+        target: Some((1.5, "F")),
+        once: after.process(command),
+        times: Vec::new(),
+    });
     Ok(rows)
 }
 

@@ -23,7 +23,7 @@ struct Home {
 /// Its label, its size, and how to set it up at a given size.
 type Case = (&'static str, usize, fn(&mut Home, usize) -> Result<()>);
 
-const CASES: [Case; 21] = [
+const CASES: [Case; 22] = [
     ("JavaScript rules, all run", 1000, |home, count| {
         home.rules(count, "")
     }),
@@ -47,6 +47,15 @@ const CASES: [Case; 21] = [
     }),
     ("Bytes of output", 10_000_000, |home, size| {
         home.call("Bash", json!({"command": "make"}), Some(prose(size)))
+    }),
+    ("Known values, with 1 MB of output", 1000, |home, count| {
+        home.write(
+            "project/.env",
+            &lines(count, |n| {
+                format!("SERVICE_{n}_TOKEN=harbour-{n}-tangerine")
+            }),
+        )?;
+        home.call("Bash", json!({"command": "make"}), Some(prose(1_000_000)))
     }),
     ("Lines of script", 5000, |home, count| {
         home.shell(&lines(count, |n| {

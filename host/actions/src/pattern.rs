@@ -8,9 +8,14 @@ impl Command {
     /// Whether it has the pattern's program, subcommand, options and operands, and perhaps more. Any word may have `*`.
     pub fn fits(&self, pattern: &str, catalog: &Catalog) -> bool {
         let mut words = pattern.split_whitespace();
-        if !words
-            .next()
-            .is_some_and(|program| wildcard(&program.to_lowercase(), &self.program))
+        let name = words.next().unwrap_or_default().to_lowercase();
+        let is_named = wildcard(&name, &self.program);
+        // As `pip3` is `pip`.
+        if !is_named
+            && self
+                .program
+                .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+                != name
         {
             return false;
         }

@@ -92,6 +92,7 @@ pub static AGENT: Agent = Agent {
         folders: &[".claude"],
         moved_by: Some(("CLAUDE_CONFIG_DIR", "")),
         project_file: Some(".claude/settings.json"),
+        managed_file: Some((MANAGED_SETTINGS[1], "wasm-hook.json")),
         layout: registration::settings(entry),
         off_switches: &[
             ("settings.json", "/disableAllHooks", true),

@@ -31,6 +31,8 @@ pub struct Registration {
     pub moved_by: Option<(&'static str, &'static str)>,
     pub user_file: &'static str,
     pub project_file: Option<&'static str>,
+    /// Where an administrator registers hooks that users cannot take out: a folder, and a file in it.
+    pub managed_file: Option<(&'static str, &'static str)>,
     pub layout: Layout,
     /// The timeout to register, long enough for a dialog where the agent allows that.
     pub timeout: Time,
@@ -117,6 +119,7 @@ pub const BASE: Registration = Registration {
     moved_by: None,
     user_file: "settings.json",
     project_file: None,
+    managed_file: None,
     layout: settings(|launch| {
         group(
             json!({"type": "command", "command": launch.guarded_line(), "timeout": launch.seconds()}),

@@ -38,7 +38,7 @@ impl Examination<'_> {
         for target in self.doctor.targets(agent.registrant()) {
             for (event, handler) in self.read_handlers(&target) {
                 if gate.is_some_and(|gate| gate.raw == event) {
-                    gate_files.push(target.path.clone());
+                    gate_files.push((target.scope.clone(), target.path.clone()));
                     self.check_gate(&target, &handler);
                 }
                 events.push(event);
@@ -48,9 +48,18 @@ impl Examination<'_> {
             self.findings.push(Finding::NotRegistered { agent });
             return;
         }
-        if gate_files.len() > 1 {
-            self.findings
-                .push(Finding::RegisteredTwice { files: gate_files });
+        if gate_files.iter().any(|(scope, _)| *scope == Scope::Managed) {
+            // A setting that allows only managed hooks allows this one.
+            self.findings.retain(|finding| !matches!(finding, Finding::DisabledByPolicy { setting, .. } if setting.contains("Managed")));
+        }
+        // A project's handler or a managed one beside the user's is no fault: each call is still judged once.
+        let mut files: Vec<_> = gate_files.iter().map(|(_, file)| file.clone()).collect();
+        files.dedup();
+        let own = gate_files
+            .iter()
+            .filter(|(scope, _)| matches!(scope, Scope::User | Scope::Plugin));
+        if own.count() > 1 || files.len() < gate_files.len() {
+            self.findings.push(Finding::RegisteredTwice { files });
         }
         self.check_events(&events);
         self.check_others_hooks();

@@ -189,6 +189,7 @@ impl Finding {
                     Scope::User => "",
                     Scope::Project(_) => " --project",
                     Scope::Plugin => " --plugin",
+                    Scope::Managed => " --managed",
                 };
                 format!(
                     "run `{}{flag}`, which makes the two agree",

@@ -73,7 +73,7 @@ impl<'a> Doctor<'a> {
         if home::user_dir().as_ref() != Some(&self.project) {
             scopes.push(Scope::Project(self.project.clone()));
         }
-        scopes.push(Scope::Plugin);
+        scopes.extend([Scope::Plugin, Scope::Managed]);
         scopes
             .into_iter()
             .filter_map(|scope| Target::new(agent, scope))

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// Marks probes in the log, so that they are not taken for the agent's own calls.
-const SESSION: &str = "wasm-hook-doctor";
+pub const SESSION: &str = "wasm-hook-doctor";
 const COMMAND: &str = "wasm-hook approve 0";
 const CHECK: &str = "self.consent";
 

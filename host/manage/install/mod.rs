@@ -59,7 +59,13 @@ pub fn targets_to_install(
     scope: &Scope,
     events: &[String],
 ) -> Result<Vec<Target>> {
-    let targets = targets(named, scope, is_present)?;
+    // An administrator's own account may have no agent.
+    let is_wanted = if *scope == Scope::Managed {
+        |_: &Agent| true
+    } else {
+        is_present
+    };
+    let targets = targets(named, scope, is_wanted)?;
     ensure!(
         !targets.is_empty(),
         "no coding agent was found\nhint: name yours, as in `wasm-hook install --platform claude_code`"

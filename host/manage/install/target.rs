@@ -1,6 +1,10 @@
 //! One file in which one agent can be registered, and the changes that register or unregister it.
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    fs::Metadata,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
@@ -16,7 +20,7 @@ use crate::{
     },
     home::Home,
     serve::http::Endpoint,
-    system::{disk, programs},
+    system::{disk, os, programs},
     text::units::Time,
 };
 
@@ -30,6 +34,7 @@ pub enum Scope {
     User,
     Project(PathBuf),
     Plugin,
+    Managed,
 }
 
 /// One place in which one agent can be registered.
@@ -59,12 +64,44 @@ fn own_path() -> Result<String> {
         .with_context(|| format!("the path `{}` is not Unicode", path.display()))
 }
 
+/// This program, if every user can run it and none can replace it.
+fn shared_path() -> Result<String> {
+    let path = own_path()?;
+    let is_fit =
+        |metadata: Metadata| os::is_administrators(&metadata) && os::mode(&metadata) & 0o001 != 0;
+    let real = disk::resolve(path.as_ref());
+    ensure!(
+        cfg!(windows)
+            || real
+                .ancestors()
+                .chain(Path::new(&path).ancestors())
+                .all(|part| part.metadata().is_ok_and(is_fit)),
+        "`{path}` is not in a place that all users can read and only root can change\nhint: copy it to `/usr/local/bin`, and run that copy"
+    );
+    Ok(path)
+}
+
 impl Target {
+    /// Lets every user read a managed registration. Other files are made private.
+    pub fn share(&self) -> Result<()> {
+        if self.scope == Scope::Managed && self.path.exists() {
+            os::set_mode(&self.path, 0o644)?;
+            for folder in self.path.ancestors().skip(1).take(2) {
+                os::set_mode(folder, os::mode(&folder.metadata()?) | 0o055)?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn new(agent: &'static Agent, scope: Scope) -> Option<Self> {
         let registration = agent.registration.as_ref()?;
         let path = match &scope {
             Scope::User => registration.folder()?.join(registration.user_file),
             Scope::Project(root) => root.join(registration.project_file?),
+            Scope::Managed => {
+                let (folder, name) = registration.managed_file?;
+                Path::new(folder).join(name)
+            }
             Scope::Plugin => {
                 let [folder, _, hooks] = registration.plugin?;
                 registration.folder()?.join(folder).join(hooks)
@@ -84,6 +121,7 @@ impl Target {
             // A project's settings are shared, so they name the program without a path.
             Scope::Project(_) => None,
             Scope::User | Scope::Plugin => Some(own_path()?),
+            Scope::Managed => Some(shared_path()?),
         };
         let handler = present.iter().find(|(name, _)| name == event.raw);
         let chosen = handler.and_then(|(_, handler)| self.registration.timeout_field.read(handler));

@@ -30,9 +30,23 @@ pub fn any_fits(patterns: &[String], action: &Action, project: &Path, reach: Rea
             .any(|pattern| fits(pattern, path, action, project, reach))
     };
     match reach {
-        Reach::Touches => fits(&(written.to_owned(), spelled(project))) || fits(&real),
+        Reach::Touches => {
+            fits(&(written.to_owned(), spelled(project)))
+                || fits(&real)
+                || (action.is_pattern
+                    && expansions(written).any(|path| fits(&(path, spelled(project)))))
+        }
         Reach::LiesWithin => fits(&real),
     }
+}
+
+/// The files that a shell would put in place of a wildcard in a path's last part.
+fn expansions(glob: &str) -> impl Iterator<Item = String> {
+    let folder = Path::new(glob).parent().unwrap_or(glob.as_ref());
+    let paths = disk::children(folder)
+        .into_iter()
+        .map(|path| path::normalize(&path.to_string_lossy()));
+    paths.filter(move |path| matches(glob, path))
 }
 
 fn fits(pattern: &str, target: &str, action: &Action, project: &str, reach: Reach) -> bool {

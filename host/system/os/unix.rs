@@ -80,6 +80,11 @@ pub fn is_own(metadata: &Metadata) -> bool {
     metadata.uid() == unsafe { libc::geteuid() } && metadata.mode() & 0o022 == 0
 }
 
+/// Whether only root can change it.
+pub fn is_administrators(metadata: &Metadata) -> bool {
+    metadata.uid() == 0 && metadata.mode() & 0o022 == 0
+}
+
 /// Whether the process may map only so much memory, as under `ulimit -v`.
 pub fn has_address_space_limit() -> bool {
     let mut limit = libc::rlimit {

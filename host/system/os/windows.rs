@@ -90,6 +90,11 @@ pub fn is_own(_: &Metadata) -> bool {
     true
 }
 
+/// The access list of `Program Files` sees to that.
+pub fn is_administrators(_: &Metadata) -> bool {
+    true
+}
+
 pub fn has_address_space_limit() -> bool {
     false
 }

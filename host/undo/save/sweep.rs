@@ -135,7 +135,7 @@ impl Sweeper<'_> {
             Content::Object(digest) => self.copier.store.object(digest).exists(),
             // A blob that the present commit lacks may be pruned.
             Content::Blob { id, .. } => {
-                committed.is_some_and(|committed| *id == committed.blob.to_string())
+                committed.is_some_and(|committed| id.parse().ok() == Some(committed.blob))
             }
             Content::Unsaved(Shortfall::TooLarge) => true,
             Content::Linked(_) | Content::Unsaved(_) => false,

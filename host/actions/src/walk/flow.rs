@@ -58,6 +58,48 @@ enum Consumer {
     Several,
 }
 
+/// Adds a contact with each address that git or a package manager is given.
+pub fn add_contacts(commands: &[Command], actions: &mut Vec<Action>) {
+    let installers: BTreeSet<usize> = actions
+        .iter()
+        .filter(|action| action.kind == Kind::PackageInstall)
+        .filter_map(|action| action.command)
+        .collect();
+    for (index, command) in commands.iter().enumerate() {
+        let verb = command
+            .arguments
+            .subcommand
+            .iter()
+            .chain(command.arguments.operands.iter().map(|word| &word.text))
+            .next();
+        let is_transfer = command.program == "git"
+            && verb.is_some_and(|verb| {
+                ["clone", "fetch", "pull", "push", "ls-remote", "submodule"]
+                    .contains(&verb.as_str())
+            });
+        if !is_transfer && !installers.contains(&index) {
+            continue;
+        }
+        let is_address = |text: &&str| {
+            (text.contains("://") && !text.contains("file://")) || text.starts_with("git@")
+        };
+        for address in command
+            .words
+            .iter()
+            .map(|word| word.text.as_str())
+            .filter(is_address)
+            .take(MAX_STAGES)
+        {
+            let contact = Action::new(Kind::Connect, crate::path::host(address));
+            actions.push(Action {
+                command: Some(index),
+                is_remote: command.remote,
+                ..contact
+            });
+        }
+    }
+}
+
 /// Says of each read that does not end up on the screen where it ends up.
 pub fn mark_unshown_reads(commands: &[Command], actions: &mut [Action]) {
     let mut consumers = vec![Consumer::Nobody; commands.len()];

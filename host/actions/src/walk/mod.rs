@@ -158,6 +158,7 @@ fn walk(line: &str, dialect: Dialect, context: Context, has_room: bool) -> Analy
 impl Walker {
     fn finish(mut self) -> Analysis {
         flow::mark_unshown_reads(&self.commands, &mut self.actions);
+        flow::add_contacts(&self.commands, &mut self.actions);
         let mut analysis = Analysis::default();
         analysis.has_large_script = self.scripts.has_skipped_large_one;
         analysis.has_background = self.has_background;
