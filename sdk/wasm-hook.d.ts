@@ -66,6 +66,8 @@ interface Ctx {
   args: any;
   /** What the tool or the model produced. */
   output: string | null;
+  /** After a command, its exit status. `null` where the agent does not reveal it, as Codex never does. */
+  exitCode: number | null;
   raw: any;
   rawInput: string;
   /** For a background rule, the call's entry in the audit log. */

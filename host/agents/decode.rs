@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::{
     ALL, Agent, UNKNOWN,
     protocol::{
-        output,
+        exit_code, output,
         payload::{
             has, text, {self},
         },
@@ -236,6 +236,10 @@ fn complete(agent: &'static Agent, event: &mut Event, hint: &Hint) -> Result<()>
     if event.phase() == Phase::Output {
         let payload = &event.payload;
         event.output = payload.get(output::key(payload)).and_then(output::text);
+        let code = event.command().and_then(|_| (agent.exit_code)(event));
+        if let Some((tool, code)) = event.tool.as_mut().zip(code) {
+            tool.details.push((exit_code::DETAIL, code.to_string()));
+        }
     }
     Ok(())
 }

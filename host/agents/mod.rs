@@ -20,7 +20,7 @@ pub use self::{
     decode::{Call, Hint, MAX_PAYLOAD},
     fit::Undelivered,
     protocol::{
-        Agent, Answer, Carries, Decision, EventSpec, Registered, output,
+        Agent, Answer, Carries, Decision, EventSpec, Registered, exit_code, output,
         payload::parse as parse_json, registration, transcripts,
     },
     sample::Sample,

@@ -13,13 +13,16 @@ use anyhow::{Result, anyhow};
 use serde_json::json;
 
 use super::ExitStatus;
-use crate::{agents::Answer, manage::doctor::probe, pipeline::twins::Turn};
 use crate::{
-    agents::{self, Agent, Call, Hint, MAX_PAYLOAD, registration},
+    agents::{self, Agent, Answer, Call, Hint, MAX_PAYLOAD, registration},
     approval,
     event::Phase,
     home::{Home, variables},
-    pipeline::live::{Hook, Options, Response},
+    manage::doctor::probe,
+    pipeline::{
+        live::{Hook, Options, Response},
+        twins::Turn,
+    },
     rules::{CachedRules, Rule, Selection},
     runtime::Runtime,
     system::{

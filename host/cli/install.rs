@@ -9,7 +9,7 @@ use super::{
 use crate::{
     agents::{self, Agent},
     home::Home,
-    manage::install::{self, Change, Scope, Target, timeout::Flaw},
+    manage::install::{self, Change, Scope, Target, skill, timeout::Flaw},
     text,
 };
 
@@ -39,6 +39,9 @@ pub struct InstallArgs {
     /// Also register this event, which is left out by default; may be repeated
     #[arg(long, short, value_name = "E")]
     event: Vec<String>,
+    /// Also add a skill that teaches the agent to write rules (Claude Code, Codex, Gemini CLI, Qwen Code)
+    #[arg(long)]
+    skill: bool,
     /// How the agent calls the hook before a tool; `http` needs `wasm-hook serve` running
     #[arg(long, default_value = "command", conflicts_with_all = ["project", "managed"])]
     via: Transport,
@@ -108,9 +111,12 @@ pub fn install(home: &Home, args: &InstallArgs) -> Result<ExitStatus> {
     let mut succeeded = true;
     for target in &targets {
         let old_flaws = target.timeout_flaws();
-        let result = target
-            .install(&options)
-            .and_then(|changes| common.carry_out(home, target, changes, "registered in"));
+        let result = target.install(&options).and_then(|mut changes| {
+            if args.skill {
+                changes.extend(skill::change(target, true)?);
+            }
+            common.carry_out(home, target, changes, "registered in")
+        });
         if let Err(error) = result {
             succeeded = false;
             print_failure(target, &error);
@@ -143,9 +149,10 @@ pub fn uninstall(home: &Home, args: &Args) -> Result<ExitStatus> {
     }
     let mut succeeded = true;
     for target in &targets {
-        let result = target
-            .uninstall(home)
-            .and_then(|changes| args.carry_out(home, target, changes, "removed from"));
+        let result = target.uninstall(home).and_then(|mut changes| {
+            changes.extend(skill::change(target, false)?);
+            args.carry_out(home, target, changes, "removed from")
+        });
         if let Err(error) = result {
             succeeded = false;
             print_failure(target, &error);

@@ -47,6 +47,7 @@ pub use self::exit::ExitStatus;
 use self::terminal::out;
 use crate::{
     home::{Home, variables},
+    manage::install::skill,
     pipeline::background,
     runtime::cache,
     text,
@@ -134,6 +135,9 @@ enum Command {
         /// Its language
         #[arg(long, short)]
         lang: Option<Language>,
+        /// Print one page from which a model can write a rule
+        #[arg(long)]
+        agent: bool,
     },
     /// Print a shell's completion script
     Completions {
@@ -177,7 +181,7 @@ pub fn main() -> ExitStatus {
         Err(error) => return answer_unparsed(error, after_name, started),
     };
     let language = match cli.command {
-        Some(Command::Tutorial { lang }) => lang,
+        Some(Command::Tutorial { lang, .. }) => lang,
         _ => cli.lang,
     };
     choose_language(language);
@@ -290,6 +294,7 @@ fn run(command: Command) -> Result<ExitStatus> {
         Command::Mcp(args) => resident::mcp(home()?, args)?,
         Command::Clean(args) => clean::run(&home()?, &args)?,
         Command::Update(args) => update::run(&args)?,
+        Command::Tutorial { agent: true, .. } => out!("{}", skill::GUIDE.trim_end()),
         Command::Tutorial { .. } => match Language::current() {
             Language::En => out!(
                 "{}",

@@ -24,11 +24,18 @@ pub fn run(args: &Args) -> Result<()> {
     let needs_build = args.lang != Toolchain::Js;
     out!("Wrote a rule that denies `npm publish`. Next:\n");
     out!("  cd {}", text::shell_quote(&args.name.to_string_lossy()));
+    if args.lang == Toolchain::Ts {
+        out!("  npm install");
+    }
     if needs_build {
         out!("  wasm-hook build");
     }
     out!("  wasm-hook check      # runs {name}.cases.toml");
-    let extension = if needs_build { "wasm" } else { "js" };
+    let extension = if matches!(args.lang, Toolchain::Js | Toolchain::Ts) {
+        "js"
+    } else {
+        "wasm"
+    };
     out!("  wasm-hook add {name}.{extension}   # makes it live for every agent");
     Ok(())
 }

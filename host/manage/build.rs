@@ -17,6 +17,10 @@ use crate::{
 };
 
 const TARGET: &str = "wasm32-wasip2";
+const BUNDLE_ENTRIES: [&str; 2] = ["src/rule.ts", "src/rule.js"];
+/// Hands each event to the bundle's export of that name, or else to its default one.
+const DISPATCH: &str =
+    "export default (ctx, sys) => (bundled[ctx.event] ?? bundled.default)?.(ctx, sys);";
 const WIT: &str = include_str!("../../wit/rule.wit");
 
 /// Returns the rule's file. A script needs no building, and is only checked.
@@ -25,9 +29,11 @@ pub fn run(home: &Home, folder: &Path) -> Result<PathBuf> {
         .with_context(|| format!("cannot open `{}`", folder.display()))?;
     let scratch = tempfile::tempdir()?;
     let rule = match compile(&folder, scratch.path())? {
-        Some(component) => {
-            let rule = folder.join(format!("{}.wasm", rule_name(&folder)));
-            fs::copy(component, &rule)?;
+        Some(built) => {
+            let rule = folder
+                .join(rule_name(&folder))
+                .with_added_extension(built.extension().unwrap_or_default());
+            fs::copy(built, &rule)?;
             rule
         }
         None => source::files_at(&folder)
@@ -51,10 +57,16 @@ fn rule_name(folder: &Path) -> String {
     name.to_string_lossy().into_owned()
 }
 
-/// Where the component was put; `None` if the folder holds nothing to compile.
+/// Where the result was put; `None` if the folder holds nothing to compile.
 fn compile(folder: &Path, scratch: &Path) -> Result<Option<PathBuf>> {
     if folder.join("Cargo.toml").exists() {
         return cargo(folder).map(Some);
+    }
+    if let Some(entry) = BUNDLE_ENTRIES
+        .iter()
+        .find(|entry| folder.join(entry).exists())
+    {
+        return bundle(folder, entry, scratch).map(Some);
     }
     let wit = scratch.join("rule.wit");
     let component = scratch.join("rule.wasm");
@@ -75,6 +87,31 @@ fn compile(folder: &Path, scratch: &Path) -> Result<Option<PathBuf>> {
     command.arg(&component);
     output_of(&mut command)?;
     Ok(Some(component))
+}
+
+/// Makes one script of a module and its imports.
+fn bundle(folder: &Path, entry: &str, scratch: &Path) -> Result<PathBuf> {
+    let own = folder.join("node_modules/.bin").join(if cfg!(windows) {
+        "esbuild.cmd"
+    } else {
+        "esbuild"
+    });
+    let mut esbuild = if own.exists() {
+        Command::new(own)
+    } else {
+        tool("esbuild", "run `npm install` here", folder)?
+    };
+    esbuild.current_dir(folder).stderr(Stdio::inherit());
+    esbuild.args([
+        entry,
+        "--bundle",
+        "--format=iife",
+        "--global-name=bundled",
+        "--target=es2022",
+    ]);
+    let script = scratch.join("rule.js");
+    fs::write(&script, format!("{}{DISPATCH}\n", output_of(&mut esbuild)?))?;
+    Ok(script)
 }
 
 fn tool(program: &str, installation: &str, folder: &Path) -> Result<Command> {

@@ -13,6 +13,8 @@ pub enum Toolchain {
     Rust,
     #[value(alias = "javascript")]
     Js,
+    #[value(alias = "typescript")]
+    Ts,
     Python,
 }
 
@@ -34,6 +36,18 @@ impl Toolchain {
     fn templates(self) -> &'static [Template] {
         match self {
             Self::Js => &[("{name}.js", include_str!("../cli/templates/rule.js"))],
+            Self::Ts => &[
+                ("src/rule.ts", include_str!("../cli/templates/rule.ts.in")),
+                (
+                    "package.json",
+                    include_str!("../cli/templates/package.json.in"),
+                ),
+                (
+                    "tsconfig.json",
+                    include_str!("../cli/templates/tsconfig.json.in"),
+                ),
+                (".gitignore", "/node_modules\n"),
+            ],
             Self::Python => &[("rule.py", include_str!("../cli/templates/rule.py"))],
             Self::Rust => &[
                 ("Cargo.toml", include_str!("../cli/templates/Cargo.toml.in")),
@@ -45,7 +59,7 @@ impl Toolchain {
 
     fn needs_sdk_file(self, path: &str) -> bool {
         let prefixes: &[&str] = match self {
-            Self::Js => &["sdk/wasm-hook.d.ts"],
+            Self::Js | Self::Ts => &["sdk/wasm-hook.d.ts"],
             Self::Python => &["wit/"],
             Self::Rust => &["wit/", "sdk/Cargo.toml", "sdk/src/"],
         };

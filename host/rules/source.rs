@@ -205,6 +205,15 @@ impl Source {
         } else if is_script(&self.path) {
             let script = text::decode(self.bytes.clone())
                 .with_context(|| format!("cannot read `{path}`"))?;
+            let is_code = |line: &&str| !line.is_empty() && !line.starts_with(['/', '*', '#']);
+            ensure!(
+                !script
+                    .lines()
+                    .map(str::trim)
+                    .find(is_code)
+                    .is_some_and(|line| line.starts_with("import ")),
+                "`{path}` has an `import`, but a rule is one file\nhint: `wasm-hook new NAME --lang ts` makes a folder that `wasm-hook build` bundles"
+            );
             // A handler with a mistyped name would never be called, and so pass everything.
             let handlers = script
                 .lines()

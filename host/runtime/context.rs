@@ -1,6 +1,6 @@
 //! What all the rules of one call have around them.
 
-use std::{collections::BTreeMap, env, time::Instant};
+use std::{collections::BTreeMap, env, path::PathBuf, time::Instant};
 
 use jiff::{Timestamp, tz::Offset};
 
@@ -38,6 +38,8 @@ pub struct CallContext {
     /// For background rules, what the others decided.
     pub outcome: Option<String>,
     pub links: LinkResolver,
+    /// A folder in which a trial keeps the store for its next call.
+    pub trial_store: Option<PathBuf>,
 }
 
 impl CallContext {
@@ -49,6 +51,7 @@ impl CallContext {
             deadline,
             clock: None,
             variables: None,
+            trial_store: None,
             outcome: None,
             links: LinkResolver::default(),
         }

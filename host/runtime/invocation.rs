@@ -148,11 +148,17 @@ impl Invocation {
         }
     }
 
-    /// The rule's private store. Outside a live call it starts empty, and is thrown away.
+    /// The rule's private store. Outside a live call it starts empty, and is not kept with the real ones.
     pub fn store(&mut self) -> Result<&mut Transaction> {
         ensure!(!self.rule.is_confined(), Refusal::always("use the store"));
-        if self.store.is_none() && self.context.mode == Mode::Live {
-            self.store = Some(Transaction::begin(self.store_folder(), self.deadline)?);
+        if self.store.is_none() {
+            let folder = match self.context.mode {
+                Mode::Live => Some(self.store_folder()),
+                _ => self.context.trial_store.clone(),
+            };
+            self.store = folder
+                .map(|folder| Transaction::begin(folder, self.deadline))
+                .transpose()?;
         }
         Ok(self.store.get_or_insert_default())
     }

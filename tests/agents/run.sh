@@ -7,7 +7,7 @@
 set -eu
 
 case ${1:-} in
-quick) modules="test_guard test_undo test_secrets test_handlers test_coverage" ;;
+quick) modules="test_guard test_undo test_secrets test_teams test_handlers test_coverage" ;;
 full) modules="discover" ;;
 *) echo "usage: $0 quick|full [unittest options]" >&2 && exit 2 ;;
 esac

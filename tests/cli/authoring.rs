@@ -92,6 +92,114 @@ fn components_from_other_toolchains_meet_their_twins_cases() {
 }
 
 #[test]
+#[ignore = "needs esbuild and tsc"]
+fn typescript_is_bundled_with_its_imports() {
+    let sandbox = workshop();
+    sandbox.run(&["new", "r", "--lang", "ts"]).succeeds();
+    let source = sandbox.read("r/src/rule.ts");
+    sandbox.write("r/src/words.ts", "export const done: string = 'All done';").write(
+        "r/src/rule.ts",
+        format!("import {{ done }} from './words';\nexport const PostToolUse: Rule = () => ({{ inject: done }});\n{source}"),
+    );
+    sandbox.sh("cd r && tsc").succeeds();
+    sandbox.run(&["build", "r"]).succeeds();
+    sandbox.run(&["check", "r/r.js"]).succeeds();
+    sandbox
+        .write("r/r.toml", "")
+        .run(&["add", "r/r.js", "--yes"])
+        .succeeds();
+    sandbox
+        .send("claude", &sandbox.output_call("x"))
+        .has("All done");
+    sandbox
+        .write("r/src/web.ts", "export const get = fetch;")
+        .sh("cd r && tsc")
+        .has("Cannot find name 'fetch'");
+}
+
+#[test]
+fn an_import_in_a_plain_rule_says_what_to_do() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .script("r", "// A rule.\nimport x from 'y';", "")
+        .bash("ls")
+        .denies("--lang ts");
+}
+
+#[test]
+fn a_rule_learns_the_exit_status_wherever_the_agent_reveals_it() {
+    let sandbox = Sandbox::new();
+    sandbox.script("r", "console.log(`status ${ctx.exitCode}.`)", "");
+    for (payload, status) in [
+        ("claude/PostToolUse-Bash", "0"),
+        ("claude/PostToolUseFailure-Bash", "3"),
+        ("codebuddy/PostToolUse-Bash-failed", "3"),
+        ("codex/PostToolUse-Bash-failed", "null"),
+        ("copilot/PostToolUse-Bash", "0"),
+        ("cursor/postToolUse-Shell", "0"),
+        ("gemini/AfterTool-run_shell_command", "0"),
+        ("minimax/PostToolUse-bash", "0"),
+        ("opencode/tool.execute.after-bash", "0"),
+        ("qwen/PostToolUse-run_shell_command", "0"),
+    ] {
+        let agent = payload.split('/').next().unwrap();
+        sandbox.send(
+            agent,
+            &sandbox.captured(&format!("payloads/{payload}.json")),
+        );
+        sandbox
+            .run(&["log", "-n", "1"])
+            .has(&format!("status {status}."));
+    }
+}
+
+#[test]
+fn only_the_real_program_with_no_other_authority_is_a_search() {
+    let sandbox = Sandbox::new();
+    sandbox.script(
+        "r",
+        "return {inject: `search ${ctx.command.isSearch()}`}",
+        "",
+    );
+    for (line, is_search) in [("cat a", true), ("./cat a", false), ("sudo cat a", false)] {
+        sandbox.bash(line).has(&format!("search {is_search}"));
+    }
+}
+
+#[test]
+fn the_guide_for_models_is_installed_as_a_skill() {
+    let sandbox = Sandbox::new();
+    let page = sandbox
+        .run(&["tutorial", "--agent"])
+        .succeeds()
+        .stdout
+        .clone();
+    sandbox
+        .run(&["install", "-p", "claude", "--skill"])
+        .succeeds();
+    let file = "~/.claude/skills/wasm-hook/SKILL.md";
+    assert!(
+        sandbox.read(file).starts_with("---\nname: wasm-hook\n")
+            && sandbox.read(file).ends_with(&page)
+    );
+    sandbox.run(&["uninstall"]).succeeds();
+    assert!(!sandbox.path(file).exists());
+
+    // Its examples are whole files, each named in its first line.
+    for block in page.split("```").skip(1).step_by(2) {
+        let (_, text) = block.split_once('\n').unwrap();
+        if let Some(name) = text.lines().next().unwrap().split_once(" .wasm-hook/") {
+            sandbox.write(&format!(".wasm-hook/{}", name.1), text);
+        }
+    }
+    for rule in ["hooks.toml", "migrations.js"] {
+        sandbox
+            .run(&["check", &format!(".wasm-hook/rules/{rule}")])
+            .succeeds();
+    }
+}
+
+#[test]
 fn the_examples_meet_their_cases() {
     let sandbox = Sandbox::new();
     sandbox

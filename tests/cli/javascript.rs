@@ -90,7 +90,7 @@ fn errors_give_file_line_and_column() {
             "r.js:2:13: Error: mine",
         ),
         ("\n\nlet x = ;", "r.js:3:9: SyntaxError"),
-        ("import fs from 'fs'", "r.js:1:8: SyntaxError"),
+        ("import fs from 'fs'", "has an `import`"),
     ] {
         only(&sandbox, source, &sandbox.shell_call("ls")).denies(place);
     }

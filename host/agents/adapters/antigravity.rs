@@ -8,7 +8,7 @@ use crate::{
         Agent, Answer, Carries, Decision,
         agent::{BASE, event},
         carries::carries,
-        nested,
+        exit_code, nested,
         payload::{
             has, {self},
         },
@@ -72,6 +72,7 @@ pub static AGENT: Agent = Agent {
     ],
     uses_powershell: true,
     encode,
+    exit_code: |event| exit_code::leading(&event.payload["error"], "exit status "),
     ..BASE
 };
 

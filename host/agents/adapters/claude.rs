@@ -7,7 +7,7 @@ use crate::{
         Agent, Answer, Carries,
         agent::{BASE, event},
         carries::carries,
-        nested, output,
+        exit_code, nested, output,
         payload::{has, transcript_has},
         registration::{
             Launch, Policy, Registration, {self},
@@ -99,6 +99,7 @@ pub static AGENT: Agent = Agent {
             ("settings.local.json", "/disableAllHooks", true),
         ],
         http_entry: Some(http_entry),
+        has_skills: true,
         ..registration::BASE
     }),
     policies: &[Policy {
@@ -119,6 +120,7 @@ pub static AGENT: Agent = Agent {
     tools: TOOLS,
     accepts: |answer, event| answer.output.is_none() || replacement(answer, event).is_some(),
     encode,
+    exit_code,
     ..BASE
 };
 
@@ -178,4 +180,16 @@ fn read(line: &Value, conversation: &mut Conversation) {
     if line["type"] == "progress" {
         read(&line["data"]["message"], conversation);
     }
+}
+
+/// A failure has an event of its own. A command that goes on in the background has not ended.
+fn exit_code(event: &Event) -> Option<i64> {
+    if event.name == "PostToolUseFailure" {
+        return exit_code::leading(&event.payload["error"], "Exit code ");
+    }
+    let response = &event.payload["tool_response"];
+    let is_in_doubt = ["backgroundTaskId", "returnCodeInterpretation"]
+        .iter()
+        .any(|key| !response[key].is_null());
+    (!is_in_doubt && response["interrupted"] != true).then_some(0)
 }

@@ -8,7 +8,7 @@ use crate::{
         Agent, Answer, Carries, Decision, EventSpec,
         agent::{BASE, event},
         carries::carries,
-        nested,
+        exit_code, nested,
         payload::{
             has, transcript_has, {self},
         },
@@ -44,6 +44,7 @@ const ENGINE: Agent = Agent {
     tools: claude::TOOLS,
     accepts,
     encode,
+    exit_code: |event| exit_code::at(&event.payload, "/tool_response/exitCode"),
     ..BASE
 };
 

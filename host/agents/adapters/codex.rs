@@ -61,6 +61,7 @@ pub static AGENT: Agent = Agent {
         left_to_user: Some(TRUST_STEP),
         trust_files: &["config.toml"],
         distrust,
+        has_skills: true,
         ..registration::BASE
     }),
     policies: &[

@@ -7,7 +7,7 @@ use crate::{
         Agent, Answer, Carries, Decision,
         agent::{BASE, event, renamed},
         carries::carries,
-        nested,
+        exit_code, nested,
         payload::{
             has, transcript_has, {self},
         },
@@ -100,6 +100,7 @@ pub static AGENT: Agent = Agent {
     // With Claude Code's event names, its `powershell` tool arrives as `Bash`.
     uses_powershell: true,
     encode,
+    exit_code: |event| exit_code::trailing(event, " completed with exit code "),
     ..BASE
 };
 

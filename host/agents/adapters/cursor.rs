@@ -7,7 +7,7 @@ use crate::{
         Agent, Answer, Carries,
         agent::{BASE, renamed},
         carries::carries,
-        nested,
+        exit_code, nested,
         payload::{
             has, {self},
         },
@@ -85,6 +85,12 @@ pub static AGENT: Agent = Agent {
                 .is_some_and(|tool| tool.kind == Kind::Mcp)
     },
     encode,
+    exit_code: |event| {
+        exit_code::at(
+            &serde_json::from_str(event.payload["tool_output"].as_str()?).ok()?,
+            "/exitCode",
+        )
+    },
     ..BASE
 };
 

@@ -9,7 +9,7 @@ use crate::{
         Agent, Answer, Carries,
         agent::{BASE, event, renamed},
         carries::carries,
-        nested,
+        exit_code, nested,
         payload::{
             has, transcript_has, {self},
         },
@@ -70,6 +70,7 @@ pub static AGENT: Agent = Agent {
         off_switches: &[("settings.json", "/hooksConfig/enabled", false)],
         trust_files: &["trustedFolders.json"],
         distrust,
+        has_skills: true,
         ..registration::BASE
     }),
     policies: &[Policy {
@@ -112,6 +113,7 @@ pub static AGENT: Agent = Agent {
     path_mark: Some('@'),
     uses_powershell: true,
     encode,
+    exit_code,
     ..BASE
 };
 
@@ -244,4 +246,14 @@ fn read(line: &Value, conversation: &mut Conversation) {
     {
         conversation.add(&call["id"], &call["name"], call["args"].clone());
     }
+}
+
+/// It names the code only if that is not 0.
+fn exit_code(event: &Event) -> Option<i64> {
+    let output = event.output.as_deref()?;
+    let is_in_doubt = ["\nSignal: ", "\nError: ", "\nBackground PIDs: "]
+        .iter()
+        .any(|label| output.contains(label));
+    exit_code::trailing(event, "\nExit Code: ")
+        .or((output.contains("\nProcess Group PGID: ") && !is_in_doubt).then_some(0))
 }

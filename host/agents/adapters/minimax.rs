@@ -7,7 +7,7 @@ use crate::{
         Agent, Answer, Carries,
         agent::{BASE, event},
         carries::carries,
-        nested,
+        exit_code, nested,
         registration::{
             Layout, Registration, {self},
         },
@@ -97,6 +97,7 @@ pub static AGENT: Agent = Agent {
             .is_none_or(|input| input.to_string().len() <= MAX_PART)
     },
     encode,
+    exit_code: |event| exit_code::at(&event.payload, "/tool_response/details/execution/exitCode"),
     ..BASE
 };
 

@@ -8,6 +8,7 @@ use crate::{
         Agent, Carries,
         agent::{BASE, event, renamed},
         carries::carries,
+        exit_code,
         payload::has,
         registration::{
             Launch, Layout, Registration, TimeoutField, {self},
@@ -103,6 +104,7 @@ pub static AGENT: Agent = Agent {
     // Unless the plugin names another shell.
     uses_powershell: true,
     encode: generic::encode,
+    exit_code: |event| exit_code::at(&event.payload, "/tool_response/metadata/exit"),
     ..BASE
 };
 

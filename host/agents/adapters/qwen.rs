@@ -5,7 +5,7 @@ use crate::{
         Agent, Answer, Carries,
         agent::{BASE, event},
         carries::carries,
-        nested,
+        exit_code, nested,
         payload::{has, transcript_has},
         registration::{
             Policy, Registration, {self},
@@ -44,6 +44,7 @@ pub static AGENT: Agent = Agent {
         moved_by: Some(("QWEN_HOME", "")),
         project_file: Some(".qwen/settings.json"),
         off_switches: &[("settings.json", "/disableAllHooks", true)],
+        has_skills: true,
         ..registration::BASE
     }),
     policies: &[Policy {
@@ -66,6 +67,7 @@ pub static AGENT: Agent = Agent {
         tool("agent", Kind::Agent, "prompt", ""),
     ],
     encode,
+    exit_code: |event| exit_code::trailing(event, "\nExit Code: "),
     ..BASE
 };
 

@@ -49,6 +49,8 @@ pub struct Agent {
     pub(in crate::agents) path_mark: Option<char>,
     /// Whether its shell tool is PowerShell on Windows.
     pub(in crate::agents) uses_powershell: bool,
+    /// After a command, its exit status, if the payload reveals it.
+    pub exit_code: fn(&Event) -> Option<i64>,
     /// Whether a reply can really hold the answer, given its size and shape.
     pub(in crate::agents) accepts: fn(&Answer, &Event) -> bool,
     pub(in crate::agents) encode: fn(&Answer, &Event) -> Reply,
@@ -126,6 +128,7 @@ pub const BASE: Agent = Agent {
     split_mcp: |_| None,
     path_mark: None,
     uses_powershell: false,
+    exit_code: |_| None,
     accepts: |_, _| true,
     encode: |answer, event| nested::reply(nested::body(answer, event), answer, event),
 };

@@ -10,6 +10,7 @@
 pub mod agent;
 mod answer;
 pub mod carries;
+pub mod exit_code;
 pub mod nested;
 pub mod output;
 pub mod payload;

@@ -33,6 +33,8 @@ pub struct Registration {
     pub project_file: Option<&'static str>,
     /// Where an administrator registers hooks that users cannot take out: a folder, and a file in it.
     pub managed_file: Option<(&'static str, &'static str)>,
+    /// Whether it loads skills from a `skills` folder beside those files.
+    pub has_skills: bool,
     pub layout: Layout,
     /// The timeout to register, long enough for a dialog where the agent allows that.
     pub timeout: Time,
@@ -120,6 +122,7 @@ pub const BASE: Registration = Registration {
     user_file: "settings.json",
     project_file: None,
     managed_file: None,
+    has_skills: false,
     layout: settings(|launch| {
         group(
             json!({"type": "command", "command": launch.guarded_line(), "timeout": launch.seconds()}),

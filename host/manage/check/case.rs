@@ -1,6 +1,6 @@
 //! A table of cases: calls, each with the verdict that it should get.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{collections::BTreeMap, fs, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, bail, ensure};
 use jiff::{Timestamp, fmt::temporal::Pieces, tz::Offset};
@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    agents::Sample,
+    agents::{Agent, Call, Sample, exit_code},
     pipeline::Judgement,
     rules::{self, manifest::Settings},
     system::disk,
@@ -36,6 +36,11 @@ pub struct Case {
     output: Option<String>,
     #[serde(default)]
     repeat: bool,
+    #[serde(rename = "exit-code")]
+    exit_code: Option<i64>,
+    /// Calls that come first, in the same project and with the same store.
+    #[serde(default)]
+    pub before: Vec<Case>,
 
     now: Option<String>,
     branch: Option<String>,
@@ -46,6 +51,8 @@ pub struct Case {
     #[serde(default)]
     pub settings: Settings,
 
+    /// Only a call under `before` may leave it out.
+    #[serde(default)]
     expect: String,
     /// Text that some effect must hold.
     contains: Option<String>,
@@ -63,7 +70,22 @@ pub fn load(path: &Path) -> Result<Vec<Case>> {
     let text = disk::read_text(path)?.with_context(missing)?;
     let cases = rules::parse_toml::<Table>(&text, path)?.case;
     ensure!(!cases.is_empty(), missing());
-    for case in &cases {
+    let steps = cases.iter().flat_map(|case| &case.before);
+    ensure!(
+        steps.clone().all(|step| step.before.is_empty()),
+        "`{}`: a call under `before` cannot have its own",
+        path.display()
+    );
+    for case in cases
+        .iter()
+        .chain(steps.filter(|step| !step.expect.is_empty()))
+    {
+        ensure!(
+            !case.expect.is_empty(),
+            "`{}`: the case `{}` has no `expect`",
+            path.display(),
+            case.label()
+        );
         let is_verdict = EFFECT_NAMES.contains(&case.expect.as_str())
             || matches!(case.expect.as_str(), "pass" | "error");
         ensure!(
@@ -103,6 +125,19 @@ impl Case {
             output: self.output.clone(),
             repeat: self.repeat,
         }
+    }
+
+    /// The call as an agent would make it. Its exit status is the case's, or unknown, whatever the agent.
+    pub fn call(&self, agent: &'static Agent, project: &Path) -> Result<Call> {
+        let mut call = self.sample().call(agent, project)?;
+        if let Some(tool) = Arc::get_mut(&mut call.event).and_then(|event| event.tool.as_mut()) {
+            tool.details.retain(|(name, _)| *name != exit_code::DETAIL);
+            tool.details.extend(
+                self.exit_code
+                    .map(|code| (exit_code::DETAIL, code.to_string())),
+            );
+        }
+        Ok(call)
     }
 
     pub fn clock(&self) -> Result<Option<(Timestamp, Offset)>> {
@@ -157,7 +192,9 @@ impl Case {
                 .filter_map(Effect::objection)
                 .any(|objection| objection.citation.check.as_ref() == Some(check))
         };
-        let wanted = if verdict != self.expect {
+        let wanted = if self.expect.is_empty() {
+            failure.map(|_| "no failure".to_owned())?
+        } else if verdict != self.expect {
             self.expect.clone()
         } else if let Some(part) = &self.contains
             && !texts.iter().any(|text| text.contains(part))

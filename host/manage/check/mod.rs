@@ -170,12 +170,15 @@ impl Checker<'_> {
             runtime: &self.runtime,
             allow_on_error: false,
         };
-        let sample = case.sample();
-        let event = agents::common_event_name(sample.event())
-            .with_context(|| format!("no agent sends `{}`", sample.event()))?;
+        let steps: Vec<&Case> = case.before.iter().chain([case]).collect();
+        let mut events = Vec::new();
+        for sample in steps.iter().map(|step| step.sample()) {
+            let event = agents::common_event_name(sample.event());
+            events.push(event.with_context(|| format!("no agent sends `{}`", sample.event()))?);
+        }
         let mut mismatches = Mismatches::new();
         for agent in agents::ALL {
-            if agent.spec(event).is_none() {
+            if events.iter().any(|event| agent.spec(event).is_none()) {
                 continue;
             }
             let scratch = tempfile::tempdir()?;
@@ -183,18 +186,21 @@ impl Checker<'_> {
             // The folder marks the project's root, whatever lies above it.
             fs::create_dir_all(project.join(home::FOLDER))?;
             case.furnish(&project)?;
-            let context = CallContext {
-                clock: case.clock()?,
-                variables: Some(case.env.clone()),
-                ..super::patient_context(self.home, Mode::Trial)
-            };
-            let judgement = judge.judge(&sample.call(agent, &project)?, context);
-            for run in &judgement.runs {
-                effects.extend(run.effects.iter().map(|effect| effect.name()));
-            }
-            if let Some(mismatch) = case.mismatch(&judgement) {
-                let mismatch = mismatch.replace(&*project.to_string_lossy(), "PROJECT");
-                mismatches.entry(mismatch).or_default().push(agent.name);
+            for step in &steps {
+                let context = CallContext {
+                    clock: step.clock()?.or(case.clock()?),
+                    variables: Some(case.env.clone()),
+                    trial_store: Some(scratch.path().join("store")),
+                    ..super::patient_context(self.home, Mode::Trial)
+                };
+                let judgement = judge.judge(&step.call(agent, &project)?, context);
+                for run in &judgement.runs {
+                    effects.extend(run.effects.iter().map(|effect| effect.name()));
+                }
+                if let Some(mismatch) = step.mismatch(&judgement) {
+                    let mismatch = mismatch.replace(&*project.to_string_lossy(), "PROJECT");
+                    mismatches.entry(mismatch).or_default().push(agent.name);
+                }
             }
         }
         Ok(mismatches)

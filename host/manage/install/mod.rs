@@ -9,6 +9,7 @@
 
 mod change;
 mod settings;
+pub mod skill;
 mod target;
 pub mod timeout;
 

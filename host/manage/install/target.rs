@@ -82,6 +82,18 @@ fn shared_path() -> Result<String> {
 }
 
 impl Target {
+    /// Where the agent looks for our skill, if it takes skills in this scope.
+    pub fn skill_file(&self) -> Option<PathBuf> {
+        let takes_one =
+            self.registration.has_skills && matches!(self.scope, Scope::User | Scope::Project(_));
+        takes_one.then(|| {
+            self.path
+                .with_file_name("skills")
+                .join(PROGRAM)
+                .join("SKILL.md")
+        })
+    }
+
     /// Lets every user read a managed registration. Other files are made private.
     pub fn share(&self) -> Result<()> {
         if self.scope == Scope::Managed && self.path.exists() {

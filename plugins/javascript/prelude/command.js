@@ -24,6 +24,9 @@ function lazily(target, makers) {
   return target;
 }
 
+/** @param {Segment} segment */
+const hasOtherAuthority = (segment) => segment.wrappers.some((wrapper) => /^(sudo|doas|su|pkexec)$/.test(wrapper));
+
 /** @param {string} text */
 const spelled = (text) => text.replace(/⟨([^⟩]*)⟩/g, (_, name) => (name.includes("·") ? `$(${name.replaceAll("·", " ")})` : `$${name}`));
 
@@ -125,7 +128,7 @@ function commandView(line) {
     /** @type {CommandLine["find"]} */
     find: (name) => segments.filter((segment) => segment.executable === String(name).toLowerCase()),
     isGitCommit: () => view.find("git").some((git) => git.subcommand === "commit"),
-    isSearch: () => host("isReadOnly") && segments.some((segment) => !/^(echo|printf)$/.test(segment.executable)),
+    isSearch: () => host("isReadOnly") && !segments.some(hasOtherAuthority) && segments.some((segment) => !/^(echo|printf)$/.test(segment.executable)),
   });
   return lazily(view, {
     spans: () => spansOf(line, segments).map(({ kind, start, end, text }) => ({ kind, start, end, text })),

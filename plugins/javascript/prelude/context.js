@@ -36,6 +36,7 @@ const context = /** @type {any} */ (
         }
         return args;
       },
+      exitCode: () => parsed(host("detail", "exit-code")),
       raw: () => parsed(host("rawInput")),
       outcome: () => parsed(host("outcome")),
       files: () =>
