@@ -38,7 +38,10 @@ pub struct AddArgs {
 
 #[derive(clap::Args)]
 pub struct RemoveArgs {
-    /// The rule's name, as `wasm-hook list` shows it
+    /// Take the pack out of this project's config
+    #[arg(long)]
+    project: bool,
+    /// The name of a rule, as `wasm-hook list` shows it, or of a pack
     name: String,
 }
 
@@ -76,10 +79,20 @@ pub fn add(home: &Home, args: &AddArgs) -> Result<()> {
 }
 
 pub fn remove(home: &Home, args: &RemoveArgs) -> Result<()> {
-    if packs::unlist(&home.config(), &args.name)? {
-        out!("Took the pack `{}` out of your config.", args.name);
+    let config = if args.project {
+        super::packs::Owner::project()?.config
+    } else {
+        home.config()
+    };
+    if packs::unlist(&config, &args.name)? {
+        out!(
+            "Took the pack `{}` out of `{}`.",
+            args.name,
+            config.display()
+        );
         return Ok(());
     }
+    ensure!(!args.project, "this project lists no pack `{}`", args.name);
     let name = add::remove(home, &args.name)?;
     out!(
         "Removed `{}`. A copy is in `{}`.",

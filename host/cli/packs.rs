@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::{
     terminal::{bold, confirm, out},
@@ -30,7 +30,7 @@ pub struct SyncArgs {
 
 /// A config that lists packs.
 pub struct Owner {
-    config: PathBuf,
+    pub config: PathBuf,
     /// Where its relative folders start.
     base: PathBuf,
     is_project: bool,
@@ -96,6 +96,14 @@ pub fn add(home: &Home, args: &super::add::AddArgs) -> Result<()> {
         pack.verify(digest)?;
     }
     let old = packs::listed(&owner.config)?.remove(&name);
+    if let Some(old) = &old {
+        ensure!(
+            packs::is_same_source(&old.source, &address),
+            "a pack from `{}` is already listed as `{}`\nhint: choose another `--name`, or remove that one",
+            old.source,
+            name.0
+        );
+    }
     review(
         home,
         &name,

@@ -123,9 +123,14 @@ impl<'a> RuleReview<'a> {
 
     /// Compiles the rule, and returns its pin if it can be loaded.
     pub fn compile(&self, home: &Home) -> Result<Pin> {
-        Runtime::new(home)
-            .prepare_from(&self.rule, &self.source.bytes)
-            .with_context(|| format!("rule `{}` cannot be loaded", self.rule.name))?;
+        let runtime = Runtime::new(home);
+        // A script that does not parse would deny every call.
+        let loaded = if self.rule.is_script() {
+            runtime.verify(&self.rule)
+        } else {
+            runtime.prepare_from(&self.rule, &self.source.bytes)
+        };
+        loaded.with_context(|| format!("rule `{}` cannot be loaded", self.rule.name))?;
         Ok(self.source.pin().clone())
     }
 }

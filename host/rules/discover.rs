@@ -40,7 +40,7 @@ pub struct Discovery<'a> {
     pub rules: Vec<Rule>,
     pub warnings: Vec<String>,
     /// Those of the packs that have been added.
-    pub pack_folders: Vec<PathBuf>,
+    pub pack_folders: BTreeSet<PathBuf>,
     /// Whether the administrator's rules and programs have been added.
     pub is_managed: bool,
 }
@@ -61,7 +61,7 @@ impl<'a> Discovery<'a> {
             seen: BTreeSet::new(),
             rules: Vec::new(),
             warnings: Vec::new(),
-            pack_folders: Vec::new(),
+            pack_folders: BTreeSet::new(),
             is_managed: false,
         })
     }
@@ -267,8 +267,8 @@ impl<'a> Discovery<'a> {
     }
 
     fn add_file(&mut self, path: PathBuf, origin: Origin) {
-        // Naming a managed rule must not make it the user's own.
-        if !self.seen.insert(path.clone()) && origin != Origin::Managed {
+        // Naming a managed rule, or listing a project's pack, must not make it the user's own.
+        if !self.seen.insert(path.clone()) && !matches!(origin, Origin::Managed | Origin::Pack) {
             return;
         }
         self.stamps.record(&manifest_beside(&path));

@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
+use gix_object::bstr::ByteSlice;
 use serde::Deserialize;
 
 use super::{discover::Discovery, rule::Origin};
@@ -113,6 +114,12 @@ impl Files {
             "the pack's `{}` lies outside its `rules` and `programs`, so nothing was installed",
             text::one_line(path, 200)
         );
+        // A checkout may change line ends, and must not change the digest.
+        let bytes = if path.ends_with(".wasm") {
+            bytes
+        } else {
+            bytes.replace("\r\n", "\n")
+        };
         self.0.insert(path.to_owned(), bytes);
         let size: usize = self.0.values().map(Vec::len).sum();
         ensure!(
@@ -168,9 +175,6 @@ fn add(found: &mut Discovery, packs: &Packs, prefix: &str) {
                 .iter()
                 .for_each(|file| found.stamps.record(file));
         }
-        if found.pack_folders.contains(&folder) {
-            continue;
-        }
         let first = found.rules.len();
         if installed(found.home, &listing.digest).is_none()
             || found
@@ -183,6 +187,6 @@ fn add(found: &mut Discovery, packs: &Packs, prefix: &str) {
         for rule in &mut found.rules[first..] {
             rule.name = format!("{prefix}{name}:{}", rule.name);
         }
-        found.pack_folders.push(folder);
+        found.pack_folders.insert(folder);
     }
 }

@@ -201,6 +201,20 @@ impl Source {
         } else if is_command_hook(&self.path) {
             let script = text::decode(self.bytes.clone())
                 .with_context(|| format!("cannot read `{path}`"))?;
+            let own_folder = [
+                "dirname \"$0",
+                "dirname $0",
+                "dirname -- \"$0",
+                "${0%/",
+                "dirname \"${BASH_SOURCE",
+                "__file__",
+                "__dirname",
+            ];
+            if let Some(usage) = own_folder.iter().find(|usage| script.contains(*usage)) {
+                bail!(
+                    "`{path}` looks for files beside itself, with `{usage}`, but it runs from a copy\nhint: name them from `$CLAUDE_PROJECT_DIR` or `$HOME`"
+                );
+            }
             return Ok(Code::CommandHook(script.replace("\r\n", "\n")));
         } else if is_script(&self.path) {
             let script = text::decode(self.bytes.clone())

@@ -227,7 +227,7 @@ impl<'a> Pair<'a> {
         let is_secret = match names::label(self.name) {
             Label::Secret if self.is_part_of_path() => false,
             Label::Secret => self.is_assignment() || self.is_option_or_table(),
-            Label::Hint => is_constant(self.name) && self.is_assignment(),
+            Label::Hint => is_constant(self.name) && self.is_assignment() && !self.is_indirect,
             Label::Public | Label::Other => false,
         };
         let mut range = self.value_until(|byte| !is_secret || ends_value(byte));
@@ -244,6 +244,7 @@ impl<'a> Pair<'a> {
             self.name.ends_with("Auth") && value.bytes().all(|byte| byte.is_ascii_hexdigit());
         let is_code = has_operator
             || is_checksum
+            || (self.is_indirect && is_constant(value))
             || (after.starts_with(['(', '<']) && !after.starts_with("</"))
             || after.starts_with("...")
             || is_code_or_name(value);

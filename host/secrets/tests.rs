@@ -107,6 +107,7 @@ fn ordinary_output_is_left_alone() {
         "token = getAccessTokenSilently2; secret: process.env.SESSION_SECRET_V2",
         "nextPageToken: Zq8xK2mP9vL4nR7tW1yB5cD3 publicKeyToken=b77a5c561934e089",
         "postgres://user:password@localhost:5432/db",
+        r#"["SUBSCRIPTION_META_KEY","isJSONRPCErrorResponse"]"#,
         "--- PASS: TestS3Upload (0.00s)",
         "FirebaseAuth: 9e107d9d372bb6826bd81d3542a419d6aa5c7f10",
         "Authorization: Basic dXNlcjpwYXNzd29yZA==",

@@ -151,3 +151,12 @@ fn a_projects_hook_runs_only_as_it_was_reviewed() {
         .has("as you last trusted it");
     assert!(sandbox.path("first").exists() && !sandbox.path("second").exists());
 }
+
+#[test]
+fn one_that_needs_the_files_beside_it_is_not_added() {
+    let sandbox = Sandbox::new();
+    sandbox.write("guard.sh", ". \"$(dirname \"$0\")/common.sh\"");
+    sandbox
+        .run(&["add", "guard.sh", "--yes"])
+        .fails("runs from a copy");
+}

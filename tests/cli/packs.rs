@@ -195,3 +195,36 @@ fn a_registry_serves_a_component_and_nothing_that_is_amiss() {
     .succeeds();
     sandbox.run(&["list"]).has("guard:guard (from a pack");
 }
+
+#[test]
+fn a_slip_in_a_pack_neither_locks_out_nor_lifts_a_rule() {
+    let sandbox = Sandbox::new();
+    sandbox.write("~/broken/c.js", "export default (ctx) => { if ( }");
+    sandbox
+        .run(&["add", "~/broken", "--yes"])
+        .fails("SyntaxError");
+    sandbox
+        .write("~/other/guard/b.toml", POLICY)
+        .write("guard/a.toml", POLICY)
+        .sh("git init -q")
+        .succeeds();
+    sandbox
+        .run(&["add", "--project", "guard", "--yes"])
+        .succeeds();
+    sandbox
+        .run(&["add", "--project", "~/other/guard", "--yes"])
+        .fails("already listed");
+
+    sandbox.sh("rm -r ~/.wasm-hook/packs").succeeds();
+    sandbox.write("guard/a.toml", POLICY.replace('\n', "\r\n"));
+    sandbox.run(&["trust", "--project", "--yes"]).succeeds();
+    sandbox
+        .run(&["add", "guard", "--name", "mine", "--yes"])
+        .succeeds();
+    sandbox.run(&["disable", "mine:a"]).succeeds();
+    sandbox.bash("yarn").denies("project:guard:a");
+
+    sandbox.run(&["remove", "--project", "guard"]).succeeds();
+    sandbox.run(&["trust", "--project", "--yes"]).succeeds();
+    sandbox.bash("yarn").is_silent();
+}

@@ -106,6 +106,7 @@ impl Case {
             &self.command,
             &self.file,
             &self.prompt,
+            &self.tool,
             &self.event,
         ]
         .into_iter()

@@ -19,12 +19,18 @@ pub fn is_repository(address: &str) -> bool {
 }
 
 /// The files and their commit. Nothing is checked out, so no filter or line-end setting changes them.
-pub fn fetch(address: &str, commit: Option<&str>) -> Result<(Files, Option<String>)> {
+pub fn fetch(address: &str, commit: Option<&str>, base: &Path) -> Result<(Files, Option<String>)> {
     let (url, name) = address.split_once('#').unwrap_or((address, "HEAD"));
+    let url = url.trim_start_matches("git+");
+    let url = if url.contains(':') {
+        url.into()
+    } else {
+        base.join(url).to_string_lossy().into_owned()
+    };
     let scratch = tempfile::tempdir()?;
     let git = |args: &[&str]| {
         run(scratch.path(), args)
-            .with_context(|| format!("cannot fetch `{}`", text::one_line(url, 200)))
+            .with_context(|| format!("cannot fetch `{}`", text::one_line(&url, 200)))
     };
     git(&["init", "--quiet", "--bare"])?;
     git(&[
@@ -32,7 +38,7 @@ pub fn fetch(address: &str, commit: Option<&str>) -> Result<(Files, Option<Strin
         "--quiet",
         "--depth=1",
         "--",
-        url.trim_start_matches("git+"),
+        &url,
         commit.unwrap_or(name),
     ])?;
     let commit = String::from_utf8(git(&["rev-parse", "FETCH_HEAD^{commit}"])?)?

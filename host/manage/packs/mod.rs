@@ -13,7 +13,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use toml_edit::{Item, Table, value};
 
 use super::download;
@@ -50,6 +50,18 @@ pub fn default_name(address: &str) -> &str {
     last.split(['.', ':', '@']).next().unwrap_or(last)
 }
 
+/// Whether two addresses differ at most in their branch, tag or digest.
+pub fn is_same_source(one: &str, other: &str) -> bool {
+    let place = |address: &str| {
+        let address = address.split('#').next().unwrap_or(address);
+        (
+            address.rsplit_once('/').map(|(lead, _)| lead.to_owned()),
+            default_name(address).to_owned(),
+        )
+    };
+    place(one) == place(other)
+}
+
 /// An address that means the same in any directory. A folder inside `base` is named from there.
 pub fn lasting_address(address: &str, base: &Path) -> Result<String> {
     let folder = home::expand(address.as_ref());
@@ -76,7 +88,7 @@ impl Pack {
         let (files, revision) = if address.starts_with(oci::SCHEME) {
             oci::pull(address, revision)?
         } else if git::is_repository(address) {
-            git::fetch(address, revision)?
+            git::fetch(address, revision, base)?
         } else {
             (
                 Files::read(&base.join(home::expand(address.as_ref())))?,
@@ -102,7 +114,7 @@ impl Pack {
     /// The very files that a config lists.
     pub fn fetch_listed(listing: &Listing, base: &Path) -> Result<Self> {
         let pack = Self::fetch(&listing.source, listing.revision.as_deref(), base)?;
-        pack.verify(&listing.digest)?;
+        pack.verify(&listing.digest).map_err(|error| anyhow!("{error}\nhint: if its source was changed on purpose, `wasm-hook sync --update` lists the new files"))?;
         Ok(pack)
     }
 
