@@ -13,8 +13,6 @@ use super::{
     builtin::{self, Builtin, Bundle},
     manifest::{Manifest, When, manifest_beside},
     pins::{self, Pin, Pins},
-    policy::Clause,
-    reviewed,
     rule::{Code, Origin, Rule, Trust},
     selection::Selection,
     source::{self, Source},
@@ -34,7 +32,7 @@ pub struct Discovery<'a> {
     pub home: &'a Home,
     pub selection: &'a Selection,
     pub stamps: &'a mut FileStamps,
-    pins: Pins,
+    pub pins: Pins,
     /// Each rule's path, or a built-in's name, so that none is added twice.
     seen: BTreeSet<PathBuf>,
     pub rules: Vec<Rule>,
@@ -279,23 +277,14 @@ impl<'a> Discovery<'a> {
         }
         let mut trust = self.trust_of(&path, origin, source.as_ref().ok().map(Source::pin));
         if origin == Origin::Project {
-            let edited = source.as_ref().ok().filter(|_| {
-                allowance::rule_stays_inside(project_around(&path.with_file_name("")), &path)
-            });
-            let is_followed = edited.is_some_and(|edited| self.is_followed(edited));
-            if trust == Trust::Pinned {
-                // A pin from before copies were kept gets one now. Without it, an edit makes the rule fail closed.
-                let _ = edited.map(|source| reviewed::keep_rule(self.home, source));
-            } else if is_followed {
-                // If the next edit is broken, this version is the one to fall back on.
-                let _ = edited.map(|source| self.accept(source));
-                trust = Trust::Pinned;
-            } else if let Some(last) = self.last_trusted(&path).filter(|_| trust == Trust::Changed)
-            {
-                self.warn(awaits_review(&path));
-                self.add_edited_policy(edited, &last);
-                (source, trust) = (Ok(last), Trust::Pinned);
-            }
+            let stays_inside =
+                allowance::rule_stays_inside(project_around(&path.with_file_name("")), &path);
+            let last = self.settle_edit(
+                &path,
+                source.as_ref().ok().filter(|_| stays_inside),
+                &mut trust,
+            );
+            source = last.map_or(source, Ok);
         }
         if origin == Origin::Project && trust == Trust::Changed {
             self.warn(CHANGED_IN_PROJECT);
@@ -332,77 +321,6 @@ impl<'a> Discovery<'a> {
             manifest,
             code,
         });
-    }
-
-    fn accept(&self, source: &Source) -> Result<()> {
-        reviewed::keep_rule(self.home, source)?;
-        Pins::change(self.home, |pins| {
-            pins.add_version(&source.path, source.pin().clone())
-        })
-    }
-
-    fn last_trusted(&self, path: &Path) -> Option<Source> {
-        reviewed::rule(self.home, path, self.pins.latest(path)?)
-    }
-
-    /// The text of a project's config as it was last trusted.
-    pub fn last_trusted_text(&self, path: &Path) -> Option<String> {
-        String::from_utf8(reviewed::bytes(self.home, &self.pins.latest(path)?.sha256)?).ok()
-    }
-
-    /// Whether the user follows the project, and this version loads and asks for no more than the one that they reviewed.
-    fn is_followed(&self, source: &Source) -> bool {
-        if !self.pins.follows(&source.path)
-            || matches!(source.code(), Err(_) | Ok(Code::CommandHook(_)))
-        {
-            return false;
-        }
-        let allowed = self
-            .last_trusted(&source.path)
-            .and_then(|last| last.manifest().ok())
-            .unwrap_or_default();
-        let granted = allowed.grant.describe();
-        source.manifest().is_ok_and(|asked| {
-            asked
-                .grant
-                .describe()
-                .iter()
-                .all(|grant| granted.contains(grant))
-                && (!asked.limits.exceed_defaults() || asked.limits == allowed.limits)
-        })
-    }
-
-    /// What an edit adds to a rule without code holds at once, as it would in a new file.
-    fn add_edited_policy(&mut self, edited: Option<&Source>, last: &Source) {
-        let Some(edited) =
-            edited.filter(|edited| edited.bytes.len() as u64 <= allowance::MAX_SCRIPTS.0)
-        else {
-            return;
-        };
-        if let ((manifest, Ok(Code::Policy(mut policy))), Ok(Code::Policy(trusted))) =
-            (parse(edited), last.code())
-        {
-            let is_known = |new: &Clause| {
-                let is_as_strict =
-                    |old: &Clause| old.deny.is_some() || (old.ask.is_some() && new.deny.is_none());
-                trusted.clauses.iter().any(|old| {
-                    (&old.when, &old.unless) == (&new.when, &new.unless) && is_as_strict(old)
-                })
-            };
-            policy.clauses.retain(|clause| !is_known(clause));
-            if !policy.clauses.is_empty() {
-                self.rules.push(Rule {
-                    name: format!("project:{}", source::name(&edited.path)),
-                    origin: Origin::Project,
-                    trust: Trust::Repository,
-                    enabled: true,
-                    is_managed: false,
-                    path: Some(edited.path.clone()),
-                    manifest,
-                    code: Ok(Code::Policy(policy)),
-                });
-            }
-        }
     }
 
     fn trust_of(&self, path: &Path, origin: Origin, actual: Option<&Pin>) -> Trust {
@@ -442,21 +360,13 @@ impl<'a> Discovery<'a> {
     }
 }
 
-/// The name is one that the user has reviewed, so it may be shown.
-fn awaits_review(path: &Path) -> String {
-    format!(
-        "this project's rule `{}` has changed, and runs as you last trusted it; review the change with `wasm-hook trust --project`",
-        crate::text::one_line(&source::name(path), 80)
-    )
-}
-
 /// The root of the project whose `.wasm-hook/rules` this is.
 fn project_around(rules_folder: &Path) -> &Path {
     rules_folder.ancestors().nth(2).unwrap_or(rules_folder)
 }
 
 /// A rule's manifest, and its code or why it cannot run.
-fn parse(source: &Source) -> (Manifest, Result<Code>) {
+pub fn parse(source: &Source) -> (Manifest, Result<Code>) {
     match source.manifest() {
         Ok(manifest) => (manifest, source.code()),
         Err(error) => {

@@ -14,6 +14,7 @@ mod cache;
 pub mod config;
 mod configure;
 mod discover;
+mod edits;
 pub mod exception;
 mod load;
 pub mod managed;
