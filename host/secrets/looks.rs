@@ -161,7 +161,7 @@ pub fn is_random(value: &[u8]) -> bool {
         && !is_stand_in(value)
 }
 
-/// The words of a command that look like credentials, wherever they stand. Paths, hashes and UUIDs are left readable.
+/// The words of a command that look like credentials, wherever they stand. Paths and hashes are left readable.
 pub fn random_words(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     for (offset, field) in pieces(text, |c| c.is_whitespace() || "'\"`=,;()<>".contains(c)) {
@@ -170,6 +170,11 @@ pub fn random_words(text: &str) -> Vec<Range<usize>> {
             && !field.contains('+');
         if is_path && !is_random(field.as_bytes()) || field.starts_with("/tmp/") {
             continue;
+        }
+        for (start, word) in pieces(field, |c| ":|/".contains(c)) {
+            if is_chosen_password(word) || (is_hex_key(word) && !field.contains('/')) {
+                found.push(offset + start..offset + start + word.len());
+            }
         }
         for (start, word) in pieces(field, |c| !c.is_ascii_alphanumeric() && !"+_-".contains(c)) {
             let is_hex = word
@@ -195,6 +200,30 @@ pub fn random_words(text: &str) -> Vec<Range<usize>> {
         }
     }
     found
+}
+
+/// As a site's rules make people write one: both cases, a digit and a mark.
+fn is_chosen_password(word: &str) -> bool {
+    let has = |test: fn(char) -> bool| word.contains(test);
+    let is_pattern_or_file =
+        word.starts_with(['$', '^', '*', '%', '@']) || word.contains(['.', '{', '[', '\\']);
+    word.len() >= 8
+        && has(char::is_uppercase)
+        && has(char::is_lowercase)
+        && has(char::is_numeric)
+        && word.contains(['!', '@', '#', '$', '%', '^', '&', '*'])
+        && !is_pattern_or_file
+}
+
+/// Many services issue a UUID, or a number in hex.
+fn is_hex_key(word: &str) -> bool {
+    let is_hex = word
+        .bytes()
+        .all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    is_hex
+        && word.contains(char::is_alphabetic)
+        && word.len() >= 20
+        && !HASH_LENGTHS.contains(&word.len())
 }
 
 /// The parts between separators, each with its offset.

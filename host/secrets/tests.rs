@@ -306,3 +306,31 @@ fn the_last_line_of_a_key_is_masked_and_not_the_path_that_grep_puts_before_it() 
         Some(key(MARKER, MARKER))
     );
 }
+
+#[test]
+fn the_log_masks_what_looks_like_a_credential_with_no_label() {
+    let masker = Masker::default();
+    for value in [
+        "Summer1984!x",
+        "550e8400-e29b-41d4-a716-446655440000",
+        "9e107d9d372bb6826bd8",
+    ] {
+        for form in [
+            "echo -n '@@' | base64",
+            "echo 'db:5432:app:@@' >> list",
+            "sed -i 's|old|@@|' settings",
+        ] {
+            assert_eq!(
+                masker.for_log(&form.replace("@@", value), &[]),
+                form.replace("@@", MARKER)
+            );
+        }
+    }
+    for line in [
+        "npm i React@18.2",
+        "git show HEAD@{1} Main2^^",
+        "grep 'Version[0-9]*' a",
+    ] {
+        assert_eq!(masker.for_log(line, &[]), line);
+    }
+}
