@@ -23,7 +23,7 @@ pub(super) fn dialog(question: &Question, _: &Path) -> Option<Dialog> {
         Command::new(Path::new(&system).join(r"System32\WindowsPowerShell\v1.0\powershell.exe"));
     command.args(["-NoProfile", "-NonInteractive", "-Command", SCRIPT]);
     command
-        .env("ASK_TITLE", question.title)
+        .env("ASK_TITLE", &question.title)
         .env("ASK_BODY", question.body.replace('\n', "\r\n"));
     command
         .env("ASK_DENY", messages::deny())
