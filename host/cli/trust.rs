@@ -12,7 +12,7 @@ use super::{
 use crate::{
     home::Home,
     manage::trust::{self, ConfigReview, PinState, RuleReview, Standing, Subjects},
-    rules::{pins::Pin, reviewed, source::Source},
+    rules::{reviewed, source::Source},
     text,
 };
 
@@ -64,19 +64,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
             Standing::Edited(texts) => {
                 describe(&source)?;
                 for (path, old, new) in texts {
-                    let name = path.file_name().unwrap_or_default().to_string_lossy();
-                    out!(
-                        "{}\n",
-                        indented(
-                            &terminal::diff(
-                                &old,
-                                &new,
-                                &format!("{name} (trusted)"),
-                                &format!("{name} (now)")
-                            ),
-                            2
-                        )
-                    );
+                    print_diff(&path, &old, &new);
                 }
             }
         }
@@ -84,9 +72,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         Ok(())
     };
     for path in subjects.rules(home)? {
-        add(Source::read(&path)?, &|source| {
-            review(home, source).map(drop)
-        })?;
+        add(Source::read(&path)?, &|source| review(home, source))?;
     }
     if let Some(path) = subjects.config()
         && let Some(review) = ConfigReview::read(&path)?
@@ -142,8 +128,8 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// Shows what a rule asks for, and compiles it. The pin is of the very bytes that were shown.
-pub fn review(home: &Home, source: &Source) -> Result<Pin> {
+/// Shows what a rule asks for, and compiles it.
+pub fn review(home: &Home, source: &Source) -> Result<()> {
     let review = RuleReview::new(source)?;
     let pin = source.pin();
     out!("{}", bold(text::one_line(&review.rule.name, 80)));
@@ -155,6 +141,17 @@ pub fn review(home: &Home, source: &Source) -> Result<Pin> {
     }
     out!("");
     review.compile(home)
+}
+
+fn print_diff(path: &Path, old: &str, new: &str) {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let diff = terminal::diff(
+        old,
+        new,
+        &format!("{name} (trusted)"),
+        &format!("{name} (now)"),
+    );
+    out!("{}\n", indented(&diff, 2));
 }
 
 pub fn print_program(path: &Path, text: &str) {

@@ -1,7 +1,7 @@
 //! Switches a rule on or off in the user's config.
 
 use anyhow::{Context, Result, ensure};
-use toml_edit::{DocumentMut, Item, Table};
+use toml_edit::DocumentMut;
 
 use crate::{
     home::Home,
@@ -45,11 +45,7 @@ fn write_switch(
     short: Option<&str>,
     enabled: bool,
 ) -> Result<()> {
-    let mut heading_only = Table::new();
-    heading_only.set_implicit(true);
-    let rules = document
-        .entry("rules")
-        .or_insert(Item::Table(heading_only))
+    let rules = config::section(document, "rules")
         .as_table_like_mut()
         .context("`rules` is not a table")?;
     let key = match short {

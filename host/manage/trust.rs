@@ -121,8 +121,8 @@ impl<'a> RuleReview<'a> {
         Ok(Self { rule, source })
     }
 
-    /// Compiles the rule, and returns its pin if it can be loaded.
-    pub fn compile(&self, home: &Home) -> Result<Pin> {
+    /// Compiles the rule, and fails if it cannot be loaded.
+    pub fn compile(&self, home: &Home) -> Result<()> {
         let runtime = Runtime::new(home);
         // A script that does not parse would deny every call.
         let loaded = if self.rule.is_script() {
@@ -130,8 +130,7 @@ impl<'a> RuleReview<'a> {
         } else {
             runtime.prepare_from(&self.rule, &self.source.bytes)
         };
-        loaded.with_context(|| format!("rule `{}` cannot be loaded", self.rule.name))?;
-        Ok(self.source.pin().clone())
+        loaded.with_context(|| format!("rule `{}` cannot be loaded", self.rule.name))
     }
 }
 

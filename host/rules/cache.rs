@@ -43,6 +43,7 @@ impl CachedRules {
         }
         let mut stamps = FileStamps::default();
         let rule_set = RuleSet::load(home, &selection, &mut stamps)?;
+        stamps.drop_repeats();
         let fresh = Self {
             selection,
             stamps,

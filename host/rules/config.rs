@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use toml_edit::DocumentMut;
+use toml_edit::{DocumentMut, Item, Table};
 
 use super::{exception::Exception, manifest::Settings, packs::Packs};
 use crate::{
@@ -98,4 +98,11 @@ pub fn edit(path: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<()>) ->
     }
     Config::parse(&new, path).context("the change would break the file")?;
     disk::replace(path, new.as_bytes(), Sync::Wait)
+}
+
+/// A table of tables, such as `rules`. A new one gets no heading of its own.
+pub fn section<'d>(document: &'d mut DocumentMut, name: &str) -> &'d mut Item {
+    let mut heading_only = Table::new();
+    heading_only.set_implicit(true);
+    document.entry(name).or_insert(Item::Table(heading_only))
 }

@@ -39,7 +39,7 @@ pub struct Discovery<'a> {
     pub warnings: Vec<String>,
     /// Those of the packs that have been added.
     pub pack_folders: BTreeSet<PathBuf>,
-    /// Whether the administrator's rules and programs have been added.
+    /// Whether a managed layer counts.
     pub is_managed: bool,
 }
 

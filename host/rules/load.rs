@@ -77,8 +77,6 @@ impl RuleSet {
         let config = user_config(home, selection, stamps)?;
         let mut found = Discovery::new(home, selection, stamps)?;
         let managed = managed::config(&mut found)?;
-        let is_managed = managed.is_some();
-        let managed = managed.unwrap_or_default();
         let logs = managed.log.or(config.log) != Some(false);
         let mut undo = managed.undo.or(config.undo).unwrap_or_default();
         let has_project_rules = managed.project_rules.or(config.project_rules) != Some(false);
@@ -97,7 +95,7 @@ impl RuleSet {
         let named_count = found.rules.len();
         if selection.named.is_empty() {
             found.add_builtins()?;
-            if is_managed {
+            if found.is_managed {
                 managed::add(&mut found, &mut catalog)?;
             }
             found.add_users_rules()?;

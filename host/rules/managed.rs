@@ -16,16 +16,16 @@ pub const FOLDER: &str = if cfg!(target_os = "macos") {
     "/etc/wasm-hook"
 };
 
-/// The managed config, which may be empty; `None` if no managed layer counts.
-pub(super) fn config(found: &mut Discovery) -> Result<Option<Config>> {
+/// The managed config, which is empty if no managed layer counts. Notes in `found` whether one does.
+pub(super) fn config(found: &mut Discovery) -> Result<Config> {
     let folder = Path::new(FOLDER);
     // Whoever names the only rules to run gets no more than those.
     if found.selection.unconfigured || !found.selection.named.is_empty() {
-        return Ok(None);
+        return Ok(Config::default());
     }
     found.stamps.record(folder);
     if !folder.exists() {
-        return Ok(None);
+        return Ok(Config::default());
     }
     let path = folder.join("config.toml");
     let mut parts = vec![folder.to_owned(), path.clone()];
@@ -43,7 +43,7 @@ pub(super) fn config(found: &mut Discovery) -> Result<Option<Config>> {
                 "`{FOLDER}` is ignored, as `{}` can be changed by others than an administrator",
                 part.display()
             ));
-            return Ok(None);
+            return Ok(Config::default());
         }
     }
     let config = Config::parse(&disk::read_text(&path)?.unwrap_or_default(), &path)?;
@@ -52,12 +52,11 @@ pub(super) fn config(found: &mut Discovery) -> Result<Option<Config>> {
         "`{}` cannot list packs\nhint: copy their files into `rules` and `programs` beside it",
         path.display()
     );
-    Ok(Some(config))
+    found.is_managed = true;
+    Ok(config)
 }
 
 pub(super) fn add(found: &mut Discovery, catalog: &mut Catalog) -> Result<()> {
     found.add_folder(&Path::new(FOLDER).join("rules"), Origin::Managed)?;
-    programs::add_users(found, FOLDER.as_ref(), catalog)?;
-    found.is_managed = true;
-    Ok(())
+    programs::add_users(found, FOLDER.as_ref(), catalog)
 }

@@ -1,6 +1,9 @@
 //! Tells whether any file that a rule set came from has changed since.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +25,12 @@ impl FileStamps {
             self.mark_unreliable();
         }
         self.stamps.push((path.to_owned(), stamp));
+    }
+
+    /// Keeps only the first note of each path, so that a call looks at it once.
+    pub fn drop_repeats(&mut self) {
+        let mut seen = HashSet::new();
+        self.stamps.retain(|(path, _)| seen.insert(path.clone()));
     }
 
     /// Says that the result could differ next time even if no stamp does, as after a failure to read.

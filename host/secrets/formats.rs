@@ -37,11 +37,8 @@ const fn infix(
     marks: &'static str,
 ) -> Format {
     Format {
-        name,
-        prefixes,
-        length,
-        marks,
         is_infix: true,
+        ..token(name, prefixes, length, marks)
     }
 }
 

@@ -99,13 +99,7 @@ impl Stage {
     fn process(&self, mut command: Command) -> Box<dyn FnMut() -> Result<()>> {
         let payload = self.payload.clone();
         Box::new(move || {
-            let mut child = command.spawn()?;
-            child
-                .stdin
-                .take()
-                .context("no stdin")?
-                .write_all(payload.as_bytes())?;
-            let output = child.wait_with_output()?;
+            let output = crate::feed(&mut command, &payload)?;
             ensure!(
                 output.status.success() && output.stdout.is_empty(),
                 "the call did not pass: {output:?}"

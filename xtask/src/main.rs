@@ -12,11 +12,12 @@ mod undo;
 
 use std::{
     env,
+    io::Write,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Command, Output, Stdio},
 };
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 fn main() -> Result<()> {
     let words: Vec<String> = env::args().skip(1).collect();
@@ -70,4 +71,18 @@ fn cargo_build(
     }
     ensure!(cargo.status()?.success(), "the build failed");
     Ok(folder.join(target.unwrap_or_default()).join("guest"))
+}
+
+/// Runs a program on an input, to its end.
+fn feed(command: &mut Command, input: &str) -> Result<Output> {
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()?;
+    child
+        .stdin
+        .take()
+        .context("no stdin")?
+        .write_all(input.as_bytes())?;
+    Ok(child.wait_with_output()?)
 }

@@ -2,9 +2,8 @@
 
 use std::{
     fs,
-    io::Write,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Command,
 };
 
 use anyhow::{Context, Result};
@@ -56,16 +55,7 @@ fn show_masks(program: &Path, home: &Path, files: &[(PathBuf, String)]) -> Resul
         .env_clear()
         .env("HOME", home)
         .args(["--platform", "claude_code", "--dry-run"]);
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()?;
-    child
-        .stdin
-        .take()
-        .context("no stdin")?
-        .write_all(payload.to_string().as_bytes())?;
-    let reply = child.wait_with_output()?.stdout;
+    let reply = crate::feed(&mut command, &payload.to_string())?.stdout;
     if reply.is_empty() {
         return Ok(0);
     }

@@ -3,9 +3,8 @@
 use std::{
     collections::HashSet,
     fs,
-    io::Write,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Command,
     thread,
     time::{Duration, Instant},
 };
@@ -75,16 +74,7 @@ impl World {
     /// How long a program takes on an input, and what it prints.
     fn time(command: &mut Command, input: &str) -> Result<(Duration, String)> {
         let started = Instant::now();
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
-        child
-            .stdin
-            .take()
-            .context("no stdin")?
-            .write_all(input.as_bytes())?;
-        let output = child.wait_with_output()?;
+        let output = crate::feed(command, input)?;
         let time = started.elapsed();
         ensure!(output.status.success(), "{command:?} failed: {output:?}");
         Ok((time, String::from_utf8(output.stdout)?))

@@ -2,21 +2,18 @@
 //!
 //! Both are read by the program's own grammar, so `git -C web commit -nm done` is that command too.
 
-use crate::{Arguments, Command, GivenOption, Word, arguments, catalog::Catalog, wildcard};
+use crate::{
+    Arguments, Command, GivenOption, Word, arguments,
+    catalog::{Catalog, without_version},
+    wildcard,
+};
 
 impl Command {
     /// Whether it has the pattern's program, subcommand, options and operands, and perhaps more. Any word may have `*`.
     pub fn fits(&self, pattern: &str, catalog: &Catalog) -> bool {
         let mut words = pattern.split_whitespace();
         let name = words.next().unwrap_or_default().to_lowercase();
-        let is_named = wildcard(&name, &self.program);
-        // As `pip3` is `pip`.
-        if !is_named
-            && self
-                .program
-                .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
-                != name
-        {
+        if !wildcard(&name, &self.program) && without_version(&self.program) != name {
             return false;
         }
         let program = catalog.find(&self.program).unwrap_or_default();

@@ -14,7 +14,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, ensure};
-use toml_edit::{Item, Table, value};
+use toml_edit::{Item, value};
 
 use super::download;
 use crate::{
@@ -203,9 +203,7 @@ pub fn listed(config: &Path) -> Result<Packs> {
 
 pub fn list(config: &Path, PackName(name): &PackName, listing: &Listing) -> Result<()> {
     config::edit(config, |document| {
-        let mut heading_only = Table::new();
-        heading_only.set_implicit(true);
-        let packs = document.entry("packs").or_insert(Item::Table(heading_only));
+        let packs = config::section(document, "packs");
         let entry = packs[name].or_insert(toml_edit::table());
         entry["source"] = value(&listing.source);
         entry["revision"] = listing.revision.as_ref().map_or(Item::None, value);

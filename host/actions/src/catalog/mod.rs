@@ -43,7 +43,7 @@ impl Catalog {
 
     /// The program that goes by this name in any shell.
     pub fn find(&self, name: &str) -> Option<Arc<Program>> {
-        let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let unversioned = without_version(name);
         let family = name.split(['.', '_']).next().unwrap_or_default();
         self.get(name)
             .or_else(|| self.get(&format!("{unversioned}*")))
@@ -77,4 +77,9 @@ fn built_in(key: &str) -> Option<Program> {
         .ok()?;
     let offset = u32::from_le_bytes(*records[found].last_chunk()?);
     postcard::from_bytes(&PROGRAMS[offset as usize..]).ok()
+}
+
+/// As `pip3.12` is `pip`.
+pub(crate) fn without_version(name: &str) -> &str {
+    name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
