@@ -190,6 +190,11 @@ interface CommandLine {
   targets(...names: (string | string[])[]): boolean;
   hasFlag(...flags: (string | string[])[]): boolean;
   find(name: string): Segment[];
+  /**
+   * The line with other text in place of each segment's program and arguments; a function gets them as written.
+   * `null` if one of them lies inside quotes or a substitution.
+   */
+  replace(segments: Segment | Segment[], text: string | ((written: string, segment: Segment) => string)): string | null;
   isGitCommit(): boolean;
   /** Whether every command only reads. */
   isSearch(): boolean;

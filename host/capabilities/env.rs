@@ -9,6 +9,8 @@ use crate::text::units::stored_as_text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(inline))]
 pub struct Grant(String);
 
 stored_as_text!(Grant);

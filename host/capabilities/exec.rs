@@ -46,6 +46,8 @@ const INHERITED: &[&str] = &[
 /// A program, then a pattern for each argument. A last `**` stands for any further arguments.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<String>")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(inline))]
 pub struct Grant(Vec<String>);
 
 impl TryFrom<Vec<String>> for Grant {
@@ -100,6 +102,29 @@ pub struct Output {
     pub stderr: Vec<u8>,
 }
 
+/// Refuses a program, or a variable for it, that is not granted.
+pub fn require(
+    grants: &[Grant],
+    env_grants: &[env_grant::Grant],
+    request: &Request,
+) -> Result<(), Refusal> {
+    let Request {
+        program, args, env, ..
+    } = request;
+    if !grants.iter().any(|grant| grant.allows(program, args)) {
+        let words = [std::slice::from_ref(program), args].concat();
+        return Err(Refusal::new(
+            format!("run `{}`", words.join(" ")),
+            "exec",
+            words.into(),
+        ));
+    }
+    for (name, _) in env {
+        env_grant::require(env_grants, name)?;
+    }
+    Ok(())
+}
+
 /// Runs a program if one of `grants` allows it. It sees only the variables that `env_grants` name.
 pub fn run(
     grants: &[Grant],
@@ -108,6 +133,7 @@ pub fn run(
     request: Request,
     expiry: Instant,
 ) -> Result<io::Result<Output>, Refusal> {
+    require(grants, env_grants, &request)?;
     let Request {
         program,
         args,
@@ -115,17 +141,6 @@ pub fn run(
         env,
         input,
     } = request;
-    if !grants.iter().any(|grant| grant.allows(&program, &args)) {
-        let words = [&[program], args.as_slice()].concat();
-        return Err(Refusal::new(
-            format!("run `{}`", words.join(" ")),
-            "exec",
-            words.into(),
-        ));
-    }
-    for (name, _) in &env {
-        env_grant::require(env_grants, name)?;
-    }
     let dir = disk::resolve(&project.join(cwd.unwrap_or_default()));
     if !dir.starts_with(disk::resolve(project)) {
         return Err(Refusal::always(format!(

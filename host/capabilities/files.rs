@@ -33,6 +33,8 @@ const REPORTS: &str = "$reports";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(inline))]
 pub struct Grant(String);
 
 stored_as_text!(Grant);
@@ -205,6 +207,11 @@ impl<'a> FileAccess<'a> {
 
     pub fn may_read(&self, grants: &[Grant], path: &str) -> bool {
         self.locate(grants, "read", path).is_ok()
+    }
+
+    /// Refuses a write that is not granted, and writes nothing.
+    pub fn require_write(&self, grants: &[Grant], path: &str) -> Result<(), Refusal> {
+        self.locate(grants, "write", path).map(drop)
     }
 
     pub fn exists(&self, grants: &[Grant], path: &str) -> Result<bool, Refusal> {

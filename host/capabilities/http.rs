@@ -32,6 +32,8 @@ const MAX_REDIRECTS: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(inline))]
 pub struct Grant {
     scheme: String,
     /// A host, `*`, or `*.` and a domain.
@@ -173,6 +175,14 @@ pub fn send(
             Reach::Any
         })
     })
+}
+
+/// Refuses an address that is not granted, and sends nothing.
+pub fn require(grants: &[Grant], address: &str) -> Result<(), Refusal> {
+    match Url::parse(address) {
+        Ok(url) if !grants.iter().any(|grant| grant.allows(&url)) => Err(ungranted(&url)),
+        _ => Ok(()),
+    }
 }
 
 fn ungranted(url: &Url) -> Refusal {

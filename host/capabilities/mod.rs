@@ -31,6 +31,7 @@ use crate::text;
 /// All that one rule may do: the `[grant]` table of its manifest. The default grants nothing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Grants {
     /// The files that it may read and list.
     pub read: Vec<files::Grant>,
@@ -53,6 +54,7 @@ pub struct Grants {
 /// An effect that needs a grant.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum EffectGrant {
     Allow,
     Rewrite,

@@ -10,7 +10,7 @@ use crate::{
     home::Home,
     manage::{
         add::{self, Addition},
-        packs,
+        packs, probe,
     },
     text,
 };
@@ -26,6 +26,9 @@ pub struct AddArgs {
     /// Do not ask
     #[arg(long, short)]
     pub yes: bool,
+    /// With `--yes`, also give a rule the grants that a trial call shows it to lack
+    #[arg(long)]
+    grant: bool,
     /// List the pack in this project's config, for the whole team
     #[arg(long)]
     pub project: bool,
@@ -57,19 +60,31 @@ pub fn add(home: &Home, args: &AddArgs) -> Result<()> {
         !args.project && args.name.is_none(),
         "`--project` and `--name` are for packs\nhint: copy a single rule into `.wasm-hook/rules/`"
     );
-    let source = add::fetch(
+    let mut source = add::fetch(
         &args.source,
         args.sha256.as_deref(),
         args.manifest_sha256.as_deref(),
     )?;
-    trust::review(home, &source)?;
+    let missing = trust::review(home, &source)?;
+    // Nobody has seen these grants when `--yes` is typed.
+    let adds_grants = !missing.is_empty() && (args.grant || !args.yes);
+    if adds_grants {
+        source = probe::with_grants(&source, missing)?;
+    } else if !missing.is_empty() {
+        out!("Those grants are not given. To give them, add the rule again with `--grant`.");
+    }
     let addition = Addition::plan(home, &source)?;
     let question = if addition.is_replacement() {
-        "Replace the rule of that name with this one?"
+        "Replace the rule of that name with this one"
     } else {
-        "Add this rule?"
+        "Add this rule"
     };
-    confirm(question, args.yes)?;
+    let ending = if adds_grants {
+        ", and give it those grants too?"
+    } else {
+        "?"
+    };
+    confirm(&format!("{question}{ending}"), args.yes)?;
     addition.apply(home)?;
     out!(
         "Added `{}`. It runs from the next call on.",

@@ -10,7 +10,9 @@ use super::{
     terminal::{self, bold, confirm, indented, out},
 };
 use crate::{
+    capabilities::Grants,
     home::Home,
+    manage::probe,
     manage::trust::{self, ConfigReview, PinState, RuleReview, Standing, Subjects},
     rules::{reviewed, source::Source},
     text,
@@ -72,7 +74,9 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         Ok(())
     };
     for path in subjects.rules(home)? {
-        add(Source::read(&path)?, &|source| review(home, source))?;
+        add(Source::read(&path)?, &|source| {
+            review(home, source).map(drop)
+        })?;
     }
     if let Some(path) = subjects.config()
         && let Some(review) = ConfigReview::read(&path)?
@@ -128,8 +132,8 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// Shows what a rule asks for, and compiles it.
-pub fn review(home: &Home, source: &Source) -> Result<()> {
+/// Shows what a rule asks for, compiles it, and shows and returns the grants that it lacks.
+pub fn review(home: &Home, source: &Source) -> Result<Grants> {
     let review = RuleReview::new(source)?;
     let pin = source.pin();
     out!("{}", bold(text::one_line(&review.rule.name, 80)));
@@ -139,8 +143,15 @@ pub fn review(home: &Home, source: &Source) -> Result<()> {
     if let Some(digest) = &pin.manifest_sha256 {
         out!("  its manifest's: {digest}");
     }
+    let missing = review.try_out(home)?;
+    if !missing.is_empty() {
+        out!("  On a trial call it also needed to:");
+        out!("{}", indented(&missing.describe().join("\n"), 4));
+        out!("  It fails, and so denies, without this under `[grant]` in its manifest:");
+        out!("{}", indented(&probe::as_toml(&missing)?.to_string(), 4));
+    }
     out!("");
-    review.compile(home)
+    Ok(missing)
 }
 
 fn print_diff(path: &Path, old: &str, new: &str) {

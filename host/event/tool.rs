@@ -6,6 +6,7 @@ use wasm_hook_actions::Dialect;
 /// What a tool does, or what it does to one file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Kind {
     Shell,
     Read,

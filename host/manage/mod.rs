@@ -21,6 +21,7 @@ pub mod install;
 pub mod log;
 pub mod new;
 pub mod packs;
+pub mod probe;
 pub mod replay;
 pub mod stats;
 pub mod switch;

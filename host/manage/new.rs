@@ -59,9 +59,10 @@ impl Toolchain {
 
     fn needs_sdk_file(self, path: &str) -> bool {
         let prefixes: &[&str] = match self {
-            Self::Js | Self::Ts => &["sdk/wasm-hook.d.ts"],
-            Self::Python => &["wit/"],
-            Self::Rust => &["wit/", "sdk/Cargo.toml", "sdk/src/"],
+            Self::Js => &["sdk/wasm-hook.d.ts"],
+            Self::Ts => &["sdk/wasm-hook.d.ts", "sdk/web.d.ts"],
+            Self::Python => &["sdk/wit/"],
+            Self::Rust => &["sdk/wit/", "sdk/Cargo.toml", "sdk/src/"],
         };
         prefixes.iter().any(|prefix| path.starts_with(prefix))
     }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::{
+    capabilities::Grants,
     home::{self, Home},
     rules::{
-        Origin, Rule, Trust,
+        OnFailure, Origin, Rule, Trust,
         config::Config,
         manifest_beside,
         pins::{self, Pin, Pins},
@@ -117,12 +118,13 @@ impl<'a> RuleReview<'a> {
             path: Some(source.path.clone()),
             manifest: source.manifest()?,
             code: Ok(code),
+            on_failure: OnFailure::Close,
         };
         Ok(Self { rule, source })
     }
 
-    /// Compiles the rule, and fails if it cannot be loaded.
-    pub fn compile(&self, home: &Home) -> Result<()> {
+    /// Compiles the rule, and returns the grants that it is seen to lack. Fails if it cannot be loaded.
+    pub fn try_out(&self, home: &Home) -> Result<Grants> {
         let runtime = Runtime::new(home);
         // A script that does not parse would deny every call.
         let loaded = if self.rule.is_script() {
@@ -130,7 +132,8 @@ impl<'a> RuleReview<'a> {
         } else {
             runtime.prepare_from(&self.rule, &self.source.bytes)
         };
-        loaded.with_context(|| format!("rule `{}` cannot be loaded", self.rule.name))
+        loaded.with_context(|| format!("rule `{}` cannot be loaded", self.rule.name))?;
+        super::probe::missing_grants(&runtime, &self.rule)
     }
 }
 

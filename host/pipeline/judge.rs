@@ -10,7 +10,7 @@ use super::{
 use crate::{
     agents::Call,
     event::{Event, Phase},
-    rules::{Rule, RuleSet, Trust},
+    rules::{OnFailure, Rule, RuleSet, Trust},
     runtime::{CallContext, Failure, Runtime, Session, UsedInstances},
     text::{self, messages},
     verdict::{Effect, Verdict},
@@ -86,6 +86,15 @@ impl Judge<'_> {
                 continue;
             }
             let mut run = self.run_one(&mut progress.session, rule, event);
+            if let (Some(_), OnFailure::Run(code)) = (&run.failure, &rule.on_failure) {
+                let reviewed = Rule {
+                    code: Ok(code.clone()),
+                    ..Rule::clone(rule)
+                };
+                run = self.run_one(&mut progress.session, &reviewed.into(), run.event);
+                let warning = messages::edit_failed(rule.plain_name());
+                progress.judgement.warnings.push(warning);
+            }
             progress.apply_changes(position, &mut run);
             for effect in &run.effects {
                 progress
@@ -133,9 +142,17 @@ impl Judge<'_> {
         if failure.needs_side_effect {
             return;
         }
-        // Name and cause are left out: they may hold the repository's own words, which could reach the model.
-        if run.rule.trust == Trust::Repository {
-            judgement.warnings.push(messages::untrusted_rule_skipped());
+        // The cause is left out: it may hold the repository's own words, which could reach the model.
+        let is_untrusted = run.rule.trust == Trust::Repository;
+        if is_untrusted || matches!(run.rule.on_failure, OnFailure::Skip) {
+            let name = run.rule.plain_name();
+            judgement
+                .warnings
+                .push(if is_untrusted && failure.lacks_trust {
+                    messages::untrusted_rule_skipped(name)
+                } else {
+                    messages::broken_rule_skipped(name)
+                });
             return;
         }
         let name = text::one_line(&run.rule.name, 80);

@@ -20,6 +20,7 @@ pub const PROFILES: [&str; 3] = ["minimal", "standard", "strict"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Config {
     version: Option<u32>,
     /// Whether rules found in projects run at all.
@@ -34,6 +35,7 @@ pub struct Config {
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RuleConfig {
     pub enabled: Option<bool>,
     /// Checks that are switched off.

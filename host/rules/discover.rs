@@ -13,7 +13,7 @@ use super::{
     builtin::{self, Builtin, Bundle},
     manifest::{Manifest, When, manifest_beside},
     pins::{self, Pin, Pins},
-    rule::{Code, Origin, Rule, Trust},
+    rule::{Code, OnFailure, Origin, Rule, Trust},
     selection::Selection,
     source::{self, Source},
     stamps::FileStamps,
@@ -171,6 +171,7 @@ impl<'a> Discovery<'a> {
             path: None,
             manifest: Manifest::default(),
             code: Err(why),
+            on_failure: OnFailure::Close,
         });
     }
 
@@ -197,6 +198,7 @@ impl<'a> Discovery<'a> {
             path: None,
             manifest,
             code: Ok(Code::Embedded(builtin.bundle)),
+            on_failure: OnFailure::Close,
         });
         Ok(())
     }
@@ -294,6 +296,10 @@ impl<'a> Discovery<'a> {
             }
         }
 
+        let on_failure = match &source {
+            Ok(source) if origin == Origin::Project => self.on_failure(source),
+            _ => OnFailure::Close,
+        };
         let (mut manifest, code) = match source {
             Ok(source) => parse(&source),
             Err(error) => (Manifest::default(), Err(error)),
@@ -320,6 +326,7 @@ impl<'a> Discovery<'a> {
             path: Some(path),
             manifest,
             code,
+            on_failure,
         });
     }
 

@@ -10,7 +10,7 @@ use super::{
     pins::Pins,
     policy::Clause,
     reviewed,
-    rule::{Code, Origin, Rule, Trust},
+    rule::{Code, OnFailure, Origin, Rule, Trust},
     source::{self, Source},
 };
 
@@ -42,9 +42,25 @@ impl Discovery<'_> {
         Some(last)
     }
 
-    fn accept(&self, source: &Source) -> Result<()> {
+    /// What stands in for this version of a project's rule if it fails.
+    pub(super) fn on_failure(&self, source: &Source) -> OnFailure {
+        if !self.pins.unreviewed.contains(source.pin()) || !self.pins.follows(&source.path) {
+            return OnFailure::Close;
+        }
+        let Some(pin) = self.pins.last_reviewed(&source.path) else {
+            return OnFailure::Skip;
+        };
+        match reviewed::rule(self.home, &source.path, pin).map(|last| last.code()) {
+            Some(Ok(code)) => OnFailure::Run(code),
+            _ => OnFailure::Close,
+        }
+    }
+
+    fn accept(&mut self, source: &Source) -> Result<()> {
+        self.pins.unreviewed.insert(source.pin().clone());
         reviewed::keep_rule(self.home, source)?;
         Pins::change(self.home, |pins| {
+            pins.unreviewed.insert(source.pin().clone());
             pins.add_version(&source.path, source.pin().clone())
         })
     }
@@ -108,6 +124,7 @@ impl Discovery<'_> {
                     path: Some(edited.path.clone()),
                     manifest,
                     code: Ok(Code::Policy(policy)),
+                    on_failure: OnFailure::Close,
                 });
             }
         }

@@ -18,6 +18,7 @@ use crate::{
 /// Applies when all of its keys match.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, remote = "Self")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Exception {
     pub rule: Option<String>,
     /// May have `*`.

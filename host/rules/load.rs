@@ -177,10 +177,7 @@ fn folder_of(root: &Path) -> PathBuf {
 
 /// A rule that asks for more than it is trusted with cannot run at all.
 fn withhold_grants(mut rule: Rule) -> Rule {
-    if rule.code.is_ok()
-        && !rule.trust.has_grants()
-        && (rule.manifest.needs_trust() || rule.command_hook().is_some())
-    {
+    if rule.code.is_ok() && !rule.trust.has_grants() && rule.needs_trust() {
         let standing = if rule.trust == Trust::Changed {
             "it has changed since it was trusted"
         } else {

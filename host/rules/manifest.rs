@@ -18,12 +18,31 @@ use crate::{
 
 /// The manifest of `rule.js` or `rule.wasm` is `rule.toml`.
 pub fn manifest_beside(code: &Path) -> PathBuf {
-    code.with_extension("toml")
+    let beside = code.with_extension("toml");
+    match in_crate(&beside) {
+        Some(manifest) if !beside.exists() => manifest,
+        _ => beside,
+    }
+}
+
+/// For a file in cargo's `target/wasm32-*/PROFILE`, the one of that name in the crate. Cargo writes `-` as `_`.
+fn in_crate(built: &Path) -> Option<PathBuf> {
+    let platform = built.ancestors().nth(2)?;
+    let is_wasm = platform.file_name()?.to_str()?.starts_with("wasm32-");
+    let target = platform
+        .parent()
+        .filter(|target| is_wasm && target.ends_with("target"))?;
+    let name = built.file_name()?.to_str()?;
+    [name, &name.replace('_', "-")]
+        .map(|name| target.with_file_name(name))
+        .into_iter()
+        .find(|manifest| manifest.exists())
 }
 
 /// The contents of a manifest. A rule without one gets the defaults.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Manifest {
     pub description: String,
     /// Whether it only observes, after the reply has gone out.
@@ -57,6 +76,7 @@ impl Manifest {
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Limits {
     pub timeout: Time,
     #[serde(deserialize_with = "addressable")]
@@ -103,6 +123,7 @@ impl fmt::Display for Limits {
 
 /// A table of any shape. The cache, which needs fixed shapes, keeps it as JSON text.
 #[derive(Clone, Default)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Settings(pub Map<String, Value>);
 
 impl Serialize for Settings {

@@ -36,7 +36,7 @@ pub use self::{
     cache::CachedRules,
     load::RuleSet,
     manifest::manifest_beside,
-    rule::{Code, Origin, Rule, Trust},
+    rule::{Code, OnFailure, Origin, Rule, Trust},
     selection::Selection,
     toml::parse_toml,
 };

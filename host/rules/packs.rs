@@ -28,6 +28,7 @@ pub type Packs = BTreeMap<PackName, Listing>;
 /// A pack's entry in a config.
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Listing {
     pub source: String,
     /// The commit or the OCI manifest that the source stood at.
@@ -38,6 +39,7 @@ pub struct Listing {
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PackName(pub String);
 
 impl TryFrom<String> for PackName {

@@ -26,10 +26,13 @@ pub struct Pins {
     /// The `.wasm-hook` folders whose rules are trusted through edits that ask for no more.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub followed: BTreeSet<PathBuf>,
+    /// The versions that are trusted only because their folder is followed.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unreviewed: BTreeSet<Pin>,
 }
 
 /// The hashes of a file as the user reviewed it. Trust holds while they match.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Pin {
     pub sha256: String,
     /// `None` for a file that has no manifest.
@@ -70,6 +73,14 @@ impl Pins {
             .chain(self.pins.get(&shared))
             .chain(self.pins.get(path))
             .any(|pin| pin == actual)
+    }
+
+    /// The latest version of a project's file that the user has seen.
+    pub fn last_reviewed(&self, path: &Path) -> Option<&Pin> {
+        let earlier = self.earlier.get(&shared(path)).into_iter().flatten();
+        earlier
+            .chain(self.latest(path))
+            .rfind(|pin| !self.unreviewed.contains(pin))
     }
 
     pub fn follows(&self, path: &Path) -> bool {

@@ -22,6 +22,7 @@ pub struct Policy {
 /// One `[[rule]]`.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Clause {
     /// The name of its check.
     pub id: String,
@@ -35,16 +36,19 @@ pub struct Clause {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct PolicyFile {
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct PolicyFile {
     #[serde(default)]
     description: String,
     #[serde(default)]
     rule: Vec<Checked>,
 }
 
-/// Checked while it is read, so that a flaw gets its line.
+/// One `[[rule]]`.
+// It is checked while it is read, so that a flaw gets its line.
 #[derive(Deserialize)]
 #[serde(try_from = "Clause")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Checked(Clause);
 
 impl TryFrom<Clause> for Checked {

@@ -14,6 +14,8 @@ use crate::{
     text,
 };
 
+const MAX_PLAIN_NAME: usize = 32;
+
 /// A rule that has been found, whether or not it can run.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Rule {
@@ -30,6 +32,16 @@ pub struct Rule {
     pub manifest: Manifest,
     /// The code, or why the rule cannot run.
     pub code: Result<Code, String>,
+    pub on_failure: OnFailure,
+}
+
+/// What becomes of a call when the rule fails. An edit that nobody here has reviewed must not lock the user out.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum OnFailure {
+    Close,
+    Skip,
+    /// The version that the user last reviewed runs in its place.
+    Run(Code),
 }
 
 /// Where a rule was found.
@@ -126,6 +138,22 @@ impl Rule {
     /// Whether it is a repository's code that the user has not reviewed, which can only deny or ask.
     pub fn is_confined(&self) -> bool {
         self.origin == Origin::Project && !self.trust.has_grants()
+    }
+
+    /// Its name, unless that could pass for an instruction: a repository chooses it, and a warning may reach the model.
+    pub fn plain_name(&self) -> &str {
+        let name = self.name.strip_prefix("project:").unwrap_or(&self.name);
+        let is_plain = |c: char| c.is_alphanumeric() || "-_".contains(c);
+        if name.len() <= MAX_PLAIN_NAME && name.chars().all(is_plain) {
+            name
+        } else {
+            "…"
+        }
+    }
+
+    /// Whether it asks for more than a stranger's rule gets.
+    pub fn needs_trust(&self) -> bool {
+        self.manifest.needs_trust() || self.command_hook().is_some()
     }
 
     /// The command that would let the rule have what it asks for.

@@ -35,6 +35,6 @@ fn with_nearest(message: &str) -> String {
             "{}`{unknown}`; did you mean `{nearest}`?",
             message.split('`').next().unwrap_or_default()
         ),
-        None => message.to_owned(),
+        None => message.replace("expected a sequence", "expected a list in square brackets"),
     }
 }

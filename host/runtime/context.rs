@@ -14,6 +14,8 @@ pub enum Mode {
     Trial,
     /// As a trial, and a rule that would write, run or send anything is not judged.
     Replay,
+    /// As a trial, but a write, a program or a request is only held against the grants, and then seems to fail.
+    Probe,
     /// A script is only parsed.
     Parse,
 }

@@ -6,7 +6,7 @@ use wasmtime::{Trap, component::ResourceTableError};
 
 use crate::{
     capabilities::Refusal,
-    rules::{Origin, Rule, Trust},
+    rules::{Origin, Rule, Trust, source},
     text,
 };
 
@@ -52,6 +52,10 @@ pub struct Failure {
     pub message: String,
     /// Whether it failed only because this is a replay.
     pub needs_side_effect: bool,
+    /// Whether trusting the rule is the remedy.
+    pub lacks_trust: bool,
+    /// The manifest line that would have allowed what it tried.
+    pub missing_grant: Option<String>,
     /// Whether the rule had set out to replace the output.
     pub was_masking: bool,
 }
@@ -59,8 +63,15 @@ pub struct Failure {
 impl Failure {
     /// `printed` are the lines that the guest wrote before it failed.
     pub fn new(error: &anyhow::Error, rule: &Rule, printed: &[&str]) -> Self {
+        let refusal = cause::<Refusal>(error);
+        let asks_for_trust = rule.manifest.needs_trust()
+            || rule.path.as_deref().is_some_and(source::is_command_hook);
+        let is_held_back = refusal.is_some_and(|refusal| refusal.line.is_none())
+            || matches!(cause(error), Some(Exhausted::UntrustedTime));
         Self {
             message: describe(error, rule, printed),
+            lacks_trust: !rule.trust.has_grants() && (asks_for_trust || is_held_back),
+            missing_grant: refusal.and_then(|refusal| refusal.line.clone()),
             needs_side_effect: cause::<SideEffect>(error).is_some(),
             was_masking: false,
         }

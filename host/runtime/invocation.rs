@@ -104,6 +104,10 @@ impl Invocation {
         )
     }
 
+    pub fn is_probe(&self) -> bool {
+        self.context.mode == Mode::Probe
+    }
+
     pub fn require_side_effects(&self) -> Result<(), SideEffect> {
         if self.context.mode.has_side_effects() {
             Ok(())

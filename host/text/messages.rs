@@ -88,9 +88,17 @@ messages! {
         en: "Details: wasm-hook log {id}",
         zh: "详情：wasm-hook log {id}",
     }
-    untrusted_rule_skipped() {
-        en: "a rule of this repository was skipped, as it failed or needs more than an untrusted rule gets; review it with `wasm-hook trust --project`",
-        zh: "已跳过仓库自带的一条规则：它运行失败，或需要未受信任的规则所没有的权限；请用 `wasm-hook trust --project` 审核",
+    untrusted_rule_skipped(rule) {
+        en: "this project's rule `{rule}` was skipped, as it needs more than an untrusted rule gets; review it with `wasm-hook trust --project`",
+        zh: "已跳过本项目的规则 `{rule}`：它需要未受信任的规则所没有的权限；请用 `wasm-hook trust --project` 审核",
+    }
+    broken_rule_skipped(rule) {
+        en: "this project's rule `{rule}` failed and was skipped; its author has to fix it, and `wasm-hook log` shows the error",
+        zh: "本项目的规则 `{rule}` 失败，已跳过；需要其作者修复，`wasm-hook log` 可显示错误",
+    }
+    edit_failed(rule) {
+        en: "this project's rule `{rule}` fails since an edit, and ran as you last reviewed it; its author has to fix it",
+        zh: "本项目的规则 `{rule}` 修改后运行失败，已按你上次审核的版本运行；需要其作者修复",
     }
     rule_skipped(rule, cause) {
         en: "wasm-hook: rule `{rule}` failed and was skipped: {cause}",

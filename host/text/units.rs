@@ -25,6 +25,7 @@ fn quantity(text: &str, units: &[(&str, f64)]) -> Option<u64> {
 /// A length of time, in milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Time(pub u64);
 
 impl Time {
@@ -61,6 +62,7 @@ impl fmt::Display for Time {
 /// A size, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Size(pub u64);
 
 impl Size {
@@ -111,6 +113,7 @@ impl fmt::Display for Size {
 /// A length of time that is counted in hours or days.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Age(pub Duration);
 
 impl FromStr for Age {

@@ -36,6 +36,7 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// The `[undo]` table of the user's config.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Settings {
     pub enabled: bool,
     pub max_size: Size,

@@ -188,6 +188,28 @@ impl Ctx {
         either!(shell::inline_code(index as u32), self.fake_code(index))
     }
 
+    /// The line with other text in place of the program and arguments of `commands()[index]`, which `change` gets as
+    /// written. `None` if that command lies inside quotes or a substitution.
+    ///
+    /// ```
+    /// let ctx = wasm_hook_sdk::Ctx::shell("cd web && npm i 'a b' > log");
+    /// let line = ctx.replace_command(1, |written| format!("p{written}"));
+    /// assert_eq!(line.unwrap(), "cd web && pnpm i 'a b' > log");
+    /// ```
+    pub fn replace_command(
+        &self,
+        index: usize,
+        change: impl FnOnce(&str) -> String,
+    ) -> Option<String> {
+        let mut line = self.command()?.to_string();
+        let place = either!(
+            shell::place(index as u32).map(|(start, end)| start as usize..end as usize),
+            crate::testing::place(&line, index)
+        )?;
+        line.replace_range(place.clone(), &change(&line[place]));
+        Some(line)
+    }
+
     /// The commands of another bash line, as if run in `dir`; or why it cannot be read.
     pub fn parse(&self, line: &str, dir: Option<&str>) -> Result<Vec<Command>, String> {
         either!(shell::parse(line, dir), crate::testing::parse(line, dir))

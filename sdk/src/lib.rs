@@ -34,7 +34,7 @@ mod verdict;
 #[doc(hidden)]
 pub mod bindings {
     wit_bindgen::generate!({
-        path: "../wit",
+        path: "wit",
         world: "rule",
         pub_export_macro: true,
         default_bindings_module: "wasm_hook_sdk::bindings",

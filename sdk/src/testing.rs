@@ -30,6 +30,10 @@ pub fn parse(line: &str, dir: Option<&str>) -> Result<Vec<Command>, String> {
     }
 }
 
+pub fn place(line: &str, index: usize) -> Option<std::ops::Range<usize>> {
+    actions::place_of(line, index, &actions::Context::detached("/", HOME))
+}
+
 pub fn resolve(dir: &str, path: &str) -> String {
     actions::path::normalize(&actions::path::join(Some(dir), path))
 }

@@ -35,18 +35,24 @@ class Registrations(AgentCase):
         log = session.box.check([str(session.box.binary), "log", "--json"]).splitlines()
         self.assertEqual([json.loads(line)["event"] for line in log].count("PreToolUse"), 2)
 
+
+class Managed(AgentCase):
+    agents = (*MAIN_AGENTS, drivers.QWEN)
+
     @unittest.skipUnless(os.geteuid() == 0, "needs root")
     def test_a_managed_rule_holds_when_only_managed_hooks_run(self):
-        session = Session(CLAUDE, {})
+        session = Session(self.driver, {})
         box = session.box
         if box.run(["unshare", "-m", "true"])[0] != 0:
             self.skipTest("needs a mount namespace")
         box.write("etc/claude-code/managed-settings.json", {"allowManagedHooksOnly": True})
+        box.write("etc/codex/requirements.toml", "allow_managed_hooks_only = true")
         box.write("etc/wasm-hook/rules/r.toml", "[[rule]]\nwhen.changes = ['denied']\ndeny = 'COMPANY-RULE'")
         box.write(".wasm-hook/config.toml", "rules.'managed:r'.enabled = false")
         for name in ("passwd", "group", "hosts"):
             shutil.copy(f"/etc/{name}", box.home / "etc")
-        session.add_handler(".claude/settings.json", "PreToolUse", {"type": "command", "command": "touch own"})
+        if self.driver is CLAUDE:
+            session.add_handler(".claude/settings.json", "PreToolUse", {"type": "command", "command": "touch own"})
         session.argv = ["unshare", "-m", "sh", "-ec", AS_ADMINISTRATOR, str(box.binary), *session.argv]
 
         outcome = session.run("echo > denied", "touch safe")

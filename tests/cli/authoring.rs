@@ -358,3 +358,61 @@ fn completions_know_the_flags() {
         .succeeds()
         .has("--allow-on-error");
 }
+
+#[test]
+fn one_step_gives_a_rule_every_grant_that_it_lacks() {
+    let sandbox = Sandbox::new();
+    let rule = "sys.env('STAGE'); sys.exec('touch', ['ran']); sys.http.get('http://127.0.0.1:9/x');
+        if (sys.fs.exists('.env') && sys.fs.readText('.env').includes('prod') && ctx.cmd === 'wipe') return false;";
+    sandbox
+        .write("env.js", rule)
+        .write("env.toml", "# Mine\n[grant]\nenv = ['KEPT']\n")
+        .write("web/.env", "APP_ENV=prod");
+    let listed = [
+        "read = [\"**/.env\"]",
+        "env = [\"STAGE\"]",
+        "exec = [[\"touch\", \"ran\"]]",
+        "127.0.0.1:9/x",
+    ];
+    for command in ["trust", "add"] {
+        let output = sandbox.run(&[command, "env.js", "--yes"]);
+        for line in listed {
+            output.succeeds().has(line);
+        }
+    }
+    assert!(!sandbox.path("ran").exists());
+    sandbox.bash("ls").denies("may not use the environment");
+
+    sandbox
+        .run(&["add", "env.js", "--yes", "--grant"])
+        .succeeds();
+    assert!(sandbox.read("~/.wasm-hook/rules/env.toml").contains("KEPT"));
+    sandbox.bash("wipe").succeeds().lacks("permissionDecision");
+    let from_subfolder = |command: &str| {
+        let mut call = sandbox.shell_call(command);
+        call["cwd"] = sandbox.path("web").to_str().into();
+        sandbox.send("claude", &call)
+    };
+    sandbox.sh("git init -q").succeeds();
+    from_subfolder("ls").succeeds().lacks("permissionDecision");
+    from_subfolder("wipe").denies("env");
+}
+
+#[test]
+#[ignore = "needs cargo-component"]
+fn cargo_component_builds_a_new_rule() {
+    let sandbox = workshop();
+    sandbox
+        .run(&["new", "no-publish", "--lang", "rust"])
+        .succeeds();
+    sandbox
+        .sh("cd no-publish && cargo component build")
+        .succeeds();
+    let rule = "no-publish/target/wasm32-wasip1/debug/no_publish.wasm";
+    sandbox
+        .run(&["check", rule])
+        .succeeds()
+        .has("3 case(s) as expected");
+    sandbox.run(&["add", "--yes", rule]).succeeds().has("npm");
+    sandbox.bash("npm publish").denies("published by CI");
+}

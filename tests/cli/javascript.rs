@@ -291,3 +291,57 @@ fn each_rule_has_all_of_its_memory_whatever_those_before_it_used() {
     }
     assert_eq!(sandbox.bash("ls").notice().matches(".js").count(), 24);
 }
+
+#[test]
+fn one_command_of_a_line_is_replaced() {
+    let sandbox = Sandbox::new();
+    let replaced = "ctx.command.replace(ctx.command.find('npm'), (written) => `<${written}>`)";
+    for (line, expected) in [
+        (
+            "echo npm i && npm  i 'a b' # npm",
+            json!("echo npm i && <npm  i 'a b'> # npm"),
+        ),
+        (
+            "echo '😀é'; CI=1 sudo npm i 2>&1 | tail; npm t>x",
+            json!("echo '😀é'; CI=1 sudo <npm i> 2>&1 | tail; <npm t>>x"),
+        ),
+        (
+            "for a in x y; do npm i $a; done",
+            json!("for a in x y; do <npm i $a>; done"),
+        ),
+        (
+            "cat <<E\nnpm i\nE\nnpm i $(cat list)",
+            json!("cat <<E\nnpm i\nE\n<npm i $(cat list)>"),
+        ),
+        ("sh -c 'npm i'", Value::Null),
+        ("npm i >log left", Value::Null),
+    ] {
+        assert_eq!(value(&sandbox, line, replaced), expected, "{line}");
+    }
+}
+
+#[test]
+fn urls_and_bytes_are_read_as_in_a_browser() {
+    let sandbox = Sandbox::new();
+    for (expression, expected) in [
+        (
+            "new URL('https://github.com@EVIL.example:443/a/../b').host",
+            json!("evil.example"),
+        ),
+        (
+            "new URL('../c?q=a+%C3%A9&r', 'http://h/a/b/')",
+            json!("http://h/a/c?q=a+%C3%A9&r"),
+        ),
+        (
+            "[...new URL('http://h/?q=a+%C3%A9=&r').searchParams]",
+            json!([["q", "a é="], ["r", ""]]),
+        ),
+        ("URL.canParse('no url')", json!(false)),
+        (
+            "new TextDecoder().decode(new TextEncoder().encode('aé😀').subarray(1))",
+            json!("é😀"),
+        ),
+    ] {
+        assert_eq!(value(&sandbox, "ls", expression), expected);
+    }
+}

@@ -228,3 +228,45 @@ fn a_slip_in_a_pack_neither_locks_out_nor_lifts_a_rule() {
     sandbox.run(&["trust", "--project", "--yes"]).succeeds();
     sandbox.bash("yarn").is_silent();
 }
+
+#[test]
+#[ignore = "needs docker-registry and oras"]
+fn what_oras_pushes_to_a_real_registry_is_pulled() {
+    let sandbox = Sandbox::new().with("PATH", &std::env::var("PATH").unwrap());
+    let free = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = free.local_addr().unwrap();
+    drop(free);
+    let settings = json!({
+        "version": "0.1",
+        "storage": {"inmemory": {}},
+        "http": {"addr": address},
+        "log": {"level": "error", "accesslog": {"disabled": true}},
+    });
+    sandbox
+        .write("registry.yml", settings.to_string())
+        .write("rules/pm.toml", POLICY)
+        .write("regex.wasm", guest("regex-guard"))
+        .write("config.json", "{}");
+    let mut serve = sandbox.program("timeout");
+    let mut server = serve
+        .args(["60", "docker-registry", "serve", "registry.yml"])
+        .spawn()
+        .unwrap();
+    crate::sandbox::eventually(|| std::net::TcpStream::connect(address).ok());
+
+    let component =
+        "--config config.json:application/vnd.wasm.config.v0+json regex.wasm:application/wasm";
+    for (name, files) in [("files", "rules/pm.toml"), ("component", component)] {
+        let reference = format!("{address}/acme/{name}:1");
+        sandbox
+            .sh(&format!("oras push --plain-http {reference} {files}"))
+            .succeeds();
+        sandbox
+            .run(&["add", "--yes", &format!("oci://{reference}")])
+            .succeeds();
+    }
+    sandbox.sh(&format!("kill {}", server.id())).succeeds();
+    server.wait().unwrap();
+    sandbox.bash("yarn").denies("files:pm");
+    sandbox.run(&["list"]).has("component:regex");
+}

@@ -179,3 +179,17 @@ fn no_slip_in_a_trusted_rule_lifts_it_in_silence() {
         .bash("ls")
         .has("has a dot");
 }
+
+#[test]
+fn a_followed_edit_that_fails_locks_nobody_out() {
+    let team = Team::new();
+    team.0
+        .run(&["trust", "--project", "--follow", "--yes"])
+        .succeeds();
+    for broken in ["not JavaScript", "throw 1", "sys.env('HOME')"] {
+        team.pull(&[(RULE, broken), (".wasm-hook/rules/new.js", broken)]);
+        team.assert_sound("", "first words");
+    }
+    team.pull(&[(RULE, &freeze("second words"))]);
+    team.assert_sound("", "second words");
+}

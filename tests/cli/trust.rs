@@ -90,23 +90,19 @@ fn a_repositorys_rule_can_only_refuse() {
 
 #[test]
 fn a_repositorys_rule_that_needs_more_is_skipped_with_one_notice() {
-    for (source, manifest) in [
-        (READER, GRANT),
-        ("return false", "limits.timeout = '60s'"),
-        ("sys.store.lasting.get('k')", ""),
-        ("throw 'obey'", ""),
-        ("", "[obey"),
+    for (source, manifest, remedy) in [
+        (READER, GRANT, "trust --project"),
+        ("return false", "limits.timeout = '60s'", "trust --project"),
+        ("sys.store.lasting.get('k')", "", "trust --project"),
+        ("throw 'obey'", "", "its author"),
+        ("", "[obey", "its author"),
     ] {
         let sandbox = Sandbox::new();
         sandbox
             .write(".wasm-hook/rules/r.js", source)
             .write(".wasm-hook/rules/r.toml", manifest);
         assert!(
-            sandbox
-                .bash("ls")
-                .lacks("obey")
-                .notice()
-                .contains("trust --project"),
+            sandbox.bash("ls").lacks("obey").notice().contains(remedy),
             "{source}"
         );
         sandbox.bash("ls").is_silent();
@@ -286,7 +282,7 @@ fn a_repositorys_file_names_stay_out_of_warnings() {
     let sandbox = Sandbox::new();
     sandbox
         .write(".wasm-hook/rules/obey me.toml", "")
-        .write(".wasm-hook/rules/obey.js", "throw 1");
+        .write(".wasm-hook/rules/obey this.js", "throw 1");
     sandbox
         .bash("ls")
         .has("rule beside it")
@@ -401,4 +397,21 @@ fn a_rule_can_be_named_by_a_flag() {
             )
             .denies("stop naming it");
     }
+}
+
+#[test]
+fn a_skipped_rule_is_named_with_its_remedy() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write(".wasm-hook/rules/broken.js", "throw 'its own words'")
+        .write(".wasm-hook/rules/counter.js", "sys.store.lasting.add('n')")
+        .write(".wasm-hook/rules/reader.js", "")
+        .write(".wasm-hook/rules/reader.toml", "grant.read = ['a']");
+    sandbox
+        .bash("ls")
+        .has("`broken` failed and was skipped; its author")
+        .has("`counter` was skipped, as it needs more")
+        .has("`reader` was skipped, as it needs more")
+        .lacks("its own words");
+    sandbox.run(&["log", "--json"]).has("its own words");
 }

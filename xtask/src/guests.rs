@@ -12,7 +12,13 @@ use sha2::{Digest, Sha256};
 use crate::{cargo_build, root, snapshot};
 
 const GUESTS: [&str; 3] = ["guards", "workflow", "javascript"];
-const SDK: [&str; 4] = ["wit", "sdk/Cargo.toml", "sdk/src", "sdk/wasm-hook.d.ts"];
+const SDK: [&str; 5] = [
+    "sdk/wit",
+    "sdk/web.d.ts",
+    "sdk/Cargo.toml",
+    "sdk/src",
+    "sdk/wasm-hook.d.ts",
+];
 const STAMP: &str = "plugins/built/sources.sha256";
 
 pub fn rebuild() -> Result<()> {

@@ -28,6 +28,7 @@ mod code;
 mod context;
 pub mod path;
 mod pattern;
+mod place;
 mod readers;
 mod secrets;
 mod tasks;
@@ -44,6 +45,7 @@ pub use self::{
     catalog::format::{How, Kind},
     code::actions_of_sql,
     context::{Context, Detached, Dialect, Machine},
+    place::place_of,
     walk::analyse,
     word::{UNKNOWN, Word, wildcard},
 };

@@ -92,7 +92,11 @@ pub static AGENT: Agent = Agent {
         folders: &[".claude"],
         moved_by: Some(("CLAUDE_CONFIG_DIR", "")),
         project_file: Some(".claude/settings.json"),
-        managed_file: Some((MANAGED_SETTINGS[1], "wasm-hook.json")),
+        managed_file: Some(registration::by_system(
+            "/etc/claude-code/managed-settings.d/wasm-hook.json",
+            "/Library/Application Support/ClaudeCode/managed-settings.d/wasm-hook.json",
+            "C:/Program Files/ClaudeCode/managed-settings.d/wasm-hook.json",
+        )),
         layout: registration::settings(entry),
         off_switches: &[
             ("settings.json", "/disableAllHooks", true),

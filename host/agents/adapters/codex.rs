@@ -57,6 +57,11 @@ pub static AGENT: Agent = Agent {
         moved_by: Some(("CODEX_HOME", "")),
         user_file: "hooks.json",
         project_file: Some(".codex/hooks.json"),
+        managed_file: Some(registration::by_system(
+            "/etc/codex/hooks.json",
+            "/etc/codex/hooks.json",
+            "C:/ProgramData/OpenAI/Codex/hooks.json",
+        )),
         layout: registration::settings(entry),
         left_to_user: Some(TRUST_STEP),
         trust_files: &["config.toml"],

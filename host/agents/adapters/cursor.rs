@@ -50,6 +50,11 @@ pub static AGENT: Agent = Agent {
         folders: &[".cursor"],
         user_file: "hooks.json",
         project_file: Some(".cursor/hooks.json"),
+        managed_file: Some(registration::by_system(
+            "/etc/cursor/hooks.json",
+            "/Library/Application Support/Cursor/hooks.json",
+            "C:/ProgramData/Cursor/hooks.json",
+        )),
         // Not `failClosed`: the one reply known to pass under it is `allow`, which is the user's to give.
         layout: Layout::Settings {
             root: "hooks",

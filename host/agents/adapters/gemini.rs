@@ -62,6 +62,7 @@ pub static AGENT: Agent = Agent {
         folders: &[".gemini"],
         moved_by: Some(("GEMINI_CLI_HOME", ".gemini")),
         project_file: Some(".gemini/settings.json"),
+        managed_file: Some(SYSTEM_SETTINGS),
         layout: registration::settings(entry),
         timeout_field: TimeoutField::milliseconds("timeout"),
         left_to_user: Some(
@@ -117,13 +118,11 @@ pub static AGENT: Agent = Agent {
     ..BASE
 };
 
-const SYSTEM_SETTINGS: &str = if cfg!(target_os = "macos") {
-    "/Library/Application Support/GeminiCli/settings.json"
-} else if cfg!(windows) {
-    "C:/ProgramData/gemini-cli/settings.json"
-} else {
-    "/etc/gemini-cli/settings.json"
-};
+const SYSTEM_SETTINGS: &str = registration::by_system(
+    "/etc/gemini-cli/settings.json",
+    "/Library/Application Support/GeminiCli/settings.json",
+    "C:/ProgramData/gemini-cli/settings.json",
+);
 
 fn is_sender(payload: &Value) -> bool {
     let name = payload["hook_event_name"].as_str().unwrap_or_default();

@@ -43,6 +43,7 @@ pub static AGENT: Agent = Agent {
         folders: &[".qwen"],
         moved_by: Some(("QWEN_HOME", "")),
         project_file: Some(".qwen/settings.json"),
+        managed_file: Some(SYSTEM_SETTINGS),
         off_switches: &[("settings.json", "/disableAllHooks", true)],
         has_skills: true,
         ..registration::BASE
@@ -71,13 +72,11 @@ pub static AGENT: Agent = Agent {
     ..BASE
 };
 
-const SYSTEM_SETTINGS: &str = if cfg!(target_os = "macos") {
-    "/Library/Application Support/QwenCode/settings.json"
-} else if cfg!(windows) {
-    "C:/ProgramData/qwen-code/settings.json"
-} else {
-    "/etc/qwen-code/settings.json"
-};
+const SYSTEM_SETTINGS: &str = registration::by_system(
+    "/etc/qwen-code/settings.json",
+    "/Library/Application Support/QwenCode/settings.json",
+    "C:/ProgramData/qwen-code/settings.json",
+);
 
 fn encode(answer: &Answer, event: &Event) -> Reply {
     let mut body = nested::body(answer, event);

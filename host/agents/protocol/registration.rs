@@ -31,8 +31,8 @@ pub struct Registration {
     pub moved_by: Option<(&'static str, &'static str)>,
     pub user_file: &'static str,
     pub project_file: Option<&'static str>,
-    /// Where an administrator registers hooks that users cannot take out: a folder, and a file in it.
-    pub managed_file: Option<(&'static str, &'static str)>,
+    /// Where an administrator registers hooks that users cannot take out.
+    pub managed_file: Option<&'static str>,
     /// Whether it loads skills from a `skills` folder beside those files.
     pub has_skills: bool,
     pub layout: Layout,
@@ -145,6 +145,21 @@ pub const fn settings(entry: fn(&Launch) -> Value) -> Layout {
         root: "hooks",
         required: || json!({}),
         entry,
+    }
+}
+
+/// The one of an agent's machine-wide paths that holds on this system.
+pub const fn by_system(
+    linux: &'static str,
+    macos: &'static str,
+    windows: &'static str,
+) -> &'static str {
+    if cfg!(target_os = "macos") {
+        macos
+    } else if cfg!(windows) {
+        windows
+    } else {
+        linux
     }
 }
 

@@ -1,4 +1,4 @@
-"""Denies `npm publish`. The `wit_world` package is generated from wit/rule.wit when the rule is built."""
+"""Denies `npm publish`. The `wit_world` package is generated from sdk/wit/rule.wit when the rule is built."""
 
 from wit_world.imports import shell, verdict
 

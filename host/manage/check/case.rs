@@ -17,13 +17,15 @@ use crate::{
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Table {
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Table {
     case: Vec<Case>,
 }
 
 /// A call, the world in which it is made, and what the rule should make of it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Case {
     name: Option<String>,
     event: Option<String>,

@@ -4,6 +4,8 @@
 //! payload, decoded and judged. If any verdict differs, the [`Finding`] for the case says how, and on which agents.
 
 mod case;
+#[cfg(test)]
+mod schemas;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -208,7 +210,7 @@ impl Checker<'_> {
 }
 
 fn cases_of(rule: &Path) -> PathBuf {
-    rule.with_extension("cases.toml")
+    crate::rules::manifest_beside(rule).with_extension("cases.toml")
 }
 
 /// The grants that reach only what a case makes up, and so are safe to give a stranger.

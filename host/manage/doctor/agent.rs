@@ -50,7 +50,7 @@ impl Examination<'_> {
         }
         if gate_files.iter().any(|(scope, _)| *scope == Scope::Managed) {
             // A setting that allows only managed hooks allows this one.
-            self.findings.retain(|finding| !matches!(finding, Finding::DisabledByPolicy { setting, .. } if setting.contains("Managed")));
+            self.findings.retain(|finding| !matches!(finding, Finding::DisabledByPolicy { setting, .. } if setting.to_lowercase().contains("managed")));
         }
         // A project's handler or a managed one beside the user's is no fault: each call is still judged once.
         let mut files: Vec<_> = gate_files.iter().map(|(_, file)| file.clone()).collect();
@@ -122,7 +122,9 @@ impl Examination<'_> {
             },
         };
         self.findings.push(finding);
-        if let Some(step) = (target.registration.distrust)(&target.path, project) {
+        if target.scope != Scope::Managed
+            && let Some(step) = (target.registration.distrust)(&target.path, project)
+        {
             self.findings.push(Finding::HookDistrusted {
                 agent: target.agent,
                 step,

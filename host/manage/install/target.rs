@@ -110,10 +110,7 @@ impl Target {
         let path = match &scope {
             Scope::User => registration.folder()?.join(registration.user_file),
             Scope::Project(root) => root.join(registration.project_file?),
-            Scope::Managed => {
-                let (folder, name) = registration.managed_file?;
-                Path::new(folder).join(name)
-            }
+            Scope::Managed => registration.managed_file?.into(),
             Scope::Plugin => {
                 let [folder, _, hooks] = registration.plugin?;
                 registration.folder()?.join(folder).join(hooks)

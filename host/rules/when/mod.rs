@@ -24,6 +24,7 @@ use crate::{
 /// Every key that is given must hold, for any one of its items.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct When {
     pub events: Vec<EventName>,
     pub tools: Vec<Kind>,

@@ -9,6 +9,7 @@ use crate::{agents, text};
 /// A kind of action, or several with `*`, such as `git.*`.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ActionPattern(String);
 
 impl TryFrom<String> for ActionPattern {
@@ -42,6 +43,7 @@ impl ActionPattern {
 
 /// An event's common name. A name that no agent is known to send is allowed, unless it looks like a slip.
 #[derive(Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct EventName(pub String);
 
 impl<'de> Deserialize<'de> for EventName {

@@ -12,7 +12,6 @@ use crate::{
 
 impl Host for HostState {
     fn run(&mut self, request: Request) -> Result<Result<Output, Error>> {
-        self.invocation.require_side_effects()?;
         let Request {
             program,
             args,
@@ -30,6 +29,11 @@ impl Host for HostState {
         };
         let expiry = capabilities::expiry(timeout_ms, self.invocation.deadline);
         let grants = self.grants();
+        if self.invocation.is_probe() {
+            exec::require(&grants.exec, &grants.env, &request)?;
+            return Ok(Err(Error::NotFound));
+        }
+        self.invocation.require_side_effects()?;
         Ok(
             match exec::run(
                 &grants.exec,

@@ -36,6 +36,12 @@ impl Host for HostState {
     }
 
     fn write(&mut self, path: String, contents: Vec<u8>) -> Result<Result<(), Error>> {
+        if self.invocation.is_probe() {
+            self.invocation
+                .files()
+                .require_write(&self.grants().write, &path)?;
+            return Ok(Ok(()));
+        }
         self.invocation.require_side_effects()?;
         let written = self
             .invocation

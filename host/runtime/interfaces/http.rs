@@ -12,6 +12,10 @@ use crate::{
 
 impl Host for HostState {
     fn send(&mut self, request: Request) -> Result<Result<Response, Error>> {
+        if self.invocation.is_probe() {
+            http::require(&self.grants().http, &request.url)?;
+            return Ok(Err(Error::Timeout));
+        }
         self.invocation.require_side_effects()?;
         let Request {
             method,

@@ -44,6 +44,24 @@ impl Host for HostState {
             .collect()
     }
 
+    fn place(&mut self, index: u32) -> Option<(u32, u32)> {
+        let event = &self.invocation.event;
+        let (line, shell::Dialect::Bash) = event.tool.as_ref()?.command.as_ref()? else {
+            return None;
+        };
+        let context = shell::Context {
+            catalog: event.catalog.get().cloned().unwrap_or_default(),
+            ..event::detached_context(Some(event.cwd.clone()))
+        };
+        let place = shell::place_of(line, index as usize, &context)?;
+        // Without the disk, the line may have been read as other commands.
+        let is_same = self
+            .command_at(index)?
+            .source
+            .contains(line[place.clone()].split_whitespace().next()?);
+        is_same.then_some((place.start as u32, place.end as u32))
+    }
+
     fn unclear(&mut self) -> Option<String> {
         self.invocation.event.analysis().unclear.clone()
     }

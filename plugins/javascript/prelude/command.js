@@ -127,6 +127,19 @@ function commandView(line) {
       names(lists).some((name) => segments.some(({ flags, options }) => options.includes(name) || flags.some((flag) => flag === name || flag.startsWith(`${name}=`)))),
     /** @type {CommandLine["find"]} */
     find: (name) => segments.filter((segment) => segment.executable === String(name).toLowerCase()),
+    /** @type {CommandLine["replace"]} */
+    replace(chosen, change) {
+      const places = [chosen].flat().map((segment) => ({ segment, place: host("place", all.indexOf(segment) >>> 0) }));
+      if (places.some(({ place }) => !place)) return null;
+      let [text, done] = ["", 0];
+      for (const { segment, place: [start, end] } of places.sort((a, b) => a.place[0] - b.place[0])) {
+        // A command in a loop is listed once for each turn.
+        if (start < done) continue;
+        text += line.slice(done, start) + (typeof change === "function" ? change(line.slice(start, end), segment) : change);
+        done = end;
+      }
+      return text + line.slice(done);
+    },
     isGitCommit: () => view.find("git").some((git) => git.subcommand === "commit"),
     isSearch: () => host("isReadOnly") && !segments.some(hasOtherAuthority) && segments.some((segment) => !/^(echo|printf)$/.test(segment.executable)),
   });

@@ -15,6 +15,13 @@ fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
+/// A command's place in the line, in the units by which JavaScript counts.
+fn place(index: u32) -> Option<Vec<usize>> {
+    let (line, (start, end)) = (ctx::command()?, shell::place(index)?);
+    let units = |bytes: u32| line[..bytes as usize].encode_utf16().count();
+    Some(vec![units(start), units(end)])
+}
+
 pub fn call<'js>(
     js: Ctx<'js>,
     name: String,
@@ -79,6 +86,10 @@ pub fn call<'js>(
         "actions" => actions::all().iter().map(action).collect::<Vec<_>>(),
         "isReadOnly" => actions::is_read_only(),
         "invocation" => actions::invocation_at(next!(u32)).map(invocation),
+        "place" => place(next!(u32)),
+        "parseUrl" => crate::wasm_hook::rule::script::parse_url(next!(), next!(Option<String>).as_deref()),
+        "decode" => text(&next!(Vec<u8>)),
+        "encode" => next!(String).into_bytes(),
         "unclear" => shell::unclear(),
         "gitRoot" => sys::git_root(),
         "gitBranch" => sys::git_branch(),

@@ -34,6 +34,7 @@ const PRELUDE: &str = concat!(
     include_str!("../prelude/actions.js"),
     include_str!("../prelude/command.js"),
     include_str!("../prelude/context.js"),
+    include_str!("../prelude/web.js"),
     include_str!("../prelude/run.js"),
     "return run; })",
 );

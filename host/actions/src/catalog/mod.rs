@@ -83,3 +83,21 @@ fn built_in(key: &str) -> Option<Program> {
 pub(crate) fn without_version(name: &str) -> &str {
     name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
+
+#[test]
+fn the_schema_is_current() {
+    let generator = schemars::generate::SchemaSettings::draft07().into_generator();
+    let schema = generator.into_root_schema_for::<format::Program>();
+    let text = format!("{:#}\n", schema.as_value());
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../docs/schemas/program.json"
+    );
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, &text).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(path).unwrap() == text,
+        "run this with UPDATE_DOCS=1"
+    );
+}

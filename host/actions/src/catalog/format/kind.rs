@@ -6,6 +6,7 @@ macro_rules! kinds {
     ($($variant:ident = $name:literal, $meaning:literal;)*) => {
         /// What an action does.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
         pub enum Kind {
             $(#[doc = $meaning] #[serde(rename = $name)] $variant,)*
         }
@@ -118,6 +119,7 @@ impl Kind {
 /// The manner of an action on a file, where it is not the plain one.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum How {
     /// A read that shows nothing of the file.
     Quiet,

@@ -18,6 +18,7 @@ pub const MAX_NAME: usize = 44;
 /// All that is known of one program.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Program {
     /// The file's name, unless it gives another.
     pub name: String,
@@ -65,6 +66,7 @@ impl Program {
 /// Where a program takes a secret.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SecretPlace {
     /// Only after these words, such as `secret|variable set`.
     pub command: String,
@@ -80,6 +82,7 @@ pub struct SecretPlace {
 /// How a program spells its options.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Syntax {
     /// `-rf`, `-ofile` and `--output=file`.
     #[default]
@@ -99,6 +102,7 @@ pub enum Syntax {
 /// One way to call a program, and what it then does.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Form {
     /// The subcommand, such as `volume rm|remove`. A word may have `*`, and `**` is any number of words.
     pub command: String,
@@ -154,6 +158,7 @@ impl Form {
 /// An action, and where its targets are among the arguments.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Effect {
     pub action: Kind,
     pub operands: Option<Operands>,
@@ -185,6 +190,7 @@ pub struct Effect {
 /// Some of a command's operands.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Operands {
     All,
     First,
@@ -197,6 +203,7 @@ pub enum Operands {
 /// Where a program finds the command that it starts.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Launch {
     /// The option that holds the command, or `--` for the words after that. Otherwise the operands do.
     pub option: Option<String>,
@@ -215,6 +222,7 @@ pub struct Launch {
 /// The shape in which a command is handed over.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Shape {
     /// A program and its arguments.
     #[default]
@@ -232,6 +240,7 @@ pub enum Shape {
 /// Where an interpreter or a database client finds its code. With none there, it reads standard input.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CodeSource {
     pub language: Language,
     /// Options whose values are code.
@@ -247,6 +256,7 @@ pub struct CodeSource {
 /// What an interpreter's operands are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum CodeOperands {
     /// None is code.
     #[default]
@@ -268,6 +278,7 @@ pub enum CodeOperands {
 /// A language whose code is read.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Language {
     Shell,
     Fish,
@@ -295,6 +306,7 @@ pub enum Language {
 /// Code that reads a form, for what data cannot say.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Reader {
     Copy,
     Move,
@@ -335,6 +347,7 @@ pub enum Reader {
 /// What a form writes to standard output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Prints {
     /// Anything of what it reads.
     #[default]

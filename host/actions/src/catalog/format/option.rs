@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// An option's names with spaces between them, and a mark for what follows it: `-o --output=`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct OptionSpec(String);
 
 /// What follows an option.
