@@ -6,7 +6,7 @@ use wasmtime::{Trap, component::ResourceTableError};
 
 use crate::{
     capabilities::Refusal,
-    rules::{Origin, Rule, Trust, source},
+    rules::{Origin, Rule, Trust},
     text,
 };
 
@@ -64,8 +64,7 @@ impl Failure {
     /// `printed` are the lines that the guest wrote before it failed.
     pub fn new(error: &anyhow::Error, rule: &Rule, printed: &[&str]) -> Self {
         let refusal = cause::<Refusal>(error);
-        let asks_for_trust = rule.manifest.needs_trust()
-            || rule.path.as_deref().is_some_and(source::is_command_hook);
+        let asks_for_trust = matches!(&rule.code, Err(why) if why.contains(&rule.trust_command()));
         let is_held_back = refusal.is_some_and(|refusal| refusal.line.is_none())
             || matches!(cause(error), Some(Exhausted::UntrustedTime));
         Self {
