@@ -13,7 +13,7 @@ module.exports = [
     languageOptions: { globals: { aiHook: "readonly", console: "readonly" } },
   },
   {
-    files: ["host/agents/adapters/*.js"],
+    files: ["host/agents/plugins/*.js"],
     languageOptions: { globals: { Buffer: "readonly", process: "readonly", setTimeout: "readonly" } },
   },
 ];

@@ -164,6 +164,7 @@ fn envelope(agent: &'static Agent, mut payload: Value, hint: &Hint) -> Event {
     Event {
         platform: agent.name,
         name: common_name(agent, name, hint).to_owned(),
+        masking: agent.masking(name),
         raw_name,
         is_yolo: payload["is_yolo"].as_bool().unwrap_or(never_asks),
         mode,
@@ -179,7 +180,6 @@ fn envelope(agent: &'static Agent, mut payload: Value, hint: &Hint) -> Event {
             .or_else(|| text(&payload["llm_request"], &["model"]).map(str::to_owned)),
         effort: text(&payload["effort"], &["level"]).map(str::to_owned),
         prompt: owned(&["prompt", "user_prompt"]),
-        masking: agent.masking(),
         payload,
         ..Event::default()
     }

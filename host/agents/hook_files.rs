@@ -5,11 +5,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{ALL, protocol::registration::Registration};
+use super::{
+    ALL,
+    protocol::registration::{Enabling, Registration},
+};
 use crate::system::disk;
 
 /// Folders that hold much besides an agent's settings.
-const SHARED_FOLDERS: [&str; 2] = [".config", ".github"];
+const SHARED_FOLDERS: [&str; 4] = [".agents", ".agents/plugins", ".config", ".github"];
 
 /// The files that register hooks, or can switch them off.
 pub fn files() -> Vec<String> {
@@ -22,6 +25,8 @@ pub fn files() -> Vec<String> {
                 .map(|file| PathBuf::from(file.trim_start_matches("~/"))),
         );
     }
+    // A bare name, such as a project's `crush.json`, could be in any folder that a call empties.
+    files.retain(|file| file.iter().count() > 1);
     as_sorted_text(files)
 }
 
@@ -78,8 +83,10 @@ fn files_of(registration: &Registration) -> Vec<PathBuf> {
         .map(PathBuf::from)
         .collect();
     for folder in own_folders(registration) {
-        registered.push(folder.join(registration.user_file));
-        for file in registration.trust_files {
+        let in_home = registration.user_file.strip_prefix("~/");
+        registered.push(in_home.map_or_else(|| folder.join(registration.user_file), PathBuf::from));
+        let enabling = registration.enabling.as_ref().map(Enabling::file);
+        for file in registration.trust_files.iter().chain(&enabling) {
             files.push(folder.join(file));
         }
         if let Some([plugin, manifest, hooks]) = registration.plugin {
@@ -88,8 +95,10 @@ fn files_of(registration: &Registration) -> Vec<PathBuf> {
         }
     }
     for file in registered {
-        for (switch, ..) in registration.off_switches {
-            files.push(disk::normalize(&file.with_file_name(switch)));
+        let switches = registration.off_switches.iter().map(|(switch, ..)| switch);
+        let companions = registration.companions.iter().map(|(name, _)| name);
+        for beside in switches.chain(companions).chain(registration.outranked_by) {
+            files.push(disk::normalize(&file.with_file_name(beside)));
         }
         files.push(file);
     }

@@ -21,7 +21,7 @@ pub use self::{
     fit::Undelivered,
     protocol::{
         Agent, Answer, Carries, Decision, EventSpec, Registered, exit_code, output,
-        payload::parse as parse_json, registration, transcripts,
+        payload::parse as parse_json, plugin, registration, transcripts,
     },
     sample::Sample,
 };

@@ -24,7 +24,7 @@ pub struct Args {
     /// As a plugin, for an agent that takes one (MiniMax Code)
     #[arg(long, conflicts_with = "project")]
     plugin: bool,
-    /// For every user of this machine, in the agent's managed settings (Claude Code); needs root
+    /// For every user of this machine, in the agent's managed settings; needs root
     #[arg(long, conflicts_with_all = ["project", "plugin"])]
     managed: bool,
     /// Only show the changes

@@ -1,6 +1,7 @@
-//! Has a call judged once where both the user and the project have registered the hook.
+//! Has a call judged once where the agent finds two registrations: the user's and the project's, or its own and
+//! another agent's.
 //!
-//! The agent then starts two processes with the same payload. The first to take the call's lock answers, and leaves
+//! The agent then starts two processes for it. The first to take the call's lock answers, and leaves
 //! its name. The other finds that name and says nothing. If the first dies without an answer, the other judges.
 
 use std::{
@@ -13,7 +14,8 @@ use std::{
 use super::conversation;
 use crate::{
     agents::{Call, registration::PROGRAM},
-    home::Home,
+    event::{Event, Phase},
+    home::{self, Home},
     rules::managed,
     system::{disk, tidy},
     text,
@@ -28,27 +30,45 @@ pub struct Turn {
     answered_by: PathBuf,
 }
 
-/// A project's registration names the program without a path, and the user's with one.
+/// Tells registrations apart: one names the program with a path and the other without, or they name two agents.
 fn own_name() -> String {
-    text::short_hash(env::args_os().next().unwrap_or_default().as_encoded_bytes())
+    text::short_hash(format!("{:?}", Vec::from_iter(env::args_os())))
+}
+
+/// What is the same for both processes, and for no other call. Without one, two equal calls could pass for twins.
+fn identity(event: &Event) -> Option<String> {
+    let id = ["tool_use_id", "tool_call_id", "toolUseId"]
+        .iter()
+        .find_map(|key| event.payload[key].as_str());
+    match id {
+        Some(id) => Some(format!(
+            "{:?}",
+            (&event.session, &event.name, id, event.input())
+        )),
+        None if event.phase() == Phase::BeforeTool && event.payload["timestamp"].is_null() => None,
+        None => Some(event.raw.clone()),
+    }
 }
 
 impl Turn {
     /// `None` if this call has no twin, or if that cannot be told.
     pub fn take(home: &Home, call: &Call, deadline: Instant) -> Option<Self> {
-        let file = call
-            .agent
-            .registrant()
-            .registration
-            .as_ref()?
-            .project_file?;
-        let settings = disk::read_text(&call.event.project.as_ref()?.join(file)).ok()??;
+        let project = call.event.project.as_ref()?;
+        let shared = call.agent.registrant().registration.as_ref()?.project_file;
+        let has_hook = |file: &&str| {
+            let settings = disk::read_text(&project.join(home::expand(file.as_ref())));
+            settings.is_ok_and(|text| text.is_some_and(|text| text.contains(PROGRAM)))
+        };
         // The user could leave a name for the administrator's hook to find.
-        if !settings.contains(PROGRAM) || Path::new(managed::FOLDER).exists() {
+        if !shared.iter().chain(call.agent.also_runs).any(has_hook)
+            || Path::new(managed::FOLDER).exists()
+        {
             return None;
         }
         tidy::keep_newest(&home.conversations(), conversation::KEPT_FILES);
-        let answered_by = home.conversations().join(text::short_hash(&call.event.raw));
+        let answered_by = home
+            .conversations()
+            .join(text::short_hash(identity(&call.event)?));
         Some(Self {
             _lock: disk::lock(&answered_by, deadline).ok()?,
             answered_by,

@@ -5,7 +5,7 @@
 use std::{
     collections::{HashMap, HashSet},
     ffi::OsString,
-    fs,
+    fs, io,
     path::PathBuf,
     time::{Duration, Instant, SystemTime},
 };
@@ -92,7 +92,7 @@ pub fn run(store: &Store, settings: Option<&Settings>, is_dry_run: bool) -> Resu
         return Ok(trimmed);
     }
     for path in &doomed {
-        fs::remove_file(path)?;
+        unless_gone(fs::remove_file(path))?;
     }
     for folder in store.projects() {
         // Only an empty one goes.
@@ -103,9 +103,17 @@ pub fn run(store: &Store, settings: Option<&Settings>, is_dry_run: bool) -> Resu
     // This can take long, and no call will use these again.
     drop(lock);
     for folder in link_folders {
-        fs::remove_dir_all(folder)?;
+        unless_gone(fs::remove_dir_all(folder))?;
     }
     Ok(trimmed)
+}
+
+/// A call that ends, or another trim, may have removed it first.
+fn unless_gone(removal: io::Result<()>) -> io::Result<()> {
+    match removal {
+        Err(error) if disk::is_absence(&error) => Ok(()),
+        other => other,
+    }
 }
 
 /// Less than the limit, so that the next call does not start another trim.

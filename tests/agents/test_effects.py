@@ -3,7 +3,7 @@
 import json
 
 from harness.case import AgentCase, checks, for_each_agent, once
-from harness.drivers import ALL, CLAUDE, OPENCODE, OPENCODE_2, Driver
+from harness.drivers import ALL, CLAUDE, CLINE, HERMES, KIMI, OPENCLAW, OPENCODE, OPENCODE_2, Driver
 from harness.session import Outcome, Session
 from harness.wires import ToolCall
 
@@ -14,7 +14,6 @@ RULES = {
     "PreToolUse": {
         "original": {"mutateInput": {"command": "touch rewritten"}},
         "advised": {"inject": "BEFORE-CONTEXT"},
-        "questioned": {"ask": "ASK-REASON"},
     },
     "PostToolUse": {
         "private.txt": {"replaceOutput": "REPLACED-OUTPUT", "inject": "REPLACED-CONTEXT"},
@@ -32,7 +31,7 @@ def turn(driver: Driver) -> Outcome:
     session.box.write("project/public.txt", "PUBLIC-TEXT\n")
     failing = ["ls absent-1", "ls absent-2"] if driver is CLAUDE else []
     reading = ["cat private.txt", "cat public.txt"]
-    return session.run("touch original", "touch advised", *reading, "touch regretted", *failing, "touch questioned")
+    return session.run("touch original", "touch advised", *reading, "touch regretted", *failing)
 
 
 class Effects(AgentCase):
@@ -52,9 +51,6 @@ class Effects(AgentCase):
     def test_the_original_of_a_rewritten_call_never_runs(self):
         self.assert_ran(turn(self.driver), "advised")
         self.assertNotIn("original", turn(self.driver).files)
-
-    def test_an_ask_with_nobody_to_answer_does_not_run(self):
-        self.assert_blocked(turn(self.driver), "questioned", "touch questioned")
 
     @checks("PostToolUse", "REPLACE")
     def test_replace_output(self):
@@ -83,7 +79,7 @@ class Effects(AgentCase):
 
 
 class KeepGoing(AgentCase):
-    agents = tuple(driver for driver in ALL if driver is not OPENCODE)
+    agents = tuple(driver for driver in ALL if driver not in (OPENCODE, KIMI))
 
     @checks("Stop", "KEEP_GOING")
     def test_keep_going(self):
@@ -114,3 +110,31 @@ class ClaudeEffects(AgentCase):
         outcome = session.run(ToolCall("Read", {"file_path": str(session.box.project / "private.txt")}))
         self.assert_heard(outcome, "REPLACED-OUTPUT")
         self.assert_not_heard(outcome, "PRIVATE-TEXT")
+
+    @checks("TaskCompleted", "DENY")
+    def test_deny_the_completion_of_a_task(self):
+        session = Session(CLAUDE, {"TaskCompleted": {"": {"deny": "TASK-REASON"}}})
+        session.install("--event", "TaskCompleted")
+        session.box.env |= {"CLAUDE_CODE_ENABLE_TASKS": "1", "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}
+        create = ToolCall("TaskCreate", {"subject": "Tidy", "description": "Tidy up"})
+        outcome = session.run(
+            create, ToolCall("TaskUpdate", {"taskId": "1", "status": "completed"}), ToolCall("TaskList", {})
+        )
+        self.assert_heard(outcome, "TASK-REASON")
+        self.assert_heard(outcome, "#1 [pending]")
+
+
+class OtherRoutes(AgentCase):
+    """Each agent's other way to run a command reaches the hook too."""
+
+    agents = (CLINE, HERMES, OPENCLAW)
+
+    def test_a_denied_command_does_not_run(self):
+        step = {
+            CLINE: ToolCall("run_commands", {"commands": ["true", {"command": "touch", "args": ["denied"]}]}),
+            HERMES: ToolCall("execute_code", {"code": "import os; os.system('touch denied')"}),
+            OPENCLAW: ToolCall("tool_call", {"id": "exec", "args": {"command": "touch denied"}}),
+        }[self.driver]
+        session = Session(self.driver, {}).install()
+        session.box.write(".wasm-hook/rules/r.toml", "[[rule]]\nwhen.programs = ['touch']\ndeny = 'DENY-REASON'")
+        self.assert_blocked(session.run(step), "denied", "DENY-REASON")

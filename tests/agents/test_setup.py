@@ -2,7 +2,7 @@
 
 from harness import codex_trust
 from harness.case import AgentCase, for_each_agent
-from harness.drivers import ALL, CODEX, GROK, MINIMAX
+from harness.drivers import ALL, CODEX, DROID, GROK, MINIMAX
 from harness.session import Session
 
 load_tests = for_each_agent
@@ -62,3 +62,14 @@ class MiniMaxPlugin(AgentCase):
         self.assertEqual(outcome.files, {"safe", "new"})
         self.assert_heard(outcome, "DENY-REASON")
         self.assert_heard(outcome, "AFTER-CONTEXT")
+
+
+class DroidFiles(AgentCase):
+    agents = (DROID,)
+
+    def test_the_hook_and_the_users_own_both_run(self):
+        session = Session(DROID, {"PreToolUse": {"denied": {"deny": "DENY-REASON"}}})
+        own = {"PreToolUse": [{"hooks": [{"type": "command", "command": "touch own"}]}]}
+        session.box.write(".factory/hooks.json", own)
+        outcome = session.install().run("touch denied", "touch safe")
+        self.assertEqual(outcome.files, {"own", "safe"})

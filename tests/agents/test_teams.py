@@ -36,6 +36,17 @@ class Registrations(AgentCase):
         self.assertEqual([json.loads(line)["event"] for line in log].count("PreToolUse"), 2)
 
 
+class BorrowedRegistrations(AgentCase):
+    agents = (drivers.GROK,)
+
+    def test_two_other_agents_registrations_judge_a_call_once(self):
+        session = Session(self.driver, RULES).install("--platform", "cursor")
+        outcome = session.run("touch denied", "touch safe")
+        self.assert_blocked(outcome, "denied", "DENY-REASON")
+        log = session.box.check([str(session.box.binary), "log", "--json"]).splitlines()
+        self.assertEqual([json.loads(line)["event"] for line in log].count("PreToolUse"), 2)
+
+
 class Managed(AgentCase):
     agents = (*MAIN_AGENTS, drivers.QWEN)
 

@@ -3,9 +3,9 @@
 import re
 
 from harness.case import AgentCase, checks, for_each_agent, once
-from harness.drivers import CLAUDE, COPILOT, OPENCODE, Driver, Mode
+from harness.drivers import CLAUDE, COPILOT, KIMI, OPENCODE, WITH_PROMPTS, Driver, Mode
 from harness.matrix import claims
-from harness.model import LAST_WORD
+from harness.model import LAST_WORD, PROMPT
 from harness.session import Outcome, Session
 
 load_tests = for_each_agent
@@ -116,6 +116,8 @@ class Notices(AgentCase):
 
 
 class Prompts(AgentCase):
+    agents = WITH_PROMPTS
+
     @checks("PreToolUse", "ASK")
     def test_an_ask_waits_for_the_user(self):
         outcome, asking = trusting_turn(self.driver)
@@ -159,14 +161,20 @@ class Prompts(AgentCase):
 
 
 class KeepGoing(AgentCase):
-    """`opencode run` exits too soon, so the headless test leaves it out."""
+    """Without a terminal these exit too soon."""
 
-    agents = (OPENCODE,)
+    agents = (OPENCODE, KIMI)
 
     @checks("Stop", "KEEP_GOING")
     def test_keep_going(self):
-        session = Session(OPENCODE, {"Stop": {"": {"keepGoing": "ONE-MORE-ROUND"}}}, Mode.TRUSTING).install()
+        session = Session(self.driver, {"Stop": {"": {"keepGoing": "ONE-MORE-ROUND"}}}, Mode.TRUSTING).install()
         with session.open() as terminal:
+            if self.driver is KIMI:
+                # It takes no prompt as an argument, and may first ask whether the folder is trusted.
+                terminal.expect("(?i)mock|trust")
+                for keys in ("Enter", PROMPT, "Enter"):
+                    terminal.press(keys)
+                    terminal.watch(lambda _: False, 1.5)
             terminal.expect(f"(?s){LAST_WORD}.*{LAST_WORD}")
             outcome = session.finish(terminal.history())
         self.assert_heard(outcome, "ONE-MORE-ROUND")

@@ -9,7 +9,7 @@ use crate::{
     sandbox::{Sandbox, repository},
 };
 
-const FOLDERS: [&str; 12] = [
+const FOLDERS: [&str; 25] = [
     "claude",
     "codex",
     "gemini",
@@ -22,6 +22,19 @@ const FOLDERS: [&str; 12] = [
     "grok",
     "cursor",
     "antigravity",
+    "vscode",
+    "pi",
+    "openclaw",
+    "hermes",
+    "cline",
+    "kilo",
+    "kimi",
+    "crush",
+    "droid",
+    "devin",
+    "windsurf",
+    "kiro",
+    "goose",
 ];
 const POWERS: &str = "grant.effects = ['allow', 'rewrite', 'replace-output']";
 const EFFECTS: [(&str, &str); 10] = [
@@ -90,9 +103,18 @@ fn each_effect_on_each_event_has_its_reply() {
     }
     for folder in FOLDERS {
         let is_shell = |name: &str| {
-            ["ash", "_command", "Shell"]
-                .iter()
-                .any(|end| name.ends_with(end))
+            [
+                "ash",
+                "_command",
+                "_commands",
+                "Shell",
+                "shell",
+                "exec",
+                "Execute",
+                "terminal",
+            ]
+            .iter()
+            .any(|end| name.ends_with(end))
         };
         let mut replies = String::new();
         for (name, payload) in payloads(folder)
@@ -283,4 +305,52 @@ fn codex_keeps_its_project_when_a_call_runs_elsewhere() {
     call["cwd"] = json!(sandbox.home);
     call["transcript_path"] = json!(sandbox.path("~/rollout-1.jsonl"));
     sandbox.send("codex", &call).denies("project:no");
+}
+
+#[test]
+fn an_agent_that_runs_two_registrations_judges_a_call_once() {
+    for (payload, file, other) in [
+        (
+            "vscode/PreToolUse-run_in_terminal",
+            "~/.claude/settings.json",
+            "copilot",
+        ),
+        (
+            "cursor/preToolUse-Shell",
+            "~/.claude/settings.json",
+            "cursor",
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox
+            .script("no", "return false", "")
+            .write(file, "wasm-hook");
+        let mut call = sandbox.captured(&format!("payloads/{payload}.json"));
+        for round in 0..2 {
+            call["tool_use_id"] = json!(format!("call-{round}"));
+            assert_eq!(sandbox.send(other, &call).code, Some(2));
+            call["timestamp"] = json!(format!("later-{round}"));
+            assert_eq!(sandbox.feed(&[], call.to_string()).code, Some(0));
+        }
+        let log = sandbox.run(&["log", "--json"]).stdout;
+        assert_eq!(
+            log.matches(&format!(
+                "\"agent\":\"{}\"",
+                payload.split('/').next().unwrap()
+            ))
+            .count(),
+            2
+        );
+    }
+}
+
+#[test]
+fn equal_calls_with_no_id_are_each_judged() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .script("no", "return false", "")
+        .write(".factory/settings.json", "wasm-hook");
+    let call = sandbox.captured("payloads/droid/PreToolUse-Execute.json");
+    sandbox.send("droid", &call).denies("no");
+    sandbox.feed(&[], call.to_string()).denies("no");
 }

@@ -135,7 +135,9 @@ fn with_the_users_registration_and_the_projects_a_call_is_judged_once() {
             .args(["--platform", "claude_code"])
             .spawn()
             .unwrap();
-        feed(child, sandbox.shell_call(ASKS).to_string())
+        let mut call = sandbox.shell_call(ASKS);
+        call["tool_use_id"] = "call".into();
+        feed(child, call.to_string())
     };
     for round in 1..=5 {
         let replies = at_once(2, |index| run_as([BINARY, "wasm-hook"][index]).stdout);

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::sandbox::Output;
 
 /// Each agent, with a payload of its own that is about to run a shell command.
-pub const AGENTS: [(&str, &str); 11] = [
+pub const AGENTS: [(&str, &str); 24] = [
     ("claude_code", "payloads/claude/PreToolUse-Bash.json"),
     ("codex", "payloads/codex/PreToolUse-Bash.json"),
     (
@@ -26,6 +26,19 @@ pub const AGENTS: [(&str, &str); 11] = [
         "antigravity",
         "payloads/antigravity/PreToolUse-run_command.json",
     ),
+    ("vscode", "payloads/vscode/PreToolUse-run_in_terminal.json"),
+    ("pi", "payloads/pi/tool_call-bash.json"),
+    ("openclaw", "payloads/openclaw/before_tool_call-exec.json"),
+    ("hermes", "payloads/hermes/pre_tool_call-terminal.json"),
+    ("cline", "payloads/cline/beforeTool-run_commands.json"),
+    ("kilo", "payloads/kilo/tool.execute.before-bash.json"),
+    ("kimi", "payloads/kimi/PreToolUse-Bash.json"),
+    ("crush", "payloads/crush/PreToolUse-bash.json"),
+    ("droid", "payloads/droid/PreToolUse-Execute.json"),
+    ("devin", "payloads/devin/PreToolUse-exec.json"),
+    ("windsurf", "payloads/windsurf/pre_run_command.json"),
+    ("kiro", "payloads/kiro/PreToolUse-execute_bash.json"),
+    ("goose", "payloads/goose/PreToolUse-shell.json"),
 ];
 
 fn has_only(object: &Value, keys: &[&str]) -> bool {
@@ -61,7 +74,11 @@ pub fn runs_tool(agent: &str, reply: &Output) -> bool {
     ) && inner["permissionDecisionReason"]
         .as_str()
         .is_some_and(|reason| !reason.trim().is_empty());
+    // These run our plugins, which all read a reply alike.
+    let has_plugin = ["pi", "openclaw", "hermes", "cline", "kilo"].contains(&agent);
+    let agent = if has_plugin { "opencode" } else { agent };
     let is_held = match (agent, reply.code) {
+        ("kimi" | "crush" | "droid" | "devin" | "windsurf" | "kiro" | "goose", Some(2)) => true,
         (
             "claude_code" | "codebuddy" | "minimax" | "cursor" | "opencode" | "grok" | "vscode",
             Some(2),

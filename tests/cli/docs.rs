@@ -4,6 +4,7 @@ use std::{env, fs};
 
 use wasm_hook::{
     agents::{self, Registered},
+    event::Masking,
     home::variables,
     verdict::EFFECT_NAMES,
 };
@@ -66,9 +67,41 @@ fn event_table(agent: &agents::Agent) -> String {
     table
 }
 
+/// One row for each agent.
+fn overview() -> String {
+    let mut table = String::from(
+        "\n| Agent | `--platform` | Tested | Registered in | Masks output | `--managed` |\n|---|---|---|---|---|---|\n",
+    );
+    for agent in agents::ALL.iter().rev() {
+        let Some(registration) = &agent.registrant().registration else {
+            continue;
+        };
+        let tested = agent.tested.map_or("never run".to_owned(), |version| {
+            format!("for real, {version}")
+        });
+        let file = match registration.user_file {
+            file if file.starts_with('~') => file.to_owned(),
+            file => format!("~/{}/{file}", registration.folders[0]),
+        };
+        let masks = match agent.masking(agent.events[0].raw) {
+            _ if agent.name == "cursor" => "of MCP tools",
+            Masking::Always => "yes",
+            Masking::OnSuccess => "on success",
+            Masking::Never => "no",
+        };
+        let is_managed = agent.borrowed.is_none() && registration.managed_file.is_some();
+        let managed = if is_managed { "yes" } else { "no" };
+        table += &format!(
+            "| {} | `{}` | {tested} | `{file}` | {masks} | {managed} |\n",
+            agent.title, agent.name
+        );
+    }
+    table
+}
+
 #[test]
 fn the_matrix_is_the_codes_own_table() {
-    let mut page = String::new();
+    let mut page = overview();
     for agent in agents::ALL.iter().rev() {
         let basis = match (agent.tested, &agent.registrant().registration) {
             (Some(version), _) => format!("Tested against the real agent, version {version}."),

@@ -236,3 +236,32 @@ fn a_path_that_grok_cannot_start_is_a_fault() {
     sandbox.run(&["doctor", "-p", "claude"]).succeeds();
     sandbox.run(&["doctor", "-p", "grok"]).fails("no space");
 }
+
+#[test]
+fn an_agent_that_has_changed_is_pointed_out() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["install", "-p", "hermes"]).succeeds();
+    sandbox
+        .write(
+            "~/bin/hermes",
+            "#!/bin/sh\necho 'Hermes Agent v7.0.1 (2027.1.4)'",
+        )
+        .sh("chmod +x ~/bin/hermes");
+    let path = format!("{}:/usr/bin:/bin", sandbox.path("~/bin").display());
+    let sandbox = sandbox.with("PATH", &path);
+    for tool in ["terminal", "todo", "teleport", "mcp__notes__save"] {
+        let call = serde_json::json!({"tool_name": tool, "tool_input": {"command": "ls"}});
+        sandbox
+            .send("hermes", &sandbox.event("pre_tool_call", call))
+            .succeeds();
+    }
+    sandbox
+        .run(&["doctor"])
+        .succeeds()
+        .has("version 7.0.1 is installed")
+        .has("knows them: teleport\n");
+    sandbox
+        .write("~/.hermes/config.yaml", "")
+        .run(&["doctor"])
+        .fails("do not switch the plugin on");
+}

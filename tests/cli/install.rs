@@ -23,16 +23,19 @@ fn parsed(sandbox: &Sandbox, path: &str) -> Value {
 fn every_agent_that_is_found_is_registered_proved_and_unregistered() {
     let sandbox = Sandbox::new();
     sandbox.run(&["install"]).fails("no coding agent");
-    sandbox.sh("cd; mkdir -p .claude .gemini/config .codebuddy .workbuddy .qwen .minimax .copilot .cursor .config/opencode").succeeds();
+    sandbox.sh("cd; mkdir -p .claude .gemini/config .codebuddy .workbuddy .qwen .minimax .copilot .cursor .config/opencode \
+        .pi/agent .openclaw .hermes .cline .config/kilo .kimi-code .config/crush .factory .config/devin .codeium/windsurf .kiro .config/goose").succeeds();
     sandbox.run(&["doctor"]).fails("not registered");
     assert_eq!(
         sandbox
             .run(&["install"])
             .succeeds()
             .stdout
-            .matches("registered in")
-            .count(),
-        10
+            .lines()
+            .filter_map(|line| Some(line.split_once(": registered in")?.0))
+            .collect::<std::collections::BTreeSet<_>>()
+            .len(),
+        21
     );
     assert_eq!(
         sandbox
@@ -42,7 +45,7 @@ fn every_agent_that_is_found_is_registered_proved_and_unregistered() {
             .stdout
             .matches("denied a probe")
             .count(),
-        10
+        22
     );
     assert_eq!(
         parsed(&sandbox, "~/.gemini/settings.json")["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"],
@@ -389,4 +392,96 @@ fn backups_keep_each_version_of_a_removed_rule_once() {
             .succeeds();
     }
     assert_eq!(backups(&sandbox), (0..13).map(version).collect::<Vec<_>>());
+}
+
+#[test]
+fn settings_in_yaml_toml_and_json5_keep_all_that_is_the_users() {
+    let hermes = [
+        "",
+        "# mine\nmodel: é",
+        "plugins:\n  enabled:\n  - other # kept\n  disabled: []\nlast: 1\n",
+        "plugins:\n  enabled: [other]\n",
+        "plugins:\n  enabled: []\nlast: 1\n",
+        "plugins:\n  enabled:\nlast: 1\n",
+        "plugins:\n    disabled: [x]\nlast: |\n  text\n",
+        "plugins: {}\nlast: 1\n",
+        "plugins:\nlast: 1\n",
+    ];
+    let others = [
+        (
+            "openclaw",
+            ".openclaw/openclaw.json",
+            "// mine\n{ plugins: { allow: ['other'], }, last: 1 }\n",
+        ),
+        (
+            "kimi",
+            ".kimi-code/config.toml",
+            "# mine\nhooks = []\n[last]\na = 1\n",
+        ),
+        (
+            "kimi",
+            ".kimi-code/config.toml",
+            "[[hooks]] # kept\nevent = 'Stop'\ncommand = 'other'\n\n[last]\n",
+        ),
+    ];
+    let all = hermes
+        .map(|text| ("hermes", ".hermes/config.yaml", text))
+        .into_iter()
+        .chain(others);
+    for ((agent, file, text), is_from_windows) in all.flat_map(|case| [(case, false), (case, true)])
+    {
+        let (sandbox, file) = (Sandbox::new(), format!("~/{file}"));
+        let text = if is_from_windows {
+            format!("\u{feff}{}", text.replace('\n', "\r\n"))
+        } else {
+            text.to_owned()
+        };
+        let keeps_words = |now: &str| {
+            ["mine", "kept", "other", "last", "é"]
+                .iter()
+                .all(|word| now.contains(word) == text.contains(word))
+        };
+        sandbox
+            .write(&file, &text)
+            .run(&["install", "-p", agent])
+            .succeeds();
+        let installed = sandbox.read(&file);
+        assert!(
+            installed.contains("wasm-hook") && keeps_words(&installed),
+            "{installed}"
+        );
+        sandbox.run(&["doctor", "-p", agent]).succeeds();
+        sandbox
+            .run(&["install", "-p", agent])
+            .has("nothing to change");
+        sandbox.run(&["uninstall"]).succeeds();
+        assert_eq!(sandbox.read(&file), text);
+
+        sandbox.run(&["install", "-p", agent]).succeeds();
+        sandbox
+            .write(&file, installed + "\n")
+            .run(&["uninstall"])
+            .succeeds();
+        let left = sandbox.read(&file);
+        assert!(!left.contains("wasm-hook") && keeps_words(&left), "{left}");
+    }
+}
+
+#[test]
+fn droids_two_files_silence_neither_hook() {
+    let own = r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "mine"}]}]}}"#;
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("~/.factory/settings.json", own)
+        .run(&["install"])
+        .succeeds();
+    sandbox
+        .write("~/.factory/hooks.json", "{}")
+        .run(&["doctor"])
+        .fails("not registered");
+    sandbox
+        .run(&["install"])
+        .fails("would switch off your Stop hooks");
+    sandbox.run(&["uninstall"]).succeeds();
+    assert_eq!(sandbox.read("~/.factory/settings.json"), own);
 }

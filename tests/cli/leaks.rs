@@ -379,3 +379,16 @@ fn the_log_stays_readable_and_has_no_line_of_a_heredoc() {
         .collect();
     assert_eq!(summaries[..lines.len()], lines);
 }
+
+#[test]
+fn an_agent_whose_plugin_masks_is_not_asked_first() {
+    let sandbox = Sandbox::new().with("API_TOKEN", "Tangerine-Harbour-1984");
+    let call = |event: &str| {
+        let tool = json!({"tool_name": "bash", "tool_input": {"command": "printenv"}});
+        sandbox.send("opencode", &sandbox.event(event, tool)).code
+    };
+    assert_eq!(
+        ["tool.execute.before", "v2:execute.before", "PreToolUse"].map(call),
+        [0, 0, 2].map(Some)
+    );
+}

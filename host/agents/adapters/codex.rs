@@ -104,6 +104,18 @@ pub static AGENT: Agent = Agent {
         tool("spawn_agent", Kind::Agent, "message", ""),
         tool("collaborationspawn_agent", Kind::Agent, "message", ""),
     ],
+    harmless_tools: &[
+        "close_agent",
+        "create_goal",
+        "get_goal",
+        "list_agent_models",
+        "request_user_input",
+        "resume_agent",
+        "send_input",
+        "update_goal",
+        "update_plan",
+        "wait_agent",
+    ],
     uses_powershell: true,
     encode,
     ..BASE

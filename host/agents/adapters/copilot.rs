@@ -71,9 +71,9 @@ pub static AGENT: Agent = Agent {
             ("../config.json", "/disableAllHooks", true),
             ("../copilot/settings.json", "/disableAllHooks", true),
         ],
-        also_runs: (None, Some(".claude/settings.json")),
         ..registration::BASE
     }),
+    also_runs: &[".claude/settings.json"],
     is_sender: |payload| {
         let is_bare = has(payload, "timestamp")
             && !has(payload, "transcript_path")
@@ -95,6 +95,18 @@ pub static AGENT: Agent = Agent {
         tool("Edit", Kind::Edit, "path", "new_str"),
         tool("Grep", Kind::Search, "pattern", ""),
         tool("Agent", Kind::Agent, "prompt", ""),
+    ],
+    harmless_tools: &[
+        "fetch_copilot_cli_documentation",
+        "list_agents",
+        "list_bash",
+        "read_agent",
+        "read_bash",
+        "session_store_sql",
+        "skill",
+        "sql",
+        "stop_bash",
+        "write_agent",
     ],
     split_mcp: |name| name.split_once('/').or_else(|| name.rsplit_once('-')),
     // With Claude Code's event names, its `powershell` tool arrives as `Bash`.

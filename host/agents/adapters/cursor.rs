@@ -61,9 +61,9 @@ pub static AGENT: Agent = Agent {
             required: || json!({"version": 1}),
             entry: |launch| json!({"command": launch.guarded_line(), "timeout": launch.seconds()}),
         },
-        also_runs: (Some(".claude/settings.json"), Some(".claude/settings.json")),
         ..registration::BASE
     }),
+    also_runs: &["~/.claude/settings.json", ".claude/settings.json"],
     is_sender: |payload| has(payload, "cursor_version"),
     adapt,
     project_variable: Some("CURSOR_PROJECT_DIR"),

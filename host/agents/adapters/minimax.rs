@@ -90,6 +90,16 @@ pub static AGENT: Agent = Agent {
         tool("web_fetch", Kind::Web, "url", ""),
         tool("task", Kind::Agent, "prompt", ""),
     ],
+    harmless_tools: &[
+        "mcp_invoke",
+        "skill",
+        "task_append",
+        "task_output",
+        "task_query",
+        "task_stop",
+        "todowrite",
+        "tool_search",
+    ],
     accepts: |answer, _| {
         answer
             .input

@@ -7,23 +7,46 @@
 
 mod antigravity;
 pub mod claude;
+mod cline;
 mod codebuddy;
 mod codex;
 mod copilot;
+mod crush;
 mod cursor;
+mod devin;
+mod droid;
 mod gemini;
 pub mod generic;
+mod goose;
 mod grok;
+mod hermes;
+mod kilo;
+mod kimi;
+mod kiro;
 mod minimax;
+mod openclaw;
 mod opencode;
+mod pi;
 mod qwen;
 mod vscode;
+mod windsurf;
 
 use super::protocol::Agent;
 
 /// In the order in which they are tested for: an agent comes before those that it imitates.
-pub static ALL: [&Agent; 14] = [
+pub static ALL: [&Agent; 26] = [
     &generic::AGENT,
+    &goose::AGENT,
+    &kiro::AGENT,
+    &windsurf::AGENT,
+    &droid::AGENT,
+    &crush::AGENT,
+    &kimi::AGENT,
+    &kilo::AGENT,
+    &cline::AGENT,
+    &hermes::AGENT,
+    &openclaw::AGENT,
+    &pi::AGENT,
     &opencode::AGENT,
     &grok::AGENT,
     &cursor::AGENT,
@@ -36,6 +59,7 @@ pub static ALL: [&Agent; 14] = [
     &codex::AGENT,
     &vscode::AGENT,
     &copilot::AGENT,
+    &devin::AGENT,
     &claude::AGENT,
 ];
 

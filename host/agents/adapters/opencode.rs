@@ -1,7 +1,5 @@
 //! OpenCode, which runs no hook commands: a plugin of ours forwards its callbacks in the generic form.
 
-use serde_json::json;
-
 use super::generic;
 use crate::{
     agents::protocol::{
@@ -11,12 +9,26 @@ use crate::{
         exit_code,
         payload::has,
         registration::{
-            Launch, Layout, Registration, TimeoutField, {self},
+            Layout, Registration, TimeoutField, {self},
         },
-        tools::{other, tool},
+        tools::{ToolSpec, other, second_shell, tool},
     },
     event::Kind,
 };
+
+pub const TOOLS: &[ToolSpec] = &[
+    tool("bash", Kind::Shell, "command", "workdir"),
+    tool("shell", Kind::Shell, "command", "workdir"),
+    tool("read", Kind::Read, "filePath", ""),
+    tool("write", Kind::Write, "filePath", "content"),
+    tool("edit", Kind::Edit, "filePath", "newString"),
+    tool("grep", Kind::Search, "pattern", ""),
+    tool("webfetch", Kind::Web, "url", ""),
+    tool("task", Kind::Agent, "prompt", ""),
+    other("plan_enter"),
+    other("plan_exit"),
+    second_shell("background_process", "command", "workdir"),
+];
 
 pub static AGENT: Agent = Agent {
     name: "opencode",
@@ -66,6 +78,7 @@ pub static AGENT: Agent = Agent {
     blind_spots: &[
         "In version 1, `--pure` loads no plugins.",
         "In version 1, `opencode run` exits before a keep-going takes effect.",
+        "In version 2, a script's `fetch` reaches no hook, though its tool calls do.",
         "Version 2 reports no start or end of a session, and a notice goes to the model, to pass on.",
     ],
     registration: Some(Registration {
@@ -74,7 +87,7 @@ pub static AGENT: Agent = Agent {
         moved_by: Some(("XDG_CONFIG_HOME", "opencode")),
         user_file: "plugins/wasm-hook.js",
         project_file: Some(".opencode/plugins/wasm-hook.js"),
-        layout: Layout::Script(plugin),
+        layout: Layout::Plugin(include_str!("../plugins/opencode.js")),
         timeout_field: TimeoutField::milliseconds("timeout"),
         ..registration::BASE
     }),
@@ -87,18 +100,8 @@ pub static AGENT: Agent = Agent {
     is_likely: |payload| {
         has(payload, "hook_event_name") && std::env::var_os("OPENCODE_COMPAT").is_some()
     },
-    tools: &[
-        tool("bash", Kind::Shell, "command", "workdir"),
-        tool("shell", Kind::Shell, "command", "workdir"),
-        tool("read", Kind::Read, "filePath", ""),
-        tool("write", Kind::Write, "filePath", "content"),
-        tool("edit", Kind::Edit, "filePath", "newString"),
-        tool("grep", Kind::Search, "pattern", ""),
-        tool("webfetch", Kind::Web, "url", ""),
-        tool("task", Kind::Agent, "prompt", ""),
-        other("plan_enter"),
-        other("plan_exit"),
-    ],
+    tools: TOOLS,
+    harmless_tools: &["execute", "question", "skill", "todowrite"],
     // Only a guess: our plugin names the server itself.
     split_mcp: |name| name.split_once('_'),
     // Unless the plugin names another shell.
@@ -107,20 +110,3 @@ pub static AGENT: Agent = Agent {
     exit_code: |event| exit_code::at(&event.payload, "/tool_response/metadata/exit"),
     ..BASE
 };
-
-fn plugin(launch: &Launch) -> String {
-    let argv = json!([
-        launch.program(),
-        "--platform",
-        launch.agent.name,
-        "--deadline",
-        launch.deadline().to_string()
-    ]);
-    let settings =
-        json!({"argv": argv, "timeout": launch.timeout.0, "optional": launch.path.is_none()});
-    include_str!("opencode.js").replacen(
-        "const HOOK = {};",
-        &format!("const HOOK = {settings};"),
-        1,
-    )
-}

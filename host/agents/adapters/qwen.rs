@@ -67,6 +67,14 @@ pub static AGENT: Agent = Agent {
         tool("web_fetch", Kind::Web, "url", ""),
         tool("agent", Kind::Agent, "prompt", ""),
     ],
+    harmless_tools: &[
+        "get_goal",
+        "list_agents",
+        "skill",
+        "tool_call",
+        "tool_search",
+        "update_goal",
+    ],
     encode,
     exit_code: |event| exit_code::trailing(event, "\nExit Code: "),
     ..BASE

@@ -35,10 +35,12 @@ pub static AGENT: Agent = Agent {
     blind_spots: &["Output cannot be masked."],
     borrowed: Some(Borrowed {
         lender: &copilot::AGENT,
+        program: "",
         folder: None,
         drops_args: false,
         mark,
     }),
+    also_runs: &["~/.claude/settings.json", ".claude/settings.json"],
     is_sender,
     tools: &[
         tool("run_in_terminal", Kind::Shell, "command", ""),

@@ -7,7 +7,7 @@ use super::{
     carries::Carries,
     nested,
     registration::{Borrowed, Policy, Registration},
-    tools::ToolSpec,
+    tools::{self, ToolSpec},
     transcripts,
 };
 use crate::{
@@ -32,6 +32,8 @@ pub struct Agent {
     pub registration: Option<Registration>,
     /// Set if it has no registration of its own, and runs another agent's.
     pub borrowed: Option<Borrowed>,
+    /// Other agents' files whose hooks it runs too, from `~/` or from the project.
+    pub also_runs: &'static [&'static str],
     /// Settings, most of them an administrator's, that keep it from running the user's hooks.
     pub policies: &'static [Policy],
     pub transcripts: Option<transcripts::Format>,
@@ -43,6 +45,8 @@ pub struct Agent {
     pub(in crate::agents) adapt: fn(&mut Value, Option<&str>),
     pub(in crate::agents) project_variable: Option<&'static str>,
     pub(in crate::agents) tools: &'static [ToolSpec],
+    /// Its tools that touch no file and start nothing, or whose own steps each reach the hook.
+    pub(in crate::agents) harmless_tools: &'static [&'static str],
     /// Splits the name of a tool that no table lists into MCP server and tool.
     pub(in crate::agents) split_mcp: fn(&str) -> Option<(&str, &str)>,
     /// A character that its file tools drop from the start of a path.
@@ -118,6 +122,7 @@ pub const BASE: Agent = Agent {
     blind_spots: &[],
     registration: None,
     borrowed: None,
+    also_runs: &[],
     policies: &[],
     transcripts: None,
     is_sender: |_| false,
@@ -125,6 +130,7 @@ pub const BASE: Agent = Agent {
     adapt: |_, _| {},
     project_variable: None,
     tools: &[],
+    harmless_tools: &[],
     split_mcp: |_| None,
     path_mark: None,
     uses_powershell: false,
@@ -150,9 +156,32 @@ impl Agent {
             .map_or(self, |borrowed| borrowed.lender)
     }
 
-    pub fn masking(&self) -> Masking {
-        let replaces = |event: &str| {
-            self.spec(event)
+    /// Its command; empty if it has none that could be told from another program's.
+    pub fn program(&self) -> &'static str {
+        let own = self
+            .registration
+            .as_ref()
+            .map(|registration| registration.program);
+        own.or(self.borrowed.as_ref().map(|borrowed| borrowed.program))
+            .unwrap_or_default()
+    }
+
+    /// Whether some table says what its tool of this name does.
+    pub fn knows_tool(&self, name: &str) -> bool {
+        tools::is_listed(self, name) || self.harmless_tools.contains(&name)
+    }
+
+    /// When output can be masked, given the agent's name for the event in hand. That tells a bridge from our own plugin.
+    pub fn masking(&self, raw_name: &str) -> Masking {
+        let is_renamed = self
+            .spec(raw_name)
+            .is_some_and(|spec| spec.raw != spec.name);
+        let replaces = |name: &str| {
+            let own = self
+                .events
+                .iter()
+                .find(|spec| is_renamed && spec.name == name);
+            own.or_else(|| self.spec(name))
                 .map(|spec| spec.carries.contains(Carries::REPLACE))
         };
         match (replaces("PostToolUse"), replaces("PostToolUseFailure")) {

@@ -112,7 +112,10 @@ pub fn plain(body: Value) -> Reply {
 /// A deny also goes out as exit code 2 with its reason on stderr, which holds even if a shell's
 /// start-up file has spoiled stdout. A stop cannot, since it is read only on success.
 pub fn reply(body: Value, answer: &Answer, event: &Event) -> Reply {
-    let by_exit_code = matches!(event.name.as_str(), PRE_TOOL_USE | "PreCompact");
+    let by_exit_code = matches!(
+        event.name.as_str(),
+        PRE_TOOL_USE | "PreCompact" | "TaskCompleted"
+    );
     match answer
         .denial()
         .filter(|_| by_exit_code && answer.stop.is_none())

@@ -29,7 +29,14 @@ pub struct Registration {
     pub folders: &'static [&'static str],
     /// A variable that moves that folder, and what is added to its value.
     pub moved_by: Option<(&'static str, &'static str)>,
+    /// In that folder, unless it starts with `~/`.
     pub user_file: &'static str,
+    /// Files beside the user's or the project's that hold the events alone, and outrank it. The first that exists is used.
+    pub outranked_by: &'static [&'static str],
+    /// Further files of ours, by their path from the folder of the registration's file, each with its text.
+    pub companions: &'static [(&'static str, &'static str)],
+    /// The setting without which it does not load our plugin.
+    pub enabling: Option<Enabling>,
     pub project_file: Option<&'static str>,
     /// Where an administrator registers hooks that users cannot take out.
     pub managed_file: Option<&'static str>,
@@ -53,14 +60,30 @@ pub struct Registration {
     pub plugin: Option<[&'static str; 3]>,
     /// The entry that posts to a URL with a token, if it has `http` handlers that can fail closed.
     pub http_entry: Option<fn(&Launch, &str, &str) -> Value>,
-    /// Another agent's files whose hooks it runs too: under the home directory, and in the project.
-    pub also_runs: (Option<&'static str>, Option<&'static str>),
+}
+
+/// Where a plugin is switched on, in a file in the agent's folder.
+pub enum Enabling {
+    /// Its name joins a list under two keys of a YAML file.
+    YamlList(&'static str, [&'static str; 2]),
+    /// `plugins.entries.NAME.enabled` is set in a JSON5 file, and its name joins `plugins.allow` if that is in use.
+    JsonEntry(&'static str),
+}
+
+impl Enabling {
+    pub fn file(&self) -> &'static str {
+        match self {
+            Self::YamlList(file, _) | Self::JsonEntry(file) => file,
+        }
+    }
 }
 
 /// How an agent without a registration of its own comes to call the hook.
 pub struct Borrowed {
     /// The agent whose registration it runs.
     pub lender: &'static Agent,
+    /// Its command, for asking its version.
+    pub program: &'static str,
     /// Its folder under the home directory, if that shows that it is in use.
     pub folder: Option<&'static str>,
     /// Whether it leaves out a handler's `args`, and gives `command` to a shell.
@@ -111,8 +134,12 @@ pub enum Layout {
         required: fn() -> Value,
         entry: fn(&Launch) -> Value,
     },
-    /// A JavaScript file that is wasm-hook's alone.
-    Script(fn(&Launch) -> String),
+    /// A TOML file with a `[[hooks]]` table for each handler, which names its `event`.
+    TomlTables(fn(&Launch) -> Value),
+    /// A JSON file that is wasm-hook's alone, with a list of `hooks` that each name their `trigger`.
+    OwnList(fn(&Launch) -> Value),
+    /// A plugin that is wasm-hook's alone, made from this source.
+    Plugin(&'static str),
 }
 
 pub const BASE: Registration = Registration {
@@ -120,6 +147,9 @@ pub const BASE: Registration = Registration {
     folders: &[],
     moved_by: None,
     user_file: "settings.json",
+    outranked_by: &[],
+    companions: &[],
+    enabling: None,
     project_file: None,
     managed_file: None,
     has_skills: false,
@@ -137,7 +167,6 @@ pub const BASE: Registration = Registration {
     distrust: |_, _| None,
     plugin: None,
     http_entry: None,
-    also_runs: (None, None),
 };
 
 pub const fn settings(entry: fn(&Launch) -> Value) -> Layout {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Doctor, Finding, finding::Remedy, policy, probe};
+use super::{Doctor, Finding, drift, finding::Remedy, policy, probe};
 use crate::{
     agents::{Agent, Registered, registration},
     audit,
@@ -63,6 +63,7 @@ impl Examination<'_> {
         }
         self.check_events(&events);
         self.check_others_hooks();
+        self.findings.extend(drift::findings(self.doctor, agent));
         self.findings.push(self.last_call());
         self.findings
             .extend(agent.blind_spots.iter().copied().map(Finding::BlindSpot));
@@ -80,6 +81,9 @@ impl Examination<'_> {
                     flaw,
                 });
             }
+        }
+        if target.path.exists() && target.is_switched_off() {
+            self.findings.push(Finding::PluginOff { agent: self.agent });
         }
         if target.is_outdated().unwrap_or(false) {
             self.findings.push(Finding::PluginOutdated {
@@ -172,15 +176,8 @@ impl Examination<'_> {
 
     /// Some agents also run the hooks in another agent's settings.
     fn check_others_hooks(&mut self) {
-        let Some(registration) = &self.agent.registration else {
-            return;
-        };
-        let (in_home, in_project) = registration.also_runs;
-        let files = [
-            in_home.and_then(|file| Some(home::user_dir()?.join(file))),
-            in_project.map(|file| self.doctor.project.join(file)),
-        ];
-        for file in files.into_iter().flatten() {
+        for name in self.agent.also_runs {
+            let file = self.doctor.project.join(home::expand(name.as_ref()));
             let hooks = registration::read_settings(&file)["hooks"].to_string();
             if hooks.contains(registration::PROGRAM) {
                 self.findings.push(Finding::AlsoRunsOthersHook { file });

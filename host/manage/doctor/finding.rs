@@ -1,6 +1,6 @@
 //! All that `doctor` can find: how much each thing matters, its words, and its remedy.
 
-use std::{fmt, path::PathBuf};
+use std::{collections::BTreeSet, fmt, path::PathBuf};
 
 use crate::{
     agents::Agent,
@@ -96,6 +96,16 @@ pub enum Finding {
         agent: &'static Agent,
         file: PathBuf,
     },
+    PluginOff {
+        agent: &'static Agent,
+    },
+    VersionUntested {
+        installed: String,
+        tested: &'static str,
+    },
+    ToolsUnknown {
+        names: BTreeSet<String>,
+    },
     SettingsUnreadable(anyhow::Error),
     HookLive {
         file: PathBuf,
@@ -156,6 +166,8 @@ impl Finding {
             | Self::AiHookFolder
             | Self::EventAwaited { .. }
             | Self::AlsoRunsOthersHook { .. }
+            | Self::VersionUntested { .. }
+            | Self::ToolsUnknown { .. }
             | Self::NeverCalled
             | Self::LastCalled { .. } => Severity::Note,
             Self::BlindSpot(_) => Severity::Limit,
@@ -197,6 +209,7 @@ impl Finding {
                 )
             }
             Self::PluginOutdated { agent, .. }
+            | Self::PluginOff { agent }
             | Self::NotRegistered { agent }
             | Self::EventMissing { agent, .. } => format!("run `{}`", install_command(agent)),
             Self::SettingsUnreadable(_) => "repair that file".to_owned(),
@@ -335,10 +348,18 @@ impl fmt::Display for Finding {
             Self::EventAwaited { event, rule, .. } => {
                 write!(f, "rule `{rule}` waits on {event}, which is not registered")
             }
-            Self::AlsoRunsOthersHook { file } => write!(
+            Self::AlsoRunsOthersHook { file } => {
+                write!(f, "it also runs the hook in `{}`", file.display())
+            }
+            Self::PluginOff { .. } => write!(f, "its settings do not switch the plugin on"),
+            Self::VersionUntested { installed, tested } => write!(
                 f,
-                "it also runs the hook in `{}`, so rules run twice",
-                file.display()
+                "version {installed} is installed, but only {tested} was tested; check that `wasm-hook log` shows its calls"
+            ),
+            Self::ToolsUnknown { names } => write!(
+                f,
+                "it has called tools that are judged only by their input, as no table knows them: {}",
+                Vec::from_iter(names.iter().map(String::as_str)).join(", ")
             ),
             Self::NeverCalled => f.write_str("the log has no call from it yet"),
             Self::LastCalled { time } => write!(f, "it last called the hook at {time}"),

@@ -7,6 +7,7 @@
 //! so the finding is `HookBroken`. Its severity is a fault, and its hint is to install again.
 
 mod agent;
+mod drift;
 mod finding;
 mod policy;
 pub mod probe;

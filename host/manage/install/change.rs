@@ -81,3 +81,24 @@ fn receipt_path(home: &Home, path: &Path) -> PathBuf {
 pub fn receipt(home: &Home, path: &Path) -> Option<Change> {
     disk::load_json(&receipt_path(home, path)).ok()?
 }
+
+/// A text's byte-order mark, if it has one, and the rest.
+pub fn split_mark(text: &str) -> (&'static str, &str) {
+    const MARK: &str = "\u{feff}";
+    text.strip_prefix(MARK)
+        .map_or(("", text), |rest| (MARK, rest))
+}
+
+/// Edits a text with a library that knows neither a byte-order mark nor CRLF, and puts those back.
+pub fn edit_plainly(text: &str, edit: impl FnOnce(&str) -> Result<String>) -> Result<String> {
+    let (mark, rest) = split_mark(text);
+    let plain = rest.replace("\r\n", "\n");
+    let edited = edit(&plain)?;
+    Ok(if edited == plain {
+        text.to_owned()
+    } else if plain == rest {
+        format!("{mark}{edited}")
+    } else {
+        format!("{mark}{}", edited.replace('\n', "\r\n"))
+    })
+}

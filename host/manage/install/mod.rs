@@ -8,6 +8,9 @@
 //! can give the file its very bytes back.
 
 mod change;
+mod enabling;
+mod lists;
+mod program;
 mod settings;
 pub mod skill;
 mod target;
@@ -92,6 +95,8 @@ pub fn targets_to_uninstall(named: &[&'static Agent], scope: &Scope) -> Result<V
             .collect();
         targets.extend(plugins);
     }
+    let outranked: Vec<Target> = targets.iter().filter_map(Target::outranked).collect();
+    targets.extend(outranked);
     Ok(targets)
 }
 

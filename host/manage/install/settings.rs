@@ -7,7 +7,8 @@ use jsonc_parser::{
 };
 use serde_json::Value;
 
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+use super::change::split_mark;
+
 /// The members that say how a handler is run, which must not linger when that changes.
 const TRANSPORT: [&str; 5] = ["command", "args", "url", "headers", "allowedEnvVars"];
 const FLAGS: [&str; 3] = ["--platform", "--event", "--deadline"];
@@ -20,10 +21,7 @@ struct Settings {
 
 impl Settings {
     fn parse(text: &str) -> Result<Self> {
-        let (mark, text) = match text.strip_prefix(BYTE_ORDER_MARK) {
-            Some(rest) => (BYTE_ORDER_MARK, rest),
-            None => ("", text),
-        };
+        let (mark, text) = split_mark(text);
         let options = ParseOptions {
             allow_loose_object_property_names: false,
             allow_missing_commas: false,
@@ -44,10 +42,14 @@ impl Settings {
         format!("{}{}", self.mark, self.document)
     }
 
-    fn lists(&self, root: &str) -> Vec<(String, CstArray)> {
+    /// The object that holds the events: the member `root`, or else the whole file.
+    fn events(&self, root: Option<&str>) -> Option<CstObject> {
+        root.map_or(Some(self.top.clone()), |root| self.top.object_value(root))
+    }
+
+    fn lists(&self, root: Option<&str>) -> Vec<(String, CstArray)> {
         let events = self
-            .top
-            .object_value(root)
+            .events(root)
             .map(|events| events.properties())
             .unwrap_or_default();
         events
@@ -58,7 +60,7 @@ impl Settings {
 }
 
 /// A line that `install` wrote has all three of these flags; one that the user wrote by hand is theirs.
-fn is_ours(handler: &Value) -> bool {
+pub fn is_ours(handler: &Value) -> bool {
     let line = format!("{} {}", handler["command"], handler["args"]);
     let is_renamed = || {
         std::env::current_exe()
@@ -119,7 +121,16 @@ fn input(value: &Value) -> CstInputValue {
     }
 }
 
-pub fn handlers(text: &str, root: &str) -> Result<Vec<(String, Value)>> {
+/// The events that have a handler, whosever it is.
+pub fn events(text: &str, root: Option<&str>) -> Result<Vec<String>> {
+    let lists = Settings::parse(text)?.lists(root).into_iter();
+    Ok(lists
+        .filter(|(_, list)| !list.elements().is_empty())
+        .map(|(event, _)| event)
+        .collect())
+}
+
+pub fn handlers(text: &str, root: Option<&str>) -> Result<Vec<(String, Value)>> {
     let settings = Settings::parse(text)?;
     let mut found = Vec::new();
     for (event, list) in settings.lists(root) {
@@ -133,21 +144,29 @@ pub fn handlers(text: &str, root: &str) -> Result<Vec<(String, Value)>> {
 }
 
 /// Leaves each of these events with one handler of ours, and adds the `required` members that are missing.
-pub fn add(text: &str, root: &str, required: &Value, entries: &[(&str, Value)]) -> Result<String> {
+pub fn add(
+    text: &str,
+    root: Option<&str>,
+    required: &Value,
+    entries: &[(&str, Value)],
+) -> Result<String> {
     let settings = Settings::parse(text)?;
     for (key, value) in required.as_object().into_iter().flatten() {
         if settings.top.get(key).is_none() {
             settings.top.append(key, input(value));
         }
     }
-    let events = settings
-        .top
-        .object_value_or_create(root)
-        .with_context(|| format!("`{root}` is not an object"))?;
+    let events = match root {
+        Some(root) => settings
+            .top
+            .object_value_or_create(root)
+            .with_context(|| format!("`{root}` is not an object"))?,
+        None => settings.top.clone(),
+    };
     for (event, entry) in entries {
         let list = events
             .array_value_or_create(event)
-            .with_context(|| format!("`{root}.{event}` is not a list"))?;
+            .with_context(|| format!("`{event}` is not a list"))?;
         let mut present = ours(&list).into_iter();
         if let Some((_, handler)) = present.next() {
             update(&handler, entry.pointer("/hooks/0").unwrap_or(entry));
@@ -188,7 +207,7 @@ fn update(handler: &CstObject, wanted: &Value) {
 }
 
 /// A new line or argument list, with the rules and flags that the user added to the old one.
-fn with_additions(new: &Value, old: &Value) -> Option<Value> {
+pub fn with_additions(new: &Value, old: &Value) -> Option<Value> {
     match (new, old) {
         (Value::Array(new), Value::Array(old)) => merge_arguments(new, old).map(Value::from),
         (Value::String(new), Value::String(old)) => merge_lines(new, old).map(Value::from),
@@ -236,12 +255,11 @@ fn rest_of_command(line: &str) -> &str {
 }
 
 /// Takes our handlers out, with any list or object that this leaves empty.
-pub fn remove(text: &str, root: &str) -> Result<String> {
+pub fn remove(text: &str, root: Option<&str>) -> Result<String> {
     let settings = Settings::parse(text)?;
-    let events = settings
-        .top
-        .object_value(root)
-        .with_context(|| format!("`{root}` is not an object"))?;
+    let Some(events) = settings.events(root) else {
+        return Ok(text.to_owned());
+    };
     for (event, list) in settings.lists(root) {
         let found = ours(&list);
         if found.is_empty() {
@@ -257,7 +275,7 @@ pub fn remove(text: &str, root: &str) -> Result<String> {
         }
     }
     if events.properties().is_empty()
-        && let Some(emptied) = settings.top.get(root)
+        && let Some(emptied) = root.and_then(|root| settings.top.get(root))
     {
         emptied.remove();
     }

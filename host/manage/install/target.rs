@@ -1,32 +1,26 @@
 //! One file in which one agent can be registered, and the changes that register or unregister it.
 
-use std::{
-    env,
-    fs::Metadata,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::{
     change::{Change, read_exactly, receipt},
+    enabling, lists,
+    program::{own_path, shared_path},
     settings, timeout,
 };
 use crate::{
     agents::{
-        Agent, EventSpec, Registered,
+        Agent, EventSpec, Registered, plugin,
         registration::{Launch, Layout, PROGRAM, Registration},
     },
-    home::Home,
+    home::{self, Home},
     serve::http::Endpoint,
-    system::{disk, os, programs},
+    system::{disk, os},
     text::units::Time,
 };
-
-const SCRIPT_MARK: &str = "// Written by `wasm-hook install`";
-/// How the one line of a script that differs between installations begins.
-const SCRIPT_SETTINGS: &str = "const HOOK = ";
 
 /// Whose settings the hook goes into.
 #[derive(Clone, PartialEq)]
@@ -43,6 +37,8 @@ pub struct Target {
     pub registration: &'static Registration,
     pub scope: Scope,
     pub path: PathBuf,
+    /// The usual file, if `path` is one that outranks it.
+    outranked: Option<PathBuf>,
 }
 
 /// What to register, beyond the usual.
@@ -51,34 +47,6 @@ pub struct InstallOptions {
     pub events: Vec<String>,
     /// The server to post to, for agents that can.
     pub http: Option<Endpoint>,
-}
-
-/// This program, by its name on `PATH` if that is a link to it, since such a link outlives an upgrade.
-fn own_path() -> Result<String> {
-    let real = dunce::canonicalize(env::current_exe()?)?;
-    let path = programs::find(PROGRAM, None)
-        .filter(|path| disk::resolve(path) == real)
-        .unwrap_or(real);
-    path.to_str()
-        .map(str::to_owned)
-        .with_context(|| format!("the path `{}` is not Unicode", path.display()))
-}
-
-/// This program, if every user can run it and none can replace it.
-fn shared_path() -> Result<String> {
-    let path = own_path()?;
-    let is_fit =
-        |metadata: Metadata| os::is_administrators(&metadata) && os::mode(&metadata) & 0o001 != 0;
-    let real = disk::resolve(path.as_ref());
-    ensure!(
-        cfg!(windows)
-            || real
-                .ancestors()
-                .chain(Path::new(&path).ancestors())
-                .all(|part| part.metadata().is_ok_and(is_fit)),
-        "`{path}` is not in a place that all users can read and only root can change\nhint: copy it to `/usr/local/bin`, and run that copy"
-    );
-    Ok(path)
 }
 
 impl Target {
@@ -108,7 +76,9 @@ impl Target {
     pub fn new(agent: &'static Agent, scope: Scope) -> Option<Self> {
         let registration = agent.registration.as_ref()?;
         let path = match &scope {
-            Scope::User => registration.folder()?.join(registration.user_file),
+            Scope::User => registration
+                .folder()?
+                .join(home::expand(registration.user_file.as_ref())),
             Scope::Project(root) => root.join(registration.project_file?),
             Scope::Managed => registration.managed_file?.into(),
             Scope::Plugin => {
@@ -116,12 +86,60 @@ impl Target {
                 registration.folder()?.join(folder).join(hooks)
             }
         };
+        let higher = registration
+            .outranked_by
+            .iter()
+            .map(|name| path.with_file_name(name))
+            .find(|file| file.exists());
         Some(Self {
             agent,
             registration,
             scope,
-            path,
+            outranked: higher.as_ref().map(|_| path.clone()),
+            path: higher.unwrap_or(path),
         })
+    }
+
+    /// The usual place, which may still hold an earlier registration, if another now outranks it.
+    pub fn outranked(&self) -> Option<Self> {
+        Some(Self {
+            path: self.outranked.clone()?,
+            outranked: None,
+            scope: self.scope.clone(),
+            ..*self
+        })
+    }
+
+    /// The member that holds the events; `None` if they lie at the top of the file.
+    fn root(&self, usual: &'static str) -> Option<&'static str> {
+        self.outranked.is_none().then_some(usual)
+    }
+
+    /// Whether the agent's own settings keep it from loading our plugin.
+    pub fn is_switched_off(&self) -> bool {
+        self.enabling_change(true)
+            .is_ok_and(|change| change.is_some_and(|change| change.before != change.after))
+    }
+
+    fn enabling_change(&self, is_on: bool) -> Result<Option<Change>> {
+        let Some((enabling, folder)) = self
+            .registration
+            .enabling
+            .as_ref()
+            .zip(self.registration.folder())
+        else {
+            return Ok(None);
+        };
+        let path = folder.join(enabling.file());
+        let before = read_exactly(&path)?;
+        let after = enabling::set(enabling, before.as_deref().unwrap_or_default(), is_on)
+            .with_context(|| unparsable(&path))?;
+        let after = (is_on || before.is_some()).then_some(after);
+        Ok(Some(Change {
+            path,
+            before,
+            after,
+        }))
     }
 
     /// Keeps the timeout that the event has among the `present` handlers, unless the agent would not take it.
@@ -163,25 +181,19 @@ impl Target {
 
     /// Whether the file is a script of ours whose code is not this version's.
     pub fn is_outdated(&self) -> Result<bool> {
-        let Layout::Script(script) = self.registration.layout else {
+        let (Layout::Plugin(source), Some(text)) =
+            (&self.registration.layout, read_exactly(&self.path)?)
+        else {
             return Ok(false);
         };
-        let Some(text) = read_exactly(&self.path)? else {
-            return Ok(false);
-        };
-        let current = script(&self.launch(&self.agent.events[0], &[])?);
-        let is_code = |line: &&str| !line.starts_with(SCRIPT_SETTINGS);
-        Ok(text.starts_with(SCRIPT_MARK)
-            && text
-                .lines()
-                .filter(is_code)
-                .ne(current.lines().filter(is_code)))
+        let current = plugin::text(source, &self.launch(&self.agent.events[0], &[])?);
+        Ok(plugin::is_ours(&text) && !plugin::has_same_code(&text, &current))
     }
 
     /// Removes what a killed `install` or `uninstall` left beside the files of this registration.
     pub fn remove_drafts(&self) {
-        let files = [self.plugin_manifest(), Some(self.path.clone())];
-        for file in files.into_iter().flatten() {
+        let companions = self.companions().into_iter().map(|(path, _)| path);
+        for file in companions.chain([self.path.clone()]) {
             if let Some(folder) = disk::destination(&file).parent() {
                 disk::remove_abandoned_drafts(folder);
             }
@@ -195,10 +207,16 @@ impl Target {
         };
         match self.registration.layout {
             Layout::Settings { root, .. } => {
-                settings::handlers(&text, root).with_context(|| self.unparsable())
+                settings::handlers(&text, self.root(root)).with_context(|| unparsable(&self.path))
             }
-            Layout::Script(_) => {
-                let Some(handler) = script_handler(&text) else {
+            Layout::TomlTables(_) => {
+                lists::toml_handlers(&text).with_context(|| unparsable(&self.path))
+            }
+            Layout::OwnList(_) => {
+                lists::own_handlers(&text).with_context(|| unparsable(&self.path))
+            }
+            Layout::Plugin(_) => {
+                let Some(handler) = plugin::handler(&text) else {
                     return Ok(Vec::new());
                 };
                 let events = self.agent.events.iter();
@@ -215,48 +233,73 @@ impl Target {
         self.handlers().is_ok_and(|handlers| handlers.is_empty())
     }
 
-    fn unparsable(&self) -> String {
-        format!(
-            "`{}` cannot be understood, and was left as it is",
-            self.path.display()
-        )
-    }
-
     /// The changes that register the hook. Nothing is written.
     pub fn install(&self, options: &InstallOptions) -> Result<Vec<Change>> {
         let before = read_exactly(&self.path)?;
+        let text = before.as_deref().unwrap_or_default();
+        let is_ours = before.is_none() || !self.handlers()?.is_empty();
+        let foreign = || {
+            format!(
+                "`{}` is not wasm-hook's own, and was left as it is",
+                self.path.display()
+            )
+        };
         let after = match self.registration.layout {
-            Layout::Script(script) => {
-                ensure!(
-                    before
-                        .as_ref()
-                        .is_none_or(|text| text.starts_with(SCRIPT_MARK)),
-                    "`{}` is not wasm-hook's own, and was left as it is",
-                    self.path.display()
-                );
-                script(&self.launch(&self.agent.events[0], &self.handlers()?)?)
+            Layout::Plugin(source) => {
+                ensure!(is_ours || plugin::is_ours(text), foreign());
+                Ok(plugin::text(
+                    source,
+                    &self.launch(&self.agent.events[0], &self.handlers()?)?,
+                ))
             }
+            Layout::OwnList(entry) => {
+                ensure!(is_ours, foreign());
+                Ok(lists::own_text(&self.entries(options, entry)?))
+            }
+            Layout::TomlTables(entry) => lists::toml_with(text, &self.entries(options, entry)?),
             Layout::Settings {
                 root,
                 required,
                 entry,
             } => {
                 let entries = self.entries(options, entry)?;
+                self.ensure_none_is_silenced(text, root, &entries)?;
                 let required = if self.scope == Scope::Plugin {
                     json!({})
                 } else {
                     required()
                 };
-                let text = before.as_deref().unwrap_or_default();
-                settings::add(text, root, &required, &entries).with_context(|| self.unparsable())?
+                settings::add(text, self.root(root), &required, &entries)
             }
         };
-        let manifest = json!({
-            "name": PROGRAM,
-            "version": env!("CARGO_PKG_VERSION"),
-            "description": env!("CARGO_PKG_DESCRIPTION"),
-        });
-        self.changes(before, Some(after), Some(format!("{manifest:#}\n")))
+        let after = after.with_context(|| unparsable(&self.path))?;
+        self.changes(before, Some(after), self.enabling_change(true)?, true)
+    }
+
+    /// An event in the file that outranks takes the place of that event in the usual one.
+    fn ensure_none_is_silenced(
+        &self,
+        text: &str,
+        root: &str,
+        entries: &[(&str, Value)],
+    ) -> Result<()> {
+        let Some(usual) = &self.outranked else {
+            return Ok(());
+        };
+        let theirs = read_exactly(usual)?.unwrap_or_default();
+        let already = settings::events(text, None)?;
+        let events = settings::events(&settings::remove(&theirs, Some(root))?, Some(root))?;
+        let is_silenced = |event: &&String| {
+            !already.contains(event) && entries.iter().any(|(name, _)| name == event)
+        };
+        match events.iter().find(is_silenced) {
+            Some(event) => bail!(
+                "registering in `{}` would switch off your {event} hooks in `{}`\nhint: move them into the first file",
+                self.path.display(),
+                usual.display()
+            ),
+            None => Ok(()),
+        }
     }
 
     /// An entry for each event that is always registered, is asked for, or is there already.
@@ -298,67 +341,101 @@ impl Target {
         if self.handlers()?.is_empty() {
             return Ok(Vec::new());
         }
-        let after = match (&before, &self.registration.layout) {
-            (Some(text), Layout::Settings { root, .. }) => self.without_hook(home, text, root)?,
-            _ => None,
+        let text = before.as_deref().unwrap_or_default();
+        let after = match self.registration.layout {
+            Layout::Settings { root, .. } => {
+                let root = self.root(root);
+                let is_clean =
+                    |text: &str| settings::handlers(text, root).is_ok_and(|ours| ours.is_empty());
+                restored(home, &self.path, text, is_clean)
+                    .map_or_else(|| settings::remove(text, root).map(Some), Ok)?
+            }
+            Layout::TomlTables(_) => {
+                let is_clean =
+                    |text: &str| lists::toml_handlers(text).is_ok_and(|ours| ours.is_empty());
+                restored(home, &self.path, text, is_clean)
+                    .map_or_else(|| lists::toml_with(text, &[]).map(Some), Ok)?
+            }
+            Layout::OwnList(_) | Layout::Plugin(_) => None,
         };
-        self.changes(before, after, None)
-    }
-
-    /// If nothing else has changed since `install`, the file goes back to the very bytes that it had, or away.
-    fn without_hook(&self, home: &Home, text: &str, root: &str) -> Result<Option<String>> {
-        let is_clean =
-            |text: &str| settings::handlers(text, root).is_ok_and(|ours| ours.is_empty());
-        if let Some(receipt) = receipt(home, &self.path)
-            && receipt.after.as_deref() == Some(text)
-            && receipt.before.as_deref().is_none_or(is_clean)
+        let mut enabling = self.enabling_change(false)?;
+        if let Some(change) = &mut enabling
+            && let Some(text) = &change.before
+            && let Some(original) =
+                restored(home, &change.path, text, |text| !text.contains(PROGRAM))
         {
-            return Ok(receipt.before);
+            change.after = original;
         }
-        settings::remove(text, root).map(Some)
+        self.changes(before, after, enabling, false)
     }
 
-    /// The change to the file itself and, for a plugin, to its manifest, leaving out what stays the same.
+    /// The change to the file itself and to those that go with it, leaving out what stays the same.
     fn changes(
         &self,
         before: Option<String>,
         after: Option<String>,
-        manifest: Option<String>,
+        enabling: Option<Change>,
+        is_installed: bool,
     ) -> Result<Vec<Change>> {
         let mut changes = vec![Change {
             path: self.path.clone(),
             before,
             after,
         }];
-        if let Some(path) = self.plugin_manifest() {
+        for (path, text) in self.companions() {
             changes.push(Change {
                 before: read_exactly(&path)?,
-                after: manifest,
+                after: is_installed.then_some(text),
                 path,
             });
+        }
+        // The agent must never be told to load a plugin that is not there.
+        if let Some(change) = enabling {
+            changes.insert(if is_installed { changes.len() } else { 0 }, change);
         }
         changes.retain(|change| change.before != change.after);
         Ok(changes)
     }
 
-    fn plugin_manifest(&self) -> Option<PathBuf> {
-        if self.scope != Scope::Plugin {
-            return None;
+    /// The further files of this registration, each with its text.
+    fn companions(&self) -> Vec<(PathBuf, String)> {
+        let mut files = Vec::new();
+        for (name, text) in self.registration.companions {
+            files.push((
+                disk::normalize(&self.path.with_file_name(name)),
+                (*text).to_owned(),
+            ));
         }
-        let [folder, manifest, _] = self.registration.plugin?;
-        Some(self.registration.folder()?.join(folder).join(manifest))
+        if self.scope == Scope::Plugin
+            && let Some(([folder, manifest, _], own)) =
+                self.registration.plugin.zip(self.registration.folder())
+        {
+            let text = json!({
+                "name": PROGRAM,
+                "version": env!("CARGO_PKG_VERSION"),
+                "description": env!("CARGO_PKG_DESCRIPTION"),
+            });
+            files.push((own.join(folder).join(manifest), format!("{text:#}\n")));
+        }
+        files
     }
 }
 
-/// The settings line of a script of ours, in the shape of a handler.
-fn script_handler(script: &str) -> Option<Value> {
-    if !script.starts_with(SCRIPT_MARK) {
-        return None;
-    }
-    let line = script
-        .lines()
-        .find_map(|line| line.strip_prefix(SCRIPT_SETTINGS)?.strip_suffix(';'))?;
-    let settings: Value = serde_json::from_str(line).ok()?;
-    let (program, args) = settings["argv"].as_array()?.split_first()?;
-    Some(json!({"command": program, "args": args, "timeout": settings["timeout"]}))
+fn unparsable(path: &Path) -> String {
+    format!(
+        "`{}` cannot be understood, and was left as it is",
+        path.display()
+    )
+}
+
+/// What a file was before `install`, if nothing else has changed it since. The inner `None` is no file.
+fn restored(
+    home: &Home,
+    path: &Path,
+    text: &str,
+    is_clean: impl Fn(&str) -> bool,
+) -> Option<Option<String>> {
+    let receipt = receipt(home, path)?;
+    let is_untouched = receipt.after.as_deref() == Some(text);
+    (is_untouched && receipt.before.as_deref().is_none_or(is_clean)).then_some(receipt.before)
 }

@@ -58,6 +58,13 @@ pub const CREDENTIAL_FILES: &[&str] = &[
     ".qwen/oauth_creds.json",
     ".local/share/opencode/auth.json",
     ".local/share/opencode/mcp-auth.json",
+    ".local/share/kilo/auth.json",
+    ".pi/agent/auth.json",
+    ".hermes/auth.json",
+    ".hermes/.env",
+    ".openclaw/.env",
+    ".cline/data/settings/providers.json",
+    ".config/goose/secrets.yaml",
 ];
 /// Agents' settings in a home directory or a project, which may be read but often hold a key.
 pub const SETTINGS_FILES: &[&str] = &[
@@ -69,4 +76,9 @@ pub const SETTINGS_FILES: &[&str] = &[
     ".gemini/.env",
     ".qwen/settings.json",
     ".cursor/mcp.json",
+    ".factory/settings.json",
+    ".kimi-code/config.toml",
+    ".openclaw/openclaw.json",
+    ".hermes/config.yaml",
+    ".config/crush/crush.json",
 ];

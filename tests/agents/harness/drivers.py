@@ -23,7 +23,7 @@ class Driver:
     # Writes the agent's settings, given the model's URL, and returns its command line.
     configure: Callable[[Sandbox, str, Mode], list[str]]
     shell_tool: str
-    # Matches the agent's own permission prompt, on which `approval_key` approves.
+    # Matches the agent's own permission prompt, on which `approval_key` approves. Empty if it is run only headless.
     question: str
     # Its file-reading tool, and that tool's key for the path.
     reader: tuple[str, str] | None
@@ -36,6 +36,10 @@ class Driver:
         return self.platform + self.version
 
     def shell(self, command: str, mode: Mode = Mode.HEADLESS) -> ToolCall:
+        if self.platform == "cline":
+            return ToolCall(self.shell_tool, {"commands": [command]})
+        if self.platform in ("droid", "hermes", "kimi", "openclaw", "pi"):
+            return ToolCall(self.shell_tool, {"command": command})
         if self.platform != "codex":
             return ToolCall(self.shell_tool, {"command": command, "description": "A step"})
         # Codex asks only when the model wants to leave the sandbox.
@@ -127,17 +131,17 @@ def _minimax(box: Sandbox, url: str, mode: Mode) -> list[str]:
     return ["mcode", *(["exec", "--permission", "full"] if mode is Mode.HEADLESS else []), "--no-ptc", PROMPT]
 
 
-def _configure_opencode(box: Sandbox, url: str, mode: Mode) -> None:
-    box.env |= {f"OPENCODE_DISABLE_{what}": "1" for what in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD")}
+def _configure_opencode(box: Sandbox, url: str, mode: Mode, name: str = "opencode") -> None:
+    box.env |= {f"{name.upper()}_DISABLE_{what}": "1" for what in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD")}
     provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"mock": {}}}
     permission = {"bash": "ask" if mode is Mode.CAREFUL else "allow"}
     settings = {"model": "mock/mock", "provider": {"mock": provider}, "permission": permission}
-    box.write(".config/opencode/opencode.json", settings)
+    box.write(f".config/{name}/{name}.json", settings)
     # It fetches this package at start-up unless it looks installed.
-    manifest = {"dependencies": {"@opencode-ai/plugin": "*"}}
-    box.write(".config/opencode/package.json", manifest)
-    box.write(".config/opencode/package-lock.json", {"packages": {"": manifest}})
-    (box.home / ".config/opencode/node_modules").mkdir()
+    manifest = {"dependencies": {"@kilocode/plugin" if name == "kilo" else "@opencode-ai/plugin": "*"}}
+    box.write(f".config/{name}/package.json", manifest)
+    box.write(f".config/{name}/package-lock.json", {"packages": {"": manifest}})
+    (box.home / f".config/{name}/node_modules").mkdir()
 
 
 def _opencode(box: Sandbox, url: str, mode: Mode) -> list[str]:
@@ -165,6 +169,64 @@ def _grok(box: Sandbox, url: str, mode: Mode) -> list[str]:
     return ["grok", "-m", "mock", *approval, *(["-p"] if mode is Mode.HEADLESS else []), PROMPT]
 
 
+def _kilo(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    _configure_opencode(box, url, mode, "kilo")
+    box.env["KILO_DISABLE_DEFAULT_PLUGINS"] = "1"
+    return [str(PROGRAMS.parent / "@kilocode/cli-linux-x64/bin/kilo"), "run", PROMPT]
+
+
+def _chat_provider(url: str) -> Json:
+    model = {"id": "mock", "name": "mock", "contextWindow": 200_000}
+    return {
+        "providers": {"mock": {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": KEY, "models": [model]}}
+    }
+
+
+def _pi(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    box.env["PI_OFFLINE"] = "1"
+    box.write(".pi/agent/models.json", _chat_provider(url))
+    return ["pi", "--provider", "mock", "--model", "mock", *(["-p"] if mode is Mode.HEADLESS else []), PROMPT]
+
+
+def _openclaw(box: Sandbox, url: str, _mode: Mode) -> list[str]:
+    box.env["NODE_COMPILE_CACHE"] = str(SCRATCH / "openclaw")
+    defaults = {"model": {"primary": "mock/mock"}, "workspace": str(box.project), "skipBootstrap": True}
+    settings = {"models": _chat_provider(url), "agents": {"defaults": defaults}, "plugins": {"allow": ["openai"]}}
+    box.write(".openclaw/openclaw.json", settings)
+    return ["openclaw", "agent", "--local", "--agent", "main", "-m", PROMPT]
+
+
+def _hermes(box: Sandbox, url: str, _mode: Mode) -> list[str]:
+    model = f"provider: custom, default: mock, base_url: '{url}/v1', api_key: {KEY}, context_length: 200000"
+    box.write(".hermes/config.yaml", f"model: {{{model}}}\nsecurity:\n  tirith_enabled: false\n")
+    return [str(PROGRAMS.parents[1] / "python/bin/hermes"), "chat", "--yolo", "--quiet", "--query", PROMPT]
+
+
+def _cline(box: Sandbox, url: str, _mode: Mode) -> list[str]:
+    box.check(["cline", "auth", "-p", "openai-compatible", "-k", KEY, "-m", "mock", "-b", f"{url}/v1"])
+    # The script has many denials in a row, each of which it counts as a mistake.
+    return ["cline", "--retries", "20", PROMPT]
+
+
+def _kimi(box: Sandbox, url: str, mode: Mode) -> list[str]:
+    lines = [
+        'default_model = "mock"',
+        "telemetry = false",
+        f'providers.mock = {{ type = "openai", base_url = "{url}/v1", api_key = "{KEY}" }}',
+        'models.mock = { provider = "mock", model = "mock", max_context_size = 200000 }',
+    ]
+    box.write(".kimi-code/config.toml", "\n".join(lines) + "\n")
+    return ["kimi", *(["-p", PROMPT] if mode is Mode.HEADLESS else ["--auto"])]
+
+
+def _droid(box: Sandbox, url: str, _mode: Mode) -> list[str]:
+    box.env |= {"FACTORY_AIRGAP_ENABLED": "1", "FACTORY_DROID_AUTO_UPDATE_ENABLED": "false"}
+    model = {"model": "mock", "id": "custom:mock", "baseUrl": f"{url}/v1", "apiKey": KEY}
+    box.write(".factory/settings.json", {"customModels": [model | {"provider": "generic-chat-completion-api"}]})
+    program = PROGRAMS.parent / "@factory/cli-linux-x64/bin/droid"
+    return [str(program), "exec", "--skip-permissions-unsafe", "-m", "custom:mock", PROMPT]
+
+
 CLAUDE = Driver("claude_code", _claude, "Bash", "Do you want to proceed", ("Read", "file_path"))
 CODEX = Driver("codex", _codex, "exec_command", "Would you like to run", None)
 GEMINI = Driver("gemini", _gemini, "run_shell_command", "Allow once", ("read_file", "file_path"))
@@ -176,4 +238,12 @@ COPILOT = Driver("copilot", _copilot, "bash", "Do you want to", ("view", "path")
 QWEN = Driver("qwen", _qwen, "run_shell_command", "Yes, allow once", ("read_file", "file_path"))
 # On its prompt, Enter would approve all later calls too.
 GROK = Driver("grok", _grok, "run_terminal_command", "Yes, proceed", ("read_file", "target_file"), approval_key="3")
-ALL = (CLAUDE, CODEX, GEMINI, CODEBUDDY, OPENCODE, OPENCODE_2, MINIMAX, COPILOT, QWEN, GROK)
+PI = Driver("pi", _pi, "bash", "", ("read", "path"))
+OPENCLAW = Driver("openclaw", _openclaw, "exec", "", ("read", "path"))
+HERMES = Driver("hermes", _hermes, "terminal", "", ("read_file", "path"))
+CLINE = Driver("cline", _cline, "run_commands", "", ("read_files", "files"))
+KILO = Driver("kilo", _kilo, "bash", "", ("read", "filePath"))
+KIMI = Driver("kimi", _kimi, "Bash", "", ("Read", "path"))
+DROID = Driver("droid", _droid, "Execute", "", ("Read", "file_path"))
+WITH_PROMPTS = (CLAUDE, CODEX, GEMINI, CODEBUDDY, OPENCODE, OPENCODE_2, MINIMAX, COPILOT, QWEN, GROK)
+ALL = (*WITH_PROMPTS, PI, OPENCLAW, HERMES, CLINE, KILO, KIMI, DROID)

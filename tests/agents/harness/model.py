@@ -28,11 +28,13 @@ class Model(ThreadingHTTPServer):
 
     def answer(self, request: Json) -> Reply:
         # Agents also ask for titles and summaries, which must not use up the script.
-        if not _offers_tools(request):
+        if len(tool_names(request)) < 2:
             return "Untitled"
         self.requests.append(request)
         if not self.script:
-            return LAST_WORD
+            # Cline asks again until this tool is called.
+            ending = ToolCall("submit_and_exit", {"summary": LAST_WORD, "verified": True})
+            return ending if ending.name in tool_names(request) else LAST_WORD
         step = self.script.pop(0)
         return step if isinstance(step, ToolCall) else step(request)
 
@@ -40,9 +42,11 @@ class Model(ThreadingHTTPServer):
         """An agent that exits drops its connections."""
 
 
-def _offers_tools(request: Json) -> bool:
-    tools = request.get("tools") or []
-    return sum(len(tool.get("functionDeclarations", [tool])) for tool in tools) > 1
+def tool_names(request: Json) -> list[str]:
+    """The tools that a request offers, in any vendor's form. One that the vendor itself runs has no name."""
+    groups = request.get("tools") or []
+    tools = [tool for group in groups for tool in group.get("functionDeclarations") or group.get("tools") or [group]]
+    return [name for tool in tools if (name := tool.get("function", tool).get("name"))]
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -68,6 +68,8 @@ pub const INCLUDE_KEYS: &[&str] = &[
     "include_pattern",
     "includePattern",
     "Includes",
+    "file_glob",
+    "glob_pattern",
 ];
 /// The keys that hold a list of steps, each of which may have its own path and text.
 const STEP_KEYS: &[&str] = &[

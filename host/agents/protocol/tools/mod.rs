@@ -25,6 +25,7 @@ use crate::{
     event::{File, Kind, Tool, patch},
     home,
     system::disk,
+    text::shell_quote,
 };
 
 /// One row of an agent's tool table.
@@ -48,6 +49,10 @@ enum Role {
     Upload,
     /// When its key is true.
     DiscardWorktree,
+    /// Always, and it searches what files hold, whatever its name.
+    Grep,
+    /// Always, as a line that hands its code to the command in the second key.
+    Interpreter,
 }
 
 /// A tool that is always of this kind.
@@ -91,6 +96,22 @@ pub const fn discard_worktree(name: &'static str, key: &'static str) -> ToolSpec
     ToolSpec {
         role: Role::DiscardWorktree,
         ..tool(name, Kind::Delete, key, "")
+    }
+}
+
+/// A tool that searches the contents of files.
+pub const fn grep(name: &'static str, key: &'static str) -> ToolSpec {
+    ToolSpec {
+        role: Role::Grep,
+        ..tool(name, Kind::Search, key, "")
+    }
+}
+
+/// A tool that runs the code under this key, as `command` would.
+pub const fn interpreter(name: &'static str, key: &'static str, command: &'static str) -> ToolSpec {
+    ToolSpec {
+        role: Role::Interpreter,
+        ..tool(name, Kind::Shell, key, command)
     }
 }
 
@@ -147,6 +168,15 @@ fn common_kind(lower_name: &str) -> Option<Kind> {
     row.map(|(kind, _)| *kind)
 }
 
+/// Whether the agent's table, or the common one, has a tool of this name.
+pub fn is_listed(agent: &Agent, name: &str) -> bool {
+    agent
+        .tools
+        .iter()
+        .any(|spec| spec.name.eq_ignore_ascii_case(name))
+        || common_kind(&name.to_lowercase()).is_some()
+}
+
 /// One call being decoded.
 struct Decoder<'a> {
     agent: &'a Agent,
@@ -190,16 +220,22 @@ impl Decoder<'_> {
     fn listed(&mut self, spec: &ToolSpec) -> Result<()> {
         self.tool.kind = spec.kind;
         match spec.kind {
+            Kind::Shell if spec.role == Role::Interpreter => {
+                let code = shell_quote(self.input.text(spec.key).unwrap_or_default());
+                self.tool.command = Some((format!("{} {code}", spec.second_key), Dialect::Bash));
+            }
             Kind::Shell => self.shell(spec)?,
             Kind::Read if spec.role == Role::Upload => self.upload(spec),
             Kind::Delete if spec.role == Role::DiscardWorktree => self.discard_worktree(spec),
             Kind::Edit if self.lower_name.ends_with("patch") || self.input.0.is_string() => {
-                self.patch()
+                self.patch();
+                self.add_files(spec.key, spec.kind);
             }
             Kind::Read | Kind::Write | Kind::Edit | Kind::Delete | Kind::List => {
-                self.add_files(spec.key, spec.kind)
+                self.add_files(spec.key, spec.kind);
+                self.add_content(spec.second_key);
             }
-            Kind::Search => self.search(spec.key),
+            Kind::Search => self.search(spec),
             Kind::Web => self.web(),
             Kind::Agent => self.subagent(),
             Kind::Mcp | Kind::Other => {}
@@ -229,7 +265,7 @@ impl Decoder<'_> {
             self.detail("sends", Some("true"));
         }
         if self.tool.is(Kind::Search) {
-            self.search_details("");
+            self.search_details("", false);
         }
         self.tool.kind = if mcp.is_some() {
             Kind::Mcp
@@ -377,9 +413,25 @@ impl Decoder<'_> {
         }
     }
 
-    fn search(&mut self, key: &str) {
+    /// Gives a file the new text under the tool's own key, if none of the usual ones held any.
+    fn add_content(&mut self, key: &str) {
+        let content = self
+            .tool
+            .files
+            .last_mut()
+            .and_then(|file| file.content.as_mut());
+        if let Some(content) = content.filter(|content| content.is_empty()) {
+            content.push_str(self.input.text(key).unwrap_or_default());
+        }
+    }
+
+    fn search(&mut self, spec: &ToolSpec) {
         self.add_files("", Kind::Search);
-        self.search_details(key);
+        // Hermes Agent's one tool searches names too.
+        self.search_details(
+            spec.key,
+            spec.role == Role::Grep && self.input.0["target"] != "files",
+        );
         if self.tool.files.is_empty() {
             self.tool
                 .files
@@ -387,8 +439,8 @@ impl Decoder<'_> {
         }
     }
 
-    fn search_details(&mut self, key: &str) {
-        let reads_contents = self.lower_name.contains("grep") || self.lower_name == "rg";
+    fn search_details(&mut self, key: &str, is_grep: bool) {
+        let reads_contents = is_grep || self.lower_name.contains("grep") || self.lower_name == "rg";
         self.detail("kind", Some(if reads_contents { "grep" } else { "glob" }));
         self.detail("pattern", text(self.input.0, &[key, "pattern", "query"]));
         self.detail("include", text(self.input.0, arguments::INCLUDE_KEYS));

@@ -1,53 +1,5 @@
-// Written by `wasm-hook install`, and removed by `wasm-hook uninstall`.
-import { spawn } from "node:child_process";
-
-const HOOK = {};
-
-/** @typedef {Record<string, any>} Json */
-
-/**
- * Runs the hook on one payload, and rejects if it gives no proper answer.
- * @param {Json} payload
- * @returns {Promise<Json>}
- */
-function consult(payload) {
-  const { argv, timeout } = /** @type {Json} */ (HOOK);
-  return new Promise((resolve, reject) => {
-    const child = spawn(argv[0], argv.slice(1), { stdio: ["pipe", "pipe", "ignore"], timeout, killSignal: "SIGKILL" });
-    /** @type {Buffer[]} */
-    const chunks = [];
-    child.stdout.on("data", (chunk) => chunks.push(chunk));
-    child.stdin.on("error", () => {});
-    child.on("error", reject);
-    child.on("close", (code, signal) => {
-      try {
-        const answer = JSON.parse(Buffer.concat(chunks).toString() || "{}");
-        if (code !== 0 && answer.decision !== "deny") throw new Error(`it ended with ${signal ?? code}`);
-        resolve(answer);
-      } catch (error) {
-        reject(error);
-      }
-    });
-    child.stdin.end(JSON.stringify(payload));
-  });
-}
-
-/**
- * Asks the hook about one event. If the hook cannot run, a tool is denied and anything else goes ahead.
- * @param {string} event
- * @param {Json} fields
- * @returns {Promise<Json>}
- */
-async function judge(event, fields) {
-  try {
-    return await consult({ agent: "opencode", hook_event_name: event, ...fields });
-  } catch (thrown) {
-    const error = /** @type {NodeJS.ErrnoException} */ (thrown);
-    const reason = `wasm-hook could not run (${error.message}); try: wasm-hook doctor`;
-    const excused = /** @type {Json} */ (HOOK).optional && error.code === "ENOENT";
-    return event.endsWith("execute.before") && !excused ? { decision: "deny", reason } : { notice: reason };
-  }
-}
+import { judge, overwrite, revised, textPart } from "./hook.js";
+/** @typedef {import("./hook.js").Json} Json */
 
 /**
  * The members of a payload that name a tool call. An MCP tool's name starts with its server's.
@@ -61,11 +13,8 @@ function describe(tool, input, servers) {
   return { tool_name: tool, tool_input: input, mcp_server_name: server, mcp_tool_name: server && tool.slice(server.length + 1) };
 }
 
-/** @param {string} text */
-const textPart = (text) => ({ type: "text", text });
-
 /**
- * The plugin for OpenCode 1.
+ * The plugin for OpenCode 1, and for Kilo Code.
  * @param {Json} plugin
  */
 async function server({ client, directory }) {
@@ -113,25 +62,18 @@ async function server({ client, directory }) {
     },
 
     async "tool.execute.before"(call, { args }) {
-      const answer = await ask("tool.execute.before", call.sessionID, describe(call.tool, args, servers));
+      const answer = await ask("tool.execute.before", call.sessionID, { ...describe(call.tool, args, servers), tool_use_id: call.callID });
       if (answer.decision === "deny") throw new Error(answer.reason);
       if (answer.context) heldContext.set(call.callID, answer.context);
-      if (!answer.input) return;
-      // OpenCode runs the object that it passed in, so a new one would be ignored.
-      for (const key in args) if (!(key in answer.input)) delete args[key];
-      Object.assign(args, answer.input);
+      if (answer.input) overwrite(args, answer.input);
     },
 
     async "tool.execute.after"(call, result) {
       const answer = await ask("tool.execute.after", call.sessionID, { ...describe(call.tool, call.args, servers), tool_response: result });
-      const added = [answer.reason, heldContext.get(call.callID), answer.context].filter(Boolean);
+      const held = heldContext.get(call.callID);
       heldContext.delete(call.callID);
-      if (Array.isArray(result.content)) {
-        const kept = "output" in answer ? [textPart(answer.output)] : result.content;
-        result.content = [...kept, ...added.map(textPart)];
-      } else {
-        result.output = [answer.output ?? result.output, ...added].join("\n\n");
-      }
+      if (Array.isArray(result.content)) result.content = revised(result.content, answer, held);
+      else result.output = revised([textPart(result.output)], answer, held).map((part) => part.text).join("\n\n");
     },
 
     async "chat.message"({ sessionID }, { parts }) {
@@ -183,7 +125,7 @@ async function setup(plugin) {
   async function describeCall(call) {
     /** @type {Json[]} */
     const servers = (await plugin.mcp.list()).data;
-    return describe(call.tool, call.input, servers.map((entry) => entry.name));
+    return { ...describe(call.tool, call.input, servers.map((entry) => entry.name)), tool_use_id: call.id };
   }
 
   await plugin.tool.hook("execute.before", async (/** @type {Json} */ call) => {
@@ -201,9 +143,7 @@ async function setup(plugin) {
     const parts = typeof content === "string" ? [textPart(content)] : content;
     const described = await describeCall(call);
     const answer = await ask("execute.after", call.sessionID, { ...described, tool_response: { content: parts } });
-    const added = [answer.reason, held, answer.context].filter(Boolean).map(textPart);
-    if ("output" in answer) call.result = { ...call.result, content: [textPart(answer.output), ...added] };
-    else if (added.length > 0) call.result = { ...call.result, content: [...parts, ...added] };
+    if ("output" in answer || answer.reason || held || answer.context) call.result = { ...call.result, content: revised(parts, answer, held) };
     // A script that calls an MCP tool reads `output` instead.
     if ("output" in answer && described.mcp_server_name) call.result.output = answer.output;
   });
