@@ -21,6 +21,8 @@ fn main() -> io::Result<()> {
     if target().ends_with("windows-msvc") {
         // Guests run on the main thread, whose stack must be larger than theirs.
         link_with("/STACK:8388608");
+    } else if target().ends_with("windows-gnu") {
+        link_with("-Wl,--stack,8388608");
     }
     let is_for_this_machine = env::var("HOST") == Ok(target());
     if is_for_this_machine

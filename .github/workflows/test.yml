@@ -21,8 +21,11 @@ jobs:
       - run: cargo test --workspace --locked
 
   everything:
-    # The dialog test clicks where zenity 3 puts its buttons.
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
+    # The dialog test clicks where zenity 3 puts its buttons, and other tests make namespaces.
+    container:
+      image: rust:1.95-bookworm
+      options: --privileged
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -33,4 +36,5 @@ jobs:
           node-version: 20
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install
+      - run: git config --global --add safe.directory "$PWD"
       - run: bash .ci/run

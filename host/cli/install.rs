@@ -9,7 +9,9 @@ use super::{
 use crate::{
     agents::{self, Agent},
     home::Home,
+    manage::doctor::Doctor,
     manage::install::{self, Change, Scope, Target, skill, timeout::Flaw},
+    manage::packaged,
     text,
 };
 
@@ -101,6 +103,15 @@ pub fn install(home: &Home, args: &InstallArgs) -> Result<ExitStatus> {
     let options = install::options(home, &args.event, over_http, common.dry_run)?;
     let mut rules_are_sound = true;
     if !common.dry_run {
+        if let Some(copy) = packaged::make_copy(home)? {
+            out!(
+                "Copied the program to `{}`, where it outlasts its package.",
+                copy.display()
+            );
+            out!(
+                "  to type `wasm-hook` with no `npx` or `uvx` before it, put that folder on `PATH`"
+            );
+        }
         // The rules are ready before any agent can call on them.
         for (rule, error) in install::precompile(home)? {
             rules_are_sound = false;
@@ -124,9 +135,15 @@ pub fn install(home: &Home, args: &InstallArgs) -> Result<ExitStatus> {
         print_remarks(target, &old_flaws, over_http);
     }
     if succeeded && !common.dry_run {
-        out!(
-            "\nRestart any agent that is running. `wasm-hook doctor` proves that the guard is live."
-        );
+        // Any other registration depends on `PATH`, a server or another user's files.
+        let can_prove = rules_are_sound && !over_http && !common.project && !common.managed;
+        if can_prove && Doctor::new(home)?.finds_live(&targets) {
+            out!("\nThe guard is live. Restart any agent that is running.");
+        } else {
+            out!(
+                "\nRestart any agent that is running. `wasm-hook doctor` shows what is left to do."
+            );
+        }
     }
     Ok(ExitStatus::success_if(succeeded && rules_are_sound))
 }

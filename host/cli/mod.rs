@@ -47,7 +47,7 @@ pub use self::exit::ExitStatus;
 use self::terminal::out;
 use crate::{
     home::{Home, variables},
-    manage::install::skill,
+    manage::{install::skill, packaged},
     pipeline::background,
     runtime::cache,
     text,
@@ -268,6 +268,13 @@ fn unknown_command(words: &[OsString]) -> Option<&str> {
 
 fn run(command: Command) -> Result<ExitStatus> {
     let home = Home::find;
+    // No package manager tells of an upgrade, so the first command after one passes it on.
+    if home().is_ok_and(|home| packaged::refresh_copy(&home).unwrap_or(false)) {
+        eprintln!(
+            "The copy that agents start is now version {}.",
+            env!("CARGO_PKG_VERSION")
+        );
+    }
     match command {
         Command::Install(args) => return install::install(&home()?, &args),
         Command::Uninstall(args) => return install::uninstall(&home()?, &args),

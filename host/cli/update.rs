@@ -18,6 +18,9 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     match update::run(args.from.as_deref(), args.force)? {
         Outcome::UpToDate => out!("wasm-hook {CURRENT_VERSION} is up to date."),
+        Outcome::Deferred { command } => out!(
+            "A package manager installed this program. To upgrade it, run `{command}`, or do as you did then."
+        ),
         Outcome::Updated { version } => {
             out!("Updated wasm-hook from {CURRENT_VERSION} to {version}.")
         }

@@ -20,6 +20,7 @@ pub mod except;
 pub mod install;
 pub mod log;
 pub mod new;
+pub mod packaged;
 pub mod packs;
 pub mod probe;
 pub mod replay;

@@ -10,18 +10,31 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use super::download;
+use super::{
+    download,
+    packaged::{Manager, real_program},
+};
 use crate::{capabilities::exec, system::os, text};
 
 pub const CURRENT_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub enum Outcome {
     UpToDate,
-    Updated { version: String },
+    /// A package manager owns the program, and this command upgrades it.
+    Deferred {
+        command: &'static str,
+    },
+    Updated {
+        version: String,
+    },
 }
 
 /// `from` takes the place of the release address that was built in.
 pub fn run(from: Option<&str>, force: bool) -> Result<Outcome> {
+    if let Some(manager) = Manager::of(&real_program()?).filter(|_| from.is_none()) {
+        let command = manager.upgrade_command();
+        return Ok(Outcome::Deferred { command });
+    }
     let base = from.or(option_env!("WASM_HOOK_RELEASE_URL")).context(
         "this build has no release address\n\
          hint: install it again the way that you did before, or give one with `--from`",
@@ -37,7 +50,7 @@ pub fn run(from: Option<&str>, force: bool) -> Result<Outcome> {
     Ok(Outcome::Updated { version })
 }
 
-fn numbers(version: &str) -> Vec<u64> {
+pub fn numbers(version: &str) -> Vec<u64> {
     version
         .split('.')
         .map_while(|part| part.parse().ok())
@@ -83,7 +96,7 @@ impl Release<'_> {
 }
 
 fn replace_self(program: &[u8]) -> Result<()> {
-    let own = dunce::canonicalize(env::current_exe()?)?;
+    let own = real_program()?;
     let draft = tempfile::Builder::new()
         .suffix(env::consts::EXE_SUFFIX)
         .tempfile_in(own.parent().unwrap_or(&own));

@@ -99,3 +99,21 @@ class Rules(AgentCase):
         else:
             self.assert_heard(outcome, "get them to pass")
             self.assert_heard(outcome, "refspec missing")
+
+
+class NpmPackage(AgentCase):
+    agents = (CLAUDE,)
+
+    @unittest.skipUnless("WASM_HOOK_DIST" in os.environ, "needs what `cargo xtask package` makes")
+    def test_the_program_from_npx_blocks(self):
+        session = Session(CLAUDE, RULES)
+        box, dist = session.box, Path(os.environ["WASM_HOOK_DIST"])
+        box.binary.unlink()
+        packages = [*dist.glob("wasm-hook-[0-9]*.tgz"), *dist.glob("wasm-hook-linux-x64-*.tgz")]
+        npx = [os.path.realpath(shutil.which("npx")), "--yes", "--offline"]
+        box.check([*npx, *(f"--package={file}" for file in packages), "wasm-hook", "install", "-p", "claude"])
+        shutil.rmtree(box.home / ".npm")
+
+        outcome = session.run("touch denied", "touch safe")
+        self.assert_blocked(outcome, "denied", "DENY-REASON")
+        self.assert_ran(outcome, "safe")

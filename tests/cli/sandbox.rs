@@ -22,6 +22,11 @@ pub fn repository(path: &str) -> PathBuf {
 pub fn guest(name: &str) -> Vec<u8> {
     static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("guests");
+        // `rust-toolchain.toml` asks for this target, but rustup does not add it to a toolchain that is chosen otherwise.
+        // Without rustup, the build below says what is missing.
+        let _ = Command::new("rustup")
+            .args(["target", "add", "wasm32-wasip2"])
+            .output();
         let mut cargo = Command::new(env!("CARGO"));
         cargo
             .args([

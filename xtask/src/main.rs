@@ -1,9 +1,10 @@
-//! Chores: `cargo xtask guests`, `bench`, `scale`, `undo` and `masks`.
+//! Chores: `cargo xtask guests`, `package`, `bench`, `scale`, `undo` and `masks`.
 
 #[cfg(unix)]
 mod bench;
 mod guests;
 mod masks;
+mod package;
 #[cfg(unix)]
 mod scale;
 mod snapshot;
@@ -24,6 +25,7 @@ fn main() -> Result<()> {
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     match words.as_slice() {
         ["guests"] => guests::rebuild(),
+        ["package", folder, url] => package::run(Path::new(folder), url),
         ["masks", program, folder] => masks::run(Path::new(program), Path::new(folder)),
         #[cfg(unix)]
         ["bench", program, rest @ ..] => bench::run(
@@ -38,7 +40,7 @@ fn main() -> Result<()> {
             rest.first().copied().unwrap_or_default(),
         ),
         _ => bail!(
-            "usage: cargo xtask guests | bench PATH-TO-WASM-HOOK [ROW] | scale PATH-TO-WASM-HOOK | undo PATH-TO-WASM-HOOK [PART] | masks PATH-TO-WASM-HOOK FOLDER"
+            "usage: cargo xtask guests | package FOLDER URL | bench PATH-TO-WASM-HOOK [ROW] | scale PATH-TO-WASM-HOOK | undo PATH-TO-WASM-HOOK [PART] | masks PATH-TO-WASM-HOOK FOLDER"
         ),
     }
 }

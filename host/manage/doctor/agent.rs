@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Doctor, Finding, drift, finding::Remedy, policy, probe};
+use super::{Doctor, Finding, finding::Remedy, policy, probe};
 use crate::{
     agents::{Agent, Registered, registration},
     audit,
@@ -63,7 +63,6 @@ impl Examination<'_> {
         }
         self.check_events(&events);
         self.check_others_hooks();
-        self.findings.extend(drift::findings(self.doctor, agent));
         self.findings.push(self.last_call());
         self.findings
             .extend(agent.blind_spots.iter().copied().map(Finding::BlindSpot));

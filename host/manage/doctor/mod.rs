@@ -49,7 +49,21 @@ impl<'a> Doctor<'a> {
 
     /// What there is to say of one agent's registration.
     pub fn agent(&self, agent: &'static Agent) -> Vec<Finding> {
-        agent::examine(self, agent)
+        let mut findings = agent::examine(self, agent);
+        findings.extend(drift::findings(self, agent));
+        findings
+    }
+
+    /// Whether every guard is on, and each of these registrations denies a probe and has no fault.
+    pub fn finds_live(&self, targets: &[Target]) -> bool {
+        let is_sound = |finding: &Finding| {
+            finding.severity() != Severity::Fault && !matches!(finding, Finding::GuardOff { .. })
+        };
+        self.rules()
+            .is_ok_and(|findings| findings.iter().all(is_sound))
+            && targets
+                .iter()
+                .all(|target| agent::examine(self, target.agent).iter().all(is_sound))
     }
 
     /// The agents that are installed here, or have settings.

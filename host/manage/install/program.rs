@@ -1,19 +1,21 @@
 //! The path by which a registration names this program.
 
-use std::{env, fs::Metadata, path::Path};
+use std::{fs::Metadata, path::Path};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::{
     agents::registration::PROGRAM,
+    home::Home,
+    manage::packaged,
     system::{disk, os, programs},
 };
 
-/// This program, by its name on `PATH` if that is a link to it, since such a link outlives an upgrade.
+/// This program, by a path that outlives an upgrade: its lasting copy, or its name on `PATH` if that is a link to it.
 pub fn own_path() -> Result<String> {
-    let real = dunce::canonicalize(env::current_exe()?)?;
-    let path = programs::find(PROGRAM, None)
-        .filter(|path| disk::resolve(path) == real)
+    let real = packaged::real_program()?;
+    let path = packaged::lasting_path(&Home::find()?, &real)
+        .or_else(|| programs::find(PROGRAM, None).filter(|path| disk::resolve(path) == real))
         .unwrap_or(real);
     path.to_str()
         .map(str::to_owned)
