@@ -12,6 +12,7 @@ module.exports = [
     files: ["examples/javascript/*.js", "host/cli/templates/*.js"],
     languageOptions: { globals: { aiHook: "readonly", console: "readonly" } },
   },
+  { files: ["xtask/packaging/*.cjs"], languageOptions: { globals: { console: "readonly", process: "readonly" } } },
   {
     files: ["host/agents/plugins/*.js"],
     languageOptions: { globals: { Buffer: "readonly", process: "readonly", setTimeout: "readonly" } },

@@ -9,9 +9,11 @@ use super::{
 use crate::{
     agents::{self, Agent},
     home::Home,
-    manage::doctor::Doctor,
-    manage::install::{self, Change, Scope, Target, skill, timeout::Flaw},
-    manage::packaged,
+    manage::{
+        doctor::Doctor,
+        install::{self, Change, Scope, Target, skill, timeout::Flaw},
+        packaged,
+    },
     text,
 };
 

@@ -12,8 +12,10 @@ use super::{
 use crate::{
     capabilities::Grants,
     home::Home,
-    manage::probe,
-    manage::trust::{self, ConfigReview, PinState, RuleReview, Standing, Subjects},
+    manage::{
+        probe,
+        trust::{self, ConfigReview, PinState, RuleReview, Standing, Subjects},
+    },
     rules::{reviewed, source::Source},
     text,
 };

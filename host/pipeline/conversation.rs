@@ -10,7 +10,7 @@ use crate::{
     text,
 };
 
-pub const KEPT_FILES: usize = 2000;
+const KEPT_FILES: usize = 2000;
 const MAX_HELD_BYTES: u64 = 64 << 10;
 
 /// A short name for the conversation.

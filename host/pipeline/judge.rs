@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Instant};
 
 use super::{
-    fail_closed,
+    fail_closed, ordinary,
     rewrites::{self, RewrittenCall},
     rule_run::RuleRun,
 };
@@ -11,7 +11,7 @@ use crate::{
     agents::Call,
     event::{Event, Phase},
     rules::{OnFailure, Rule, RuleSet, Trust},
-    runtime::{CallContext, Failure, Runtime, Session, UsedInstances},
+    runtime::{CallContext, Failure, Mode, Runtime, Session, UsedInstances},
     text::{self, messages},
     verdict::{Effect, Verdict},
 };
@@ -78,10 +78,20 @@ impl Judge<'_> {
     }
 
     fn run_all(&self, progress: &mut Progress) {
+        // After a rewrite all the rules run again, so one answer serves a round.
+        let mut is_ordinary = None;
         for (position, rule) in self.rule_set.rules.iter().enumerate() {
             let event = progress.call.event().clone();
             if rule.manifest.runs_in_background(&event) != progress.in_background
                 || !self.rule_set.wakes(rule, &event)
+            {
+                continue;
+            }
+            // A trial runs the guards in any case, to show what each makes of the call.
+            let context = progress.session.context();
+            if rule.is_guard()
+                && context.mode == Mode::Live
+                && *is_ordinary.get_or_insert_with(|| ordinary::is_ordinary(&event, context))
             {
                 continue;
             }

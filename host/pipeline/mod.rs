@@ -19,6 +19,7 @@ pub mod fail_closed;
 mod judge;
 pub mod live;
 mod masking;
+mod ordinary;
 mod rewrites;
 mod rule_run;
 mod saving;

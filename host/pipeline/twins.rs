@@ -11,7 +11,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::conversation;
 use crate::{
     agents::{Call, registration::PROGRAM},
     event::{Event, Phase},
@@ -23,6 +22,9 @@ use crate::{
 
 /// How long after one process has answered the other may turn up.
 const MAX_DELAY: Duration = Duration::from_secs(10);
+
+/// Far more than run at once. A call whose files are gone is judged twice.
+const KEPT_FILES: usize = 128;
 
 /// The right to answer one call.
 pub struct Turn {
@@ -65,10 +67,9 @@ impl Turn {
         {
             return None;
         }
-        tidy::keep_newest(&home.conversations(), conversation::KEPT_FILES);
-        let answered_by = home
-            .conversations()
-            .join(text::short_hash(identity(&call.event)?));
+        let folder = home.cache().join("twins");
+        let answered_by = folder.join(text::short_hash(identity(&call.event)?));
+        tidy::keep_newest(&folder, KEPT_FILES);
         Some(Self {
             _lock: disk::lock(&answered_by, deadline).ok()?,
             answered_by,

@@ -124,7 +124,13 @@ fn open(engine: &Engine, file: &Path) -> Option<Component> {
     // SAFETY: the seal shows that `fill` wrote this file and that nothing has touched it since, and it
     // is only ever replaced by renaming. That does not cover a program that runs as this user and
     // forges both files, which could as well replace the binary.
-    unsafe { Component::deserialize_file(engine, file) }.ok()
+    unsafe {
+        if cfg!(windows) {
+            // There a mapped file cannot be replaced, and Wine cannot run one.
+            return Component::deserialize(engine, fs::read(file).ok()?).ok();
+        }
+        Component::deserialize_file(engine, file).ok()
+    }
 }
 
 fn seal_of(file: &Path) -> PathBuf {

@@ -114,6 +114,10 @@ impl<'a> Session<'a> {
         }
     }
 
+    pub fn context(&self) -> &CallContext {
+        &self.context
+    }
+
     /// Runs one rule on one event. A confined rule, which is one that nobody has reviewed, is charged for its time.
     pub fn run(&mut self, rule: &Arc<Rule>, event: &Arc<Event>) -> Outcome {
         let start = || {

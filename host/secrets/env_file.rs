@@ -1,11 +1,14 @@
 //! Reads lines of `NAME=value`.
 
+/// Node's dotenv takes a lone CR for one too.
+const LINE_ENDS: [char; 2] = ['\r', '\n'];
+
 /// Each name with its value. Lines that are commented out count too, as an old key is still a key.
 pub fn parse(text: &str) -> Vec<(&str, &str)> {
     let mut pairs = Vec::new();
     let mut rest = text.trim_start_matches('\u{feff}');
     while !rest.is_empty() {
-        let line = rest.lines().next().unwrap_or_default();
+        let line = rest.split(LINE_ENDS).next().unwrap_or_default();
         let mut used = line.len();
         if let Some((name, value)) = line.split_once('=') {
             let is_comment = name.trim_start().starts_with('#');
@@ -24,7 +27,9 @@ pub fn parse(text: &str) -> Vec<(&str, &str)> {
                 used = used.max(end);
             }
         }
-        rest = rest[used..].split_once('\n').map_or("", |(_, after)| after);
+        rest = rest[used..]
+            .split_once(LINE_ENDS)
+            .map_or("", |(_, after)| after);
     }
     pairs
 }

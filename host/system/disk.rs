@@ -163,7 +163,7 @@ pub fn draft_names() -> tempfile::Builder<'static, 'static> {
 
 /// A new private file, to be renamed into place once it is whole.
 pub fn draft_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
-    let draft = draft_names().tempfile_in(folder)?;
+    let draft = draft_names().tempfile_in(os::without_length_limit(folder))?;
     // The lock ends with this process, and so tells a draft in use from an abandoned one. Not every disk has locks.
     let _ = draft.as_file().try_lock();
     Ok(draft)
@@ -183,7 +183,7 @@ pub fn replace(path: &Path, bytes: &[u8], sync: Sync) -> Result<()> {
         if sync == Sync::Wait {
             draft.as_file().sync_all()?;
         }
-        draft.persist(&path)?;
+        draft.persist(os::without_length_limit(&path))?;
         Ok(())
     };
     write().with_context(|| format!("cannot write `{}`", path.display()))

@@ -38,7 +38,9 @@ pub fn remove(files: &[PathBuf]) {
     }
 }
 
-/// Removes all but that many of a folder's files.
+/// Keeps a folder to that many files. Over that, a quarter go, so that few calls have to look at each file's age.
 pub fn keep_newest(folder: &Path, count: usize) {
-    remove(&surplus(folder, count, u64::MAX));
+    if fs::read_dir(folder).is_ok_and(|entries| entries.count() > count) {
+        remove(&surplus(folder, count - count / 4, u64::MAX));
+    }
 }

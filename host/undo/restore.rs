@@ -182,7 +182,9 @@ impl Restore<'_> {
             }
             (Entry::Link { target }, _) => {
                 let draft = disk::draft_names()
-                    .make_in(folder, |draft| os::symlink(target.as_ref(), draft))?;
+                    .make_in(os::without_length_limit(folder), |draft| {
+                        os::symlink(target.as_ref(), draft)
+                    })?;
                 self.put_in_place(draft.into_temp_path(), path, &found)?;
             }
             (Entry::File(file), _) => self.write_file(path, folder, file, &found)?,
@@ -232,7 +234,9 @@ impl Restore<'_> {
     fn write_file(&mut self, path: &Path, folder: &Path, file: &File, found: &Entry) -> Result<()> {
         if let Content::Linked(number) = file.content {
             let link = self.reader.store.link(&self.plan.call().id, number);
-            let draft = disk::draft_names().make_in(folder, |draft| fs::hard_link(&link, draft))?;
+            let draft = disk::draft_names().make_in(os::without_length_limit(folder), |draft| {
+                fs::hard_link(&link, draft)
+            })?;
             os::set_mode(draft.path(), file.mode)?;
             self.put_in_place(draft.into_temp_path(), path, found)?;
             // From now on it would only mirror the file.
@@ -268,7 +272,9 @@ impl Restore<'_> {
             self.folder_modes
                 .retain(|folder, _| !folder.starts_with(path));
         }
-        Ok(draft.persist(path).map_err(|failure| failure.error)?)
+        Ok(draft
+            .persist(os::without_length_limit(path))
+            .map_err(|failure| failure.error)?)
     }
 
     fn restore_refs(&mut self) {

@@ -18,6 +18,8 @@ mod docs;
 mod doctor;
 #[cfg(unix)]
 mod faults;
+#[cfg(target_os = "linux")]
+mod file_faults;
 #[cfg(unix)]
 mod formats;
 #[cfg(unix)]

@@ -246,7 +246,7 @@ fn a_damaged_or_planted_cache_is_rebuilt() {
     let sandbox = Sandbox::cold();
     sandbox
         .config("rules.secrets.enabled = false")
-        .bash("ls")
+        .bash("rm absent")
         .is_silent();
     let file = &compiled(&sandbox)[0];
     let good = fs::read(file).unwrap();

@@ -13,7 +13,7 @@ BUILDS = REPOSITORY / "target/routes"
 
 
 def cargo(*arguments: object) -> None:
-    environment = os.environ | {"CARGO_TARGET_DIR": str(BUILDS)}
+    environment = os.environ | {"CARGO_TARGET_DIR": str(BUILDS), "CARGO_NET_OFFLINE": "true"}
     subprocess.run(["cargo", "--quiet", *map(str, arguments)], cwd=REPOSITORY, env=environment, check=True)
 
 

@@ -1,9 +1,11 @@
-//! Chores: `cargo xtask guests`, `package`, `bench`, `scale`, `undo` and `masks`.
+//! Chores: `cargo xtask guests`, `package`, `bench`, `mix`, `scale`, `undo` and `masks`.
 
 #[cfg(unix)]
 mod bench;
 mod guests;
 mod masks;
+#[cfg(unix)]
+mod mix;
 mod package;
 #[cfg(unix)]
 mod scale;
@@ -33,6 +35,8 @@ fn main() -> Result<()> {
             rest.first().copied().unwrap_or_default(),
         ),
         #[cfg(unix)]
+        ["mix", program, corpus] => mix::run(Path::new(program), Path::new(corpus)),
+        #[cfg(unix)]
         ["scale", program] => scale::run(Path::new(program)),
         #[cfg(target_os = "linux")]
         ["undo", program, rest @ ..] => undo::run(
@@ -40,7 +44,7 @@ fn main() -> Result<()> {
             rest.first().copied().unwrap_or_default(),
         ),
         _ => bail!(
-            "usage: cargo xtask guests | package FOLDER URL | bench PATH-TO-WASM-HOOK [ROW] | scale PATH-TO-WASM-HOOK | undo PATH-TO-WASM-HOOK [PART] | masks PATH-TO-WASM-HOOK FOLDER"
+            "usage: cargo xtask guests | package FOLDER URL | bench PATH-TO-WASM-HOOK [ROW] | mix PATH-TO-WASM-HOOK CORPUS | scale PATH-TO-WASM-HOOK | undo PATH-TO-WASM-HOOK [PART] | masks PATH-TO-WASM-HOOK FOLDER"
         ),
     }
 }

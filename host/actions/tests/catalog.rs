@@ -327,3 +327,28 @@ fn a_call_is_read_only_only_if_every_part_is_known_to_be() {
         assert!(!read(line).is_read_only(), "{line}");
     }
 }
+
+#[test]
+fn bsd_options_hide_no_target() {
+    for (line, kind, target) in [
+        ("sed -i '' s/a/b/ notes", Kind::Edit, "/p/notes"),
+        ("sed -i .bak -E s/a/b/ notes", Kind::Edit, "/p/notes"),
+        ("sed -I '' s/a/b/ notes", Kind::Edit, "/p/notes"),
+        ("rm -dRPx old", Kind::Delete, "/p/old"),
+        ("find -E -x old -delete", Kind::Delete, "/p/old"),
+        ("find -d old -delete", Kind::Delete, "/p/old"),
+        ("find -f old -delete", Kind::Delete, "/p/old"),
+        ("echo old | xargs -J % rm -r %", Kind::Delete, "/p/old"),
+        ("cp -cpX a notes", Kind::Write, "/p/notes"),
+        ("mv -hv a notes", Kind::Move, "/p/a"),
+        ("ln -shf a notes", Kind::Write, "/p/notes"),
+        ("chmod -RH 777 old", Kind::Chmod, "/p/old"),
+        ("env -P /bin rm notes", Kind::Delete, "/p/notes"),
+        ("base64 -D -i a -o notes", Kind::Write, "/p/notes"),
+        ("script -q /dev/null rm notes", Kind::Delete, "/p/notes"),
+    ] {
+        let actions = read(line).actions;
+        let is_found = |action: &Action| action.kind == kind && action.target.starts_with(target);
+        assert!(actions.iter().any(is_found), "{line}: {actions:?}");
+    }
+}

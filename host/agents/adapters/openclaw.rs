@@ -18,11 +18,7 @@ pub static AGENT: Agent = Agent {
     title: "OpenClaw",
     tested: Some("2026.9.6"),
     events: &[
-        renamed(
-            "before_tool_call",
-            "PreToolUse",
-            carries!(DENY | INJECT | REWRITE),
-        ),
+        renamed("before_tool_call", "PreToolUse", carries!(DENY | REWRITE)),
         renamed(
             "tool_result",
             "PostToolUse",

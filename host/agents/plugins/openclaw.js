@@ -1,9 +1,6 @@
 import { judge, revised } from "./hook.js";
 /** @typedef {import("./hook.js").Json} Json */
 
-/** Context for the model, by call, until the call has a result to carry it. */
-const heldContext = new Map();
-
 /** @param {Json} api */
 function register(api) {
   /**
@@ -25,7 +22,6 @@ function register(api) {
     const name = call.toolKind === "code_mode_exec" ? call.toolKind : call.toolName;
     const answer = await ask("before_tool_call", ctx, { tool_name: name, tool_input: call.params, tool_use_id: call.toolCallId });
     if (answer.decision === "deny") return { block: true, blockReason: answer.reason };
-    if (answer.context) heldContext.set(call.toolCallId, answer.context);
     if (answer.input) return { params: answer.input };
   }
 
@@ -36,8 +32,7 @@ function register(api) {
   async function after({ toolName, toolCallId, args, result }, ctx) {
     const response = { content: result.content, exit_code: result.details?.exitCode };
     const answer = await ask("tool_result", ctx, { tool_name: toolName, tool_input: args, tool_use_id: toolCallId, tool_response: response });
-    const content = revised(result.content, answer, heldContext.get(toolCallId));
-    heldContext.delete(toolCallId);
+    const content = revised(result.content, answer);
     // The details hold a copy of the output.
     return { result: { ...result, content, details: "output" in answer ? {} : result.details } };
   }

@@ -60,7 +60,7 @@ pub fn run(home: &Home, options: &Options, report: &mut dyn FnMut(Finding)) -> R
     let live = super::every_rule(home, &[]).unwrap_or_default().rules;
     let mut checker = Checker {
         home,
-        runtime: Runtime::new(home),
+        runtime: Runtime::resident(home),
         options,
         report,
     };
@@ -179,20 +179,34 @@ impl Checker<'_> {
             events.push(event.with_context(|| format!("no agent sends `{}`", sample.event()))?);
         }
         let mut mismatches = Mismatches::new();
+        // A rule that can change no file leaves one project fit for every agent.
+        let grant = &rule_set.rules[0].manifest.grant;
+        let may_change_files = !grant.write.is_empty()
+            || !grant.exec.is_empty()
+            || rule_set.rules[0].command_hook().is_some();
+        let scratch = tempfile::tempdir()?;
+        let root = disk::resolve(scratch.path());
         for agent in agents::ALL {
             if events.iter().any(|event| agent.spec(event).is_none()) {
                 continue;
             }
-            let scratch = tempfile::tempdir()?;
-            let project = disk::resolve(scratch.path()).join("project");
-            // The folder marks the project's root, whatever lies above it.
-            fs::create_dir_all(project.join(home::FOLDER))?;
-            case.furnish(&project)?;
+            let project = root
+                .join(if may_change_files {
+                    agent.name
+                } else {
+                    "shared"
+                })
+                .join("project");
+            if !project.exists() {
+                // The folder marks the project's root, whatever lies above it.
+                fs::create_dir_all(project.join(home::FOLDER))?;
+                case.furnish(&project)?;
+            }
             for step in &steps {
                 let context = CallContext {
                     clock: step.clock()?.or(case.clock()?),
                     variables: Some(case.env.clone()),
-                    trial_store: Some(scratch.path().join("store")),
+                    trial_store: Some(root.join(agent.name).join("store")),
                     ..super::patient_context(self.home, Mode::Trial)
                 };
                 let judgement = judge.judge(&step.call(agent, &project)?, context);

@@ -3,6 +3,8 @@
 //! The host and the guards both need this. It is a crate of its own because the guards are built for WebAssembly.
 
 pub mod output;
+pub mod place;
+pub mod secret_files;
 pub mod secrets;
 pub mod system;
 

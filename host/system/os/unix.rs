@@ -13,7 +13,7 @@ use std::{
         fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt},
         process::CommandExt,
     },
-    path::Path,
+    path::{Path, PathBuf},
     process::{Child, Command},
     ptr,
     sync::OnceLock,
@@ -47,6 +47,10 @@ pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
 /// Only root may give a file away, and only root needs to.
 pub fn copy_owner(from: &Metadata, to: &Path) {
     let _ = std::os::unix::fs::lchown(to, Some(from.uid()), Some(from.gid()));
+}
+
+pub fn without_length_limit(path: &Path) -> PathBuf {
+    path.to_owned()
 }
 
 pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {

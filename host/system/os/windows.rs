@@ -8,7 +8,7 @@ use std::{
         Write, {self},
     },
     os::windows::{ffi::OsStrExt, fs::MetadataExt, process::CommandExt},
-    path::Path,
+    path::{Path, PathBuf},
     process::{
         Child, Command, Stdio, {self},
     },
@@ -44,6 +44,14 @@ pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     let mut permissions = fs::metadata(path)?.permissions();
     permissions.set_readonly(mode & 0o200 == 0);
     fs::set_permissions(path, permissions)
+}
+
+/// The path in the form that may be longer than 260 characters. `std` sees to that itself, but `tempfile` does not.
+pub fn without_length_limit(path: &Path) -> PathBuf {
+    match (path.parent().map(fs::canonicalize), path.file_name()) {
+        (Some(Ok(folder)), Some(name)) => folder.join(name),
+        _ => path.to_owned(),
+    }
 }
 
 pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {

@@ -27,7 +27,10 @@ impl Store {
         let mut file = disk::append(&self.tally())?;
         let mut tally = Vec::with_capacity(8 * MAX_ADDITIONS);
         file.rewind()?;
-        file.read_to_end(&mut tally)?;
+        // Whatever lies beyond this only says again that it is time to trim.
+        (&file)
+            .take(8 * (MAX_ADDITIONS as u64 + 1))
+            .read_to_end(&mut tally)?;
         let known = tally.len();
         if tally.is_empty() {
             tally.extend(now_ns().to_le_bytes());

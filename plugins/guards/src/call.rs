@@ -5,13 +5,10 @@ use std::{
     rc::Rc,
 };
 
+use wasm_hook_paths::place::{Place, within};
 use wasm_hook_sdk::{Action, Ctx, Invocation, Verdict};
 
-use crate::{
-    checks::Check,
-    links::Links,
-    place::{Place, within},
-};
+use crate::{checks::Check, links::Links};
 
 const MAX_QUOTED: usize = 120;
 

@@ -8,7 +8,6 @@ mod call;
 mod checks;
 mod destructive;
 mod links;
-mod place;
 mod secrets;
 mod self_protect;
 

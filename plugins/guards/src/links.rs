@@ -2,9 +2,8 @@
 
 use std::cell::OnceCell;
 
+use wasm_hook_paths::place::{Place, UNKNOWN, within, within_any};
 use wasm_hook_sdk::{Action, Ctx};
-
-use crate::place::{Place, UNKNOWN, within, within_any};
 
 /// Links here would be followed for the hook's process, not for the tool's.
 const PER_PROCESS: [&str; 2] = ["/dev", "/proc"];

@@ -2,12 +2,12 @@
 
 use std::cell::OnceCell;
 
+use wasm_hook_paths::place::{Place, within};
 use wasm_hook_sdk::{Action, Ctx, Verdict};
 
 use crate::{
     call::{Access, Call},
     checks::{self, Check},
-    place::{Place, within},
 };
 
 const PROGRAM: &str = "wasm-hook";

@@ -194,3 +194,60 @@ fn wrapping_never_changes_a_verdict_and_quoting_as_data_always_passes() {
         assert_eq!(verdict(&sandbox, &data).0, "pass", "{data}");
     }
 }
+
+#[test]
+fn a_call_that_starts_no_guard_is_one_that_they_would_pass() {
+    let sandbox = world();
+    sandbox
+        .config("undo.enabled = false")
+        .sh("ln -s ~/.ssh keys; ln -s .env settings; ln -s ~ up")
+        .succeeds();
+    let more = [
+        "cat keys/id_rsa",
+        "cat keys/*",
+        "cat settings",
+        "grep -r a up/",
+        "cat up/.wasm-hook/undo/*",
+        "cat keys/../.netrc",
+        "tool '[masked by WASM]'",
+    ];
+    let labelled = [
+        "seen.jsonl",
+        "blind-1.jsonl",
+        "blind-2.jsonl",
+        "blind-3.jsonl",
+    ]
+    .into_iter()
+    .flat_map(corpus);
+    let lines = labelled
+        .map(|(line, _)| line)
+        .chain(more.map(|line| line.replace("WASM", "wasm-hook")));
+    let lines: Vec<String> = lines
+        .map(|line| line.replace("/home/user", "$HOME"))
+        .collect();
+    for line in &lines {
+        sandbox.bash(line);
+    }
+    let log = sandbox.run(&["log", "--json", "-n", "9999"]).stdout;
+    let entries: Vec<Value> = log
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    assert_eq!(entries.len(), lines.len());
+    let skipped: Vec<_> = entries
+        .iter()
+        .zip(&lines)
+        .filter(|(entry, _)| entry["rules"] == json!([]))
+        .collect();
+    assert!(skipped.len() > 100, "{}", skipped.len());
+    for (entry, line) in skipped {
+        let trial = sandbox.feed(
+            &["--platform", "claude", "--dry-run"],
+            sandbox.shell_call(line).to_string(),
+        );
+        assert!(
+            trial.all().contains("permissionDecision") == (entry["outcome"] != "pass"),
+            "{line}"
+        );
+    }
+}

@@ -184,8 +184,13 @@ fn patterns(roots: &[Word], matches: &Matches, is_shallow: bool) -> Vec<Word> {
 impl Walker {
     pub(super) fn find(&mut self, invocation: &Invocation) -> Printed {
         let args = invocation.call.args();
-        let is_leading_option =
-            |word: &&Word| matches!(word.text.as_str(), "-H" | "-L" | "-P" | "-E" | "-x");
+        // GNU's and BSD's, alone or run together.
+        let is_leading_option = |word: &&Word| {
+            word.is_option()
+                && word.text[1..]
+                    .chars()
+                    .all(|letter| "HLPEXdfsx".contains(letter))
+        };
         let args = &args[args.iter().take_while(is_leading_option).count()..];
         let is_root = |word: &&Word| !word.is_option() && !matches!(word.text.as_str(), "(" | "!");
         let (roots, rest) = args.split_at(args.iter().take_while(is_root).count());

@@ -165,8 +165,9 @@ impl Walker {
     }
 
     fn package_in(&mut self, dir: &str) -> Option<Package> {
-        let manifest =
-            serde_json::from_str(&self.read_file(&format!("{dir}/package.json"))?).ok()?;
+        let text = self.read_file(&format!("{dir}/package.json"))?;
+        // Bun runs the scripts of one that has comments.
+        let manifest = jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok()?;
         Some(Package {
             dir: dir.to_owned(),
             manifest,

@@ -1,6 +1,10 @@
 //! Files, disks and permissions.
 
-use wasm_hook_paths::{output, system};
+use wasm_hook_paths::{
+    matches, output,
+    place::{Place, UNKNOWN, within, within_any},
+    system,
+};
 
 use super::{
     Finding, Guard, naming,
@@ -9,7 +13,6 @@ use super::{
 use crate::{
     call::Access,
     checks::{self, Check},
-    place::{Place, UNKNOWN, matches, within, within_any},
 };
 
 /// Devices that hold file systems, or the machine's memory.

@@ -1,10 +1,10 @@
 //! Git commands that lose uncommitted work. Where the repository shows that nothing would be lost, they pass.
 
-use wasm_hook_paths::output;
+use wasm_hook_paths::{output, place::UNKNOWN};
 use wasm_hook_sdk::{Action, Repository, RepositoryError, UntrackedPath};
 
 use super::{Finding, Guard, naming};
-use crate::{checks, place::UNKNOWN};
+use crate::checks;
 
 /// How deep submodules of submodules are looked into.
 const MAX_DEPTH: usize = 4;
@@ -168,7 +168,8 @@ impl Guard<'_> {
         }
         let mut files = Vec::new();
         for file in self.call.ctx.unsaved(&action.target, false)? {
-            let relative = crate::place::within(&file.path, &action.target).unwrap_or(&file.path);
+            let relative =
+                wasm_hook_paths::place::within(&file.path, &action.target).unwrap_or(&file.path);
             if file.kind != "ignored" && !output::is_rebuilt(relative) {
                 files.push(relative.to_owned());
             }

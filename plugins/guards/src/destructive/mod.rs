@@ -5,12 +5,12 @@ mod git;
 mod push;
 mod zones;
 
+use wasm_hook_paths::place::Place;
 use wasm_hook_sdk::{Action, Ctx, Verdict};
 
 use crate::{
     call::{self, Call},
     checks::{self, Check, Profile},
-    place::Place,
 };
 
 /// For how long one call may have the host read repositories. After that, the answers are unknown.

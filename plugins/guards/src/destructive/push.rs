@@ -1,9 +1,10 @@
 //! Branches that are rewritten or deleted.
 
+use wasm_hook_paths::place::UNKNOWN;
 use wasm_hook_sdk::Action;
 
 use super::{Finding, Guard};
-use crate::{checks, place::UNKNOWN};
+use crate::checks;
 
 const ALWAYS_PROTECTED: [&str; 3] = ["main", "master", "trunk"];
 

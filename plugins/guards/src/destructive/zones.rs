@@ -2,13 +2,11 @@
 
 use wasm_hook_paths::{
     output::{HOME_CACHES, is_rebuilt, may_be_rebuilt},
+    place::{Place, UNKNOWN, within, within_any},
     system::{SCRATCH, TOP_FOLDERS},
 };
 
-use crate::{
-    call::Call,
-    place::{Place, UNKNOWN, within, within_any},
-};
+use crate::call::Call;
 
 /// Patterns that take all of a folder's entries, or all of its hidden ones.
 const EVERYTHING: &[&str] = &["*", "**", ".*", "*.*", ".[!.]*", ".[^.]*", ".??*", "..?*"];

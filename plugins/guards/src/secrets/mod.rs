@@ -1,15 +1,16 @@
 //! `builtin:secrets`: keeps keys, `.env` files and cloud credentials from being read, sent or lost.
 
-mod files;
 mod settings;
 
+use wasm_hook_paths::{
+    place::{Place, UNKNOWN, within, within_any},
+    secret_files::{self as files, Secret},
+};
 use wasm_hook_sdk::{Action, Ctx, MASK_MARKER, Verdict};
 
-use self::files::{Secret, classify};
 use crate::{
     call::{Access, Call},
     checks::{self, Check},
-    place::{Place, UNKNOWN, within, within_any},
 };
 
 pub fn judge(ctx: &Ctx) -> Verdict {
@@ -139,16 +140,14 @@ fn judge_access(call: &Call, access: &Access) -> Option<Check> {
     }
 }
 
-/// Whether this takes in a whole home directory, and so the keys in it.
+fn classify(call: &Call, place: &Place) -> Option<Secret> {
+    files::classify(place, &call.home, &call.project)
+}
+
 fn sweeps_home(call: &Call, access: &Access) -> bool {
-    let place = &access.place;
-    let holds_own =
-        || !place.is_remote && call.home.len() > 1 && within(&call.home, &place.path).is_some();
-    // In a container, a project may well lie at `/home/app`.
-    let is_another = || place.portable(&call.home) == "~" && place.path != call.project;
     access.action.is_tree
         && matches!(access.kind(), "read" | "send")
-        && (holds_own() || is_another())
+        && files::holds_a_home(&access.place, &call.home, &call.project)
 }
 
 /// Whether a read of an env file shows only names or plain settings.

@@ -2,7 +2,7 @@
 
 use super::{
     ast::{Expression, Stage, Statement},
-    parser::{Parsed, Parser, invalid},
+    parser::{DOUBLE_QUOTES, Parsed, Parser, SINGLE_QUOTES, invalid},
 };
 
 /// How many members may be chained, since each adds a level to the tree.
@@ -139,11 +139,11 @@ impl Parser<'_> {
             self.rest = rest;
             Ok(Expression::Text(text.trim_matches(['\r', '\n']).to_owned()))
         } else if self.eat("@\"") {
-            self.expandable("\n\"@")
-        } else if self.eat("'") {
+            self.expandable(true)
+        } else if self.eat_any(&SINGLE_QUOTES).is_some() {
             self.single_quoted()
-        } else if self.eat("\"") {
-            self.expandable("\"")
+        } else if self.eat_any(&DOUBLE_QUOTES).is_some() {
+            self.expandable(false)
         } else if self.eat("$") {
             Ok(self.variable())
         } else if self.eat("@") {
@@ -241,25 +241,28 @@ impl Parser<'_> {
     fn single_quoted(&mut self) -> Parsed<Expression> {
         let mut text = String::new();
         loop {
-            text.push_str(self.take_while(|c| c != '\''));
-            if self.eat("''") {
-                text.push('\'');
-            } else if self.eat("'") {
-                return Ok(Expression::Text(text));
-            } else {
+            text.push_str(self.take_while(|c| !SINGLE_QUOTES.contains(&c)));
+            if self.next().is_none() {
                 return invalid("a quote does not end");
+            }
+            match self.eat_any(&SINGLE_QUOTES) {
+                Some(doubled) => text.push(doubled),
+                None => return Ok(Expression::Text(text)),
             }
         }
     }
 
     /// A string with variables in it. A backslash escapes nothing.
-    fn expandable(&mut self, closer: &str) -> Parsed<Expression> {
+    fn expandable(&mut self, is_here_string: bool) -> Parsed<Expression> {
         let mut parts = Vec::new();
         loop {
-            if closer == "\"" && self.eat("\"\"") {
-                parts.push(Expression::Text("\"".to_owned()));
-            } else if self.eat(closer) {
+            if is_here_string && self.eat("\n\"@") {
                 return Ok(Expression::Joined(parts));
+            } else if !is_here_string && self.eat_any(&DOUBLE_QUOTES).is_some() {
+                match self.eat_any(&DOUBLE_QUOTES) {
+                    Some(doubled) => parts.push(Expression::Text(doubled.to_string())),
+                    None => return Ok(Expression::Joined(parts)),
+                }
             } else if self.rest.starts_with('$') {
                 parts.push(self.primary()?);
             } else if self.rest.starts_with('`') {
@@ -270,7 +273,7 @@ impl Parser<'_> {
                 };
                 parts.push(Expression::Text(format!(
                     "{first}{}",
-                    self.take_while(|c| !"\"$`\n".contains(c))
+                    self.take_while(|c| !DOUBLE_QUOTES.contains(&c) && !"$`\n".contains(c))
                 )));
             }
         }
@@ -279,6 +282,11 @@ impl Parser<'_> {
     /// A backtick and the character after it.
     pub fn escape(&mut self) -> Expression {
         self.next();
+        if self.eat("u{") {
+            let number = u32::from_str_radix(self.take_while(|c| c.is_ascii_hexdigit()), 16);
+            self.eat("}");
+            return Expression::Text(number.ok().and_then(char::from_u32).into_iter().collect());
+        }
         Expression::Text(match self.next() {
             Some('n') => "\n".to_owned(),
             Some('t') => "\t".to_owned(),

@@ -14,6 +14,14 @@ const CONTROLS: [&str; 8] = [
 /// Keywords that go on with such a statement.
 const CONTINUATIONS: [&str; 5] = ["catch", "finally", "until", "while", "end"];
 
+/// PowerShell takes the quotes that word processors make for plain ones.
+pub const SINGLE_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
+pub const DOUBLE_QUOTES: [char; 4] = ['"', '“', '”', '„'];
+
+pub fn is_quote(c: char) -> bool {
+    SINGLE_QUOTES.contains(&c) || DOUBLE_QUOTES.contains(&c)
+}
+
 pub fn parse(text: &str) -> Parsed<Block> {
     let mut parser = Parser {
         rest: text,
@@ -48,6 +56,12 @@ impl<'a> Parser<'a> {
         };
         self.rest = rest;
         true
+    }
+
+    /// Takes the next character, if it is one of these.
+    pub fn eat_any(&mut self, wanted: &[char]) -> Option<char> {
+        self.peek().filter(|c| wanted.contains(c))?;
+        self.next()
     }
 
     pub fn take_while(&mut self, is_wanted: impl Fn(char) -> bool) -> &'a str {
@@ -337,9 +351,10 @@ impl<'a> Parser<'a> {
         let is_number = word.starts_with(|c: char| c.is_ascii_digit())
             && word.chars().all(|c| !c.is_alphabetic());
         is_number
+            || self.rest.starts_with(is_quote)
             || self
                 .rest
-                .starts_with(['$', '"', '\'', '(', '[', '@', '{', '!', '-', '+', ','])
+                .starts_with(['$', '(', '[', '@', '{', '!', '-', '+', ','])
     }
 
     fn assignment(&mut self, target: &Expression) -> Parsed<Option<Statement>> {
@@ -446,7 +461,7 @@ impl<'a> Parser<'a> {
 
     /// An argument that starts with a quote or a bracket ends with it. Any other runs to the next space.
     fn argument(&mut self) -> Parsed<Expression> {
-        if self.rest.starts_with(['"', '\'', '(', '{', '@']) {
+        if self.rest.starts_with(|c| is_quote(c) || "({@".contains(c)) {
             return self.postfix();
         }
         let mut parts = Vec::new();
@@ -461,11 +476,13 @@ impl<'a> Parser<'a> {
             .filter(|c| !c.is_whitespace() && !";|&(){},>".contains(*c))
         {
             parts.push(match c {
-                '"' | '\'' | '$' => self.primary()?,
+                _ if c == '$' || is_quote(c) => self.primary()?,
                 '`' => self.escape(),
                 _ => Expression::Text(
-                    self.take_while(|c| !c.is_whitespace() && !";|&(){},>\"'$`".contains(c))
-                        .to_owned(),
+                    self.take_while(|c| {
+                        !c.is_whitespace() && !is_quote(c) && !";|&(){},>$`".contains(c)
+                    })
+                    .to_owned(),
                 ),
             });
         }

@@ -1,20 +1,28 @@
 //! Paths as the guards compare them.
 
-pub use wasm_hook_paths::matches;
-
 /// Starts a part of a path that the line does not spell out.
 pub const UNKNOWN: char = '⟨';
 
-/// Whether a path starts with a drive, and so is on a disk that ignores case.
 fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
+}
+
+/// Whether a path is on a disk that most likely ignores case: a Windows drive, also under WSL, or a Mac's.
+fn ignores_case(path: &str) -> bool {
+    let is_in_wsl = matches!(
+        path.strip_prefix("/mnt/").map(str::as_bytes),
+        Some([_, b'/', ..])
+    );
+    has_drive(path) || is_in_wsl || path.starts_with("/Users/") || path.starts_with("/Volumes/")
 }
 
 /// The rest of `path`, if it is `folder` or lies in it.
 pub fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let folder = folder.trim_end_matches('/');
     let (start, rest) = path.split_at_checked(folder.len())?;
-    let is_same = start == folder || (has_drive(folder) && start.eq_ignore_ascii_case(folder));
+    let is_same = start == folder
+        || ((ignores_case(folder) || ignores_case(path))
+            && start.to_lowercase() == folder.to_lowercase());
     match rest {
         _ if !is_same => None,
         "" => Some(rest),
@@ -81,4 +89,17 @@ fn a_folder_on_a_drive_holds_its_paths_in_any_case_and_on_that_drive_alone() {
     assert_eq!(within("C:/Work/Proj/src", "C:/work/proj"), Some("src"));
     assert_eq!(within("D:/work/proj/src", "C:/work/proj"), None);
     assert_eq!(within("/Work/proj", "/work"), None);
+    assert_eq!(within("C:/THÈSE/a", "C:/thèse"), Some("a"));
+}
+
+#[test]
+fn so_does_a_folder_on_a_mac_or_under_wsl() {
+    assert_eq!(within("/users/ANN/Proj", "/Users/ann/proj"), Some(""));
+    assert_eq!(within("/Volumes/Disk/a", "/Volumes/disk"), Some("a"));
+    assert_eq!(within("/mnt/c/PROJ/a", "/mnt/c/proj"), Some("a"));
+    assert_eq!(within("/mnt/data/PROJ", "/mnt/data/proj"), None);
+    assert_eq!(
+        Place::local("/USERS/ann/.SSH/id_rsa").portable("/Users/ann"),
+        "~/.ssh/id_rsa"
+    );
 }

@@ -1,10 +1,9 @@
 //! Which files hold secrets.
 
-use wasm_hook_paths::secrets::{CREDENTIAL_FILES, ENV_FILES, FIXTURE_FOLDERS, HARMLESS};
-
 use crate::{
-    call::Call,
-    place::{Place, matches, within, within_any},
+    matches,
+    place::{Place, within, within_any},
+    secrets::{CREDENTIAL_FILES, ENV_FILES, FIXTURE_FOLDERS, HARMLESS},
 };
 
 /// A project's own secrets, by file name.
@@ -99,8 +98,8 @@ pub enum Secret {
     Key,
 }
 
-pub fn classify(call: &Call, place: &Place) -> Option<Secret> {
-    let portable = place.portable(&call.home);
+pub fn classify(place: &Place, home: &str, project: &str) -> Option<Secret> {
+    let portable = place.portable(home);
     let (folder, name) = portable.rsplit_once('/').unwrap_or(("", &portable));
     // A bare `*` is after everything, and in a shell it passes over hidden files.
     let is_pointed = (place.is_pattern && !name.starts_with('*'))
@@ -109,7 +108,7 @@ pub fn classify(call: &Call, place: &Place) -> Option<Secret> {
         .iter()
         .filter(|specimen| is_pointed && fast_glob::glob_match(name, specimen));
     // The project itself may lie under a folder with such a name.
-    let inner = within(&place.path, &call.project).unwrap_or(&place.path);
+    let inner = within(&place.path, project).unwrap_or(&place.path);
     let is_fixture = inner.split('/').any(|part| FIXTURE_FOLDERS.contains(&part));
     of_path(&portable, name, is_fixture).or_else(|| {
         specimens
@@ -135,4 +134,11 @@ fn of_path(path: &str, name: &str, is_fixture: bool) -> Option<Secret> {
 
 pub fn is_env_file(place: &Place) -> bool {
     matches(ENV_FILES, &place.name().to_ascii_lowercase())
+}
+
+/// Whether all that lies in this place takes in a whole home directory, and so the keys in it.
+pub fn holds_a_home(place: &Place, home: &str, project: &str) -> bool {
+    let holds_own = !place.is_remote && home.len() > 1 && within(home, &place.path).is_some();
+    // In a container, a project may well lie at `/home/app`.
+    holds_own || (place.portable(home) == "~" && place.path != project)
 }

@@ -1,0 +1,5 @@
+#!/bin/sh
+# Stands in for a C compiler or an archiver, by making the file that it was asked for, empty.
+for word; do
+    case $word in *.o | *.a) : >>"$word" ;; esac
+done
