@@ -47,7 +47,7 @@ fn value_at(text: &str, start: usize) -> (&str, usize) {
             return (&rest[1..end], start + end);
         }
     }
-    let line = rest.lines().next().unwrap_or_default();
+    let line = rest.split(LINE_ENDS).next().unwrap_or_default();
     let comment = line
         .match_indices('#')
         .find(|(at, _)| line[..*at].ends_with([' ', '\t']));
