@@ -34,6 +34,16 @@ impl Call {
         let without_changes = carries - Carries::REWRITE - Carries::REPLACE;
         Fitting::new(self, without_changes, verdict, footer).fit()
     }
+
+    /// Whether a reply can put this text in place of the tool's output.
+    pub fn can_replace_output(&self, text: &str) -> bool {
+        let answer = Answer {
+            output: Some(text.to_owned()),
+            ..Answer::default()
+        };
+        self.agent.carries(&self.event).contains(Carries::REPLACE)
+            && (self.agent.accepts)(&answer, &self.event)
+    }
 }
 
 /// An answer in the making. Each step places one effect, or adds it to a list that a later step places.

@@ -5,12 +5,8 @@ use super::{File, Kind};
 pub fn files(patch: &str, cwd: &str) -> Vec<File> {
     let mut files: Vec<File> = Vec::new();
     for line in patch.lines() {
-        // The agents' own parsers accept a header with white space around it.
-        let header = line
-            .trim()
-            .strip_prefix("*** ")
-            .and_then(|header| header.split_once(':'));
-        let (action, path) = match header {
+        let header = header(line);
+        let (action, path) = match header.as_ref().map(|(name, path)| (name.as_str(), *path)) {
             Some(("Add File", path)) => (Kind::Write, path),
             Some(("Update File", path)) => (Kind::Edit, path),
             Some(("Delete File", path)) => (Kind::Delete, path),
@@ -20,6 +16,11 @@ pub fn files(patch: &str, cwd: &str) -> Vec<File> {
                     source.content = None;
                 }
                 (Kind::Write, path)
+            }
+            Some(("Move File", paths)) => {
+                let (source, target) = paths.split_once("->").unwrap_or((paths, paths));
+                files.push(File::new(cwd, source.trim(), Kind::Delete, None));
+                (Kind::Write, target)
             }
             _ => {
                 if let Some((added, content)) = line
@@ -39,6 +40,12 @@ pub fn files(patch: &str, cwd: &str) -> Vec<File> {
         ));
     }
     files
+}
+
+/// A header's name and what follows it. The agents' own parsers accept any white space around its words.
+fn header(line: &str) -> Option<(String, &str)> {
+    let (name, rest) = line.trim().strip_prefix("***")?.split_once(':')?;
+    Some((name.split_whitespace().collect::<Vec<_>>().join(" "), rest))
 }
 
 #[cfg(test)]
@@ -62,7 +69,7 @@ mod tests {
                         (action != Kind::Delete).then(|| format!("{line}\n")),
                     ))
                 };
-                patch += &match rng.u8(..4) {
+                patch += &match rng.u8(..5) {
                     0 => {
                         (
                             format!("*** Add File: {name}\n+{line}\n"),
@@ -83,6 +90,11 @@ mod tests {
                             expect(&name, Kind::Delete),
                         )
                             .0
+                    }
+                    3 => {
+                        expect("old", Kind::Delete);
+                        expect(&name, Kind::Write);
+                        format!("***Move  File: old -> {name}\n+{line}\n")
                     }
                     _ => {
                         expect("old", Kind::Delete);

@@ -166,6 +166,7 @@ impl Subjects {
         Pins::change(home, |all| {
             for (path, pin) in agreed {
                 if self.is_in_project(&path) {
+                    all.set_reviewed(&path, &pin, true);
                     all.add_version(&path, pin);
                 } else {
                     all.pins.insert(path, pin);
@@ -198,11 +199,13 @@ pub enum Standing {
 impl Standing {
     pub fn of(home: &Home, source: &Source) -> Result<Self> {
         let pins = Pins::load(home)?;
-        if pins.trusts(&source.path, source.pin()) {
+        if pins.trusts(&source.path, source.pin())
+            && !pins.is_unreviewed(&source.path, source.pin())
+        {
             return Ok(Self::Unchanged);
         }
         let Some(last) = pins
-            .latest(&source.path)
+            .last_reviewed(&source.path)
             .and_then(|pin| reviewed::rule(home, &source.path, pin))
         else {
             return Ok(Self::New);

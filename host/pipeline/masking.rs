@@ -2,7 +2,7 @@
 
 use super::{conversation, live::Hook};
 use crate::{
-    agents::{Call, Carries, output},
+    agents::{Call, output},
     secrets::MARKER,
     text::{self, messages},
     verdict::{Effect, Verdict},
@@ -11,18 +11,18 @@ use crate::{
 impl Hook<'_> {
     pub(super) fn explain_masking(&self, call: &Call, verdict: &mut Verdict) {
         let event = &call.event;
-        if !verdict
+        let Some(masked) = verdict
             .output
             .as_ref()
-            .is_some_and(|output| output.contains(MARKER))
-        {
+            .filter(|output| output.contains(MARKER))
+        else {
             return;
-        }
+        };
         let names = output::secret_names(event);
         if names.is_empty() {
             return;
         }
-        if !call.agent.carries(event).contains(Carries::REPLACE) {
+        if !call.can_replace_output(masked) {
             verdict.output = None;
             let names = text::one_line(&names.join(", "), 300);
             verdict.add(Effect::Notice(messages::secret_got_through(

@@ -44,7 +44,8 @@ impl Discovery<'_> {
 
     /// What stands in for this version of a project's rule if it fails.
     pub(super) fn on_failure(&self, source: &Source) -> OnFailure {
-        if !self.pins.unreviewed.contains(source.pin()) || !self.pins.follows(&source.path) {
+        if !self.pins.is_unreviewed(&source.path, source.pin()) || !self.pins.follows(&source.path)
+        {
             return OnFailure::Close;
         }
         let Some(pin) = self.pins.last_reviewed(&source.path) else {
@@ -57,10 +58,10 @@ impl Discovery<'_> {
     }
 
     fn accept(&mut self, source: &Source) -> Result<()> {
-        self.pins.unreviewed.insert(source.pin().clone());
+        self.pins.set_reviewed(&source.path, source.pin(), false);
         reviewed::keep_rule(self.home, source)?;
         Pins::change(self.home, |pins| {
-            pins.unreviewed.insert(source.pin().clone());
+            pins.set_reviewed(&source.path, source.pin(), false);
             pins.add_version(&source.path, source.pin().clone())
         })
     }
@@ -69,7 +70,7 @@ impl Discovery<'_> {
         reviewed::rule(self.home, path, self.pins.latest(path)?)
     }
 
-    /// The text of a project's config as it was last trusted.
+    /// The text of a project's config or program as it was last trusted.
     pub fn last_trusted_text(&self, path: &Path) -> Option<String> {
         String::from_utf8(reviewed::bytes(self.home, &self.pins.latest(path)?.sha256)?).ok()
     }

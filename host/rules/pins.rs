@@ -27,8 +27,8 @@ pub struct Pins {
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub followed: BTreeSet<PathBuf>,
     /// The versions that are trusted only because their folder is followed.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub unreviewed: BTreeSet<Pin>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    unreviewed: BTreeMap<PathBuf, BTreeSet<Pin>>,
 }
 
 /// The hashes of a file as the user reviewed it. Trust holds while they match.
@@ -80,7 +80,25 @@ impl Pins {
         let earlier = self.earlier.get(&shared(path)).into_iter().flatten();
         earlier
             .chain(self.latest(path))
-            .rfind(|pin| !self.unreviewed.contains(pin))
+            .rfind(|pin| !self.is_unreviewed(path, pin))
+    }
+
+    pub fn is_unreviewed(&self, path: &Path, pin: &Pin) -> bool {
+        !self.unreviewed.is_empty()
+            && self
+                .unreviewed
+                .get(&shared(path))
+                .is_some_and(|pins| pins.contains(pin))
+    }
+
+    pub fn set_reviewed(&mut self, path: &Path, pin: &Pin, is_reviewed: bool) {
+        let pins = self.unreviewed.entry(shared(path)).or_default();
+        if is_reviewed {
+            pins.remove(pin);
+        } else {
+            pins.insert(pin.clone());
+        }
+        self.unreviewed.retain(|_, pins| !pins.is_empty());
     }
 
     pub fn follows(&self, path: &Path) -> bool {
@@ -122,6 +140,7 @@ impl Pins {
         let before = self.pins.len();
         self.pins.retain(|path, _| is_kept(path));
         self.earlier.retain(|path, _| is_kept(path));
+        self.unreviewed.retain(|path, _| is_kept(path));
         // Following would trust it again.
         self.followed
             .retain(|folder| is_kept(folder) && !shared.starts_with(folder));

@@ -1,6 +1,6 @@
 //! Adds the user's programs to the catalogue, and those of a project that they trust.
 //!
-//! An entry can make a command look harmless, so a project's counts only while its pin holds.
+//! An entry can make a command look harmless, so a project's counts only as it was last trusted.
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +15,7 @@ use crate::{system::disk, text};
 
 const UNTRUSTED: &str =
     "this project's `.wasm-hook/programs` are not used until you run `wasm-hook trust --project`";
+const AWAITS_REVIEW: &str = "a file in this project's `.wasm-hook/programs` has changed, and is used as you last trusted it; review the change with `wasm-hook trust --project`";
 
 /// The catalogue files in wasm-hook's folder, or in a project's.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
@@ -85,8 +86,10 @@ fn read_trusted(found: &mut Discovery, path: &Path) -> Option<Program> {
     }
     found.stamps.record(path);
     let text = disk::read_text(path).ok()??;
-    let is_trusted = found
-        .pinned_trust(path, Some(&Pin::of_config(&text)))
-        .is_some_and(Trust::has_grants);
-    parse(path, &text).ok().filter(|_| is_trusted)
+    let trust = found.pinned_trust(path, Some(&Pin::of_config(&text)))?;
+    if trust == Trust::Changed {
+        found.warn(AWAITS_REVIEW);
+        return parse(path, &found.last_trusted_text(path)?).ok();
+    }
+    parse(path, &text).ok().filter(|_| trust.has_grants())
 }

@@ -3,6 +3,7 @@
 use std::{
     env,
     path::{Path, PathBuf},
+    time::Instant,
 };
 
 use wasm_hook_paths::{
@@ -10,7 +11,7 @@ use wasm_hook_paths::{
     system,
 };
 
-use crate::{home, system::disk};
+use crate::{home, repository::Repository, system::disk};
 
 /// What is here is not stored on any disk, and differs from one process to the next.
 const VIRTUAL: [&str; 3] = ["/dev", "/proc", "/sys"];
@@ -80,6 +81,22 @@ impl Places {
             Some(inner) => output::is_rebuilt(&portable(inner)) || self.is_installed(path),
             None => output::is_rebuilt(&portable(path)),
         }
+    }
+
+    /// Whether a folder of the project is output only by a name such as `out`, and git does not ignore it.
+    pub fn may_be_work(&self, folder: &Path, deadline: Instant) -> bool {
+        let has_common_name =
+            |inner: String| output::is_named_output(&inner) && !output::is_rebuilt(&inner);
+        let is_ignored = || match Repository::open(&self.project, deadline) {
+            Ok(Some(repository)) => repository
+                .would_track(&folder.join("file"))
+                .is_ok_and(|would| !would),
+            _ => false,
+        };
+        self.in_project(folder)
+            .map(portable)
+            .is_some_and(has_common_name)
+            && !is_ignored()
     }
 
     fn in_project<'p>(&self, path: &'p Path) -> Option<&'p Path> {

@@ -178,4 +178,5 @@ class KeepGoing(AgentCase):
             terminal.expect(f"(?s){LAST_WORD}.*{LAST_WORD}")
             outcome = session.finish(terminal.history())
         self.assert_heard(outcome, "ONE-MORE-ROUND")
-        self.assertEqual(len(outcome.requests), 2)
+        log = session.box.check([str(session.box.binary), "log", "--json", "--verdict", "keep-going"])
+        self.assertEqual(len(log.splitlines()), 1)

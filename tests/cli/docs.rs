@@ -226,6 +226,7 @@ fn the_page_of_checks_is_written_from_their_examples() {
         let says = cell("loss")
             .replace("`{}`", "…")
             .replace(" (…)", "")
+            .replace(" ({})", "")
             .replace(" {}", " …")
             .replace("{}", "");
         let profile = if cell("id").starts_with("se") {

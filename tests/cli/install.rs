@@ -468,6 +468,48 @@ fn settings_in_yaml_toml_and_json5_keep_all_that_is_the_users() {
 }
 
 #[test]
+fn a_plugin_that_its_agent_lists_as_off_is_not_called_live() {
+    for (agent, file, text) in [
+        (
+            "hermes",
+            "~/.hermes/config.yaml",
+            "plugins:\n  enabled: [wasm-hook]\n  disabled: [x, wasm-hook]\n",
+        ),
+        (
+            "openclaw",
+            "~/.openclaw/openclaw.json",
+            "{plugins: {deny: ['wasm-hook'], entries: {'wasm-hook': {enabled: true}}}}",
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.run(&["install", "-p", agent]).succeeds();
+        assert_eq!(
+            sandbox.write(file, text).run(&["doctor", "-p", agent]).code,
+            Some(1)
+        );
+        sandbox.run(&["install", "-p", agent]).succeeds();
+        assert_eq!(sandbox.read(file).matches("wasm-hook").count(), 1);
+    }
+}
+
+#[test]
+fn a_list_of_plugins_that_stands_elsewhere_is_not_written_over() {
+    for text in [
+        "mine: &mine [a]\nplugins:\n  enabled: *mine\n",
+        "mine: &mine {enabled: [a]}\nplugins: *mine\n",
+        "mine: &mine {enabled: [a]}\nplugins:\n  <<: *mine\n",
+        "plugins:\n  enabled: other\n",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox
+            .write("~/.hermes/config.yaml", text)
+            .run(&["install", "-p", "hermes"])
+            .fails("by hand");
+        assert_eq!(sandbox.read("~/.hermes/config.yaml"), text);
+    }
+}
+
+#[test]
 fn droids_two_files_silence_neither_hook() {
     let own = r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "mine"}]}]}}"#;
     let sandbox = Sandbox::new();

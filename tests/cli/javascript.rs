@@ -315,6 +315,7 @@ fn one_command_of_a_line_is_replaced() {
         ),
         ("sh -c 'npm i'", Value::Null),
         ("npm i >log left", Value::Null),
+        ("find . -exec npm i \\; -print", Value::Null),
     ] {
         assert_eq!(value(&sandbox, line, replaced), expected, "{line}");
     }

@@ -281,6 +281,53 @@ fn serving_a_folder_with_a_secret_beyond_loopback_asks() {
 }
 
 #[test]
+fn uploading_a_folder_with_a_secret_asks() {
+    let sandbox = project();
+    sandbox.write("site/index.html", "hello");
+    for line in [
+        "aws s3 sync . s3://site",
+        "scp -r . box:app",
+        "rsync -a --exclude node_modules/ ./ box:app",
+        "tar cz . | gzip | ssh box 'tar xz'",
+    ] {
+        sandbox.bash(line).has("(DB_PASSWORD, in `.env`)");
+    }
+    for line in [
+        "aws s3 sync site s3://site",
+        "aws s3 sync . s3://site --exclude '*.env*'",
+        "rsync -a --exclude={.git,.env} . box:app",
+        "rsync -a --exclude-from .gitignore . box:app",
+        "tar cz --exclude ./.env . | ssh box 'tar xz'",
+        "tar cz . | wc -c",
+    ] {
+        sandbox.bash(line).is_silent();
+    }
+}
+
+#[test]
+fn a_secret_in_a_commits_message_asks() {
+    let sandbox = project();
+    sandbox
+        .bash(&format!("git commit -m 'Set it to {VALUE}'"))
+        .has("(DB_PASSWORD, in the message)");
+    sandbox
+        .bash(&format!("git commit -F - <<END\nUse {TOKEN}\nEND"))
+        .has("secrets.commit");
+    sandbox
+        .bash("git commit -m 'Rotate DB_PASSWORD'")
+        .is_silent();
+}
+
+#[test]
+fn an_agent_that_masks_only_mcp_results_asks_before_a_shell_prints_a_secret() {
+    let sandbox = project().with("SHOP_API_TOKEN", "from-the-environment-1");
+    let call = json!({"tool_name": "Shell", "tool_input": {"command": "printenv"}});
+    sandbox
+        .send("cursor", &sandbox.event("preToolUse", call))
+        .has("SHOP_API_TOKEN");
+}
+
+#[test]
 fn a_captured_credential_asks_only_if_it_is_then_shown() {
     let sandbox = project();
     sandbox

@@ -193,3 +193,16 @@ fn a_followed_edit_that_fails_locks_nobody_out() {
     team.pull(&[(RULE, &freeze("second words"))]);
     team.assert_sound("", "second words");
 }
+
+#[test]
+fn a_followed_edit_can_still_be_reviewed_and_is_then_the_one_to_fall_back_on() {
+    let team = Team::new();
+    team.0
+        .run(&["trust", "--project", "--follow", "--yes"])
+        .succeeds();
+    team.pull(&[(RULE, &freeze("second words"))]);
+    team.assert_sound("", "second words");
+    team.trust().has("first words").has("second words");
+    team.pull(&[(RULE, "throw 1")]);
+    team.assert_sound("", "second words");
+}

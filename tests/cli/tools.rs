@@ -621,3 +621,27 @@ fn the_guards_act_on_an_uploaded_key() {
     let input = json!({"file_path": "~/.ssh/id_ed25519"});
     before_tool(&Sandbox::new(), "Artifact", input).denies("secret");
 }
+
+#[test]
+fn text_that_is_typed_into_a_program_need_not_be_a_shell_line() {
+    let sandbox = Sandbox::new();
+    let typing = |text: &str| {
+        let call = json!({"tool_name": "process", "tool_input": {"action": "write", "data": text}});
+        sandbox.send("hermes", &sandbox.event("pre_tool_call", call))
+    };
+    typing("it's a note (see above").lacks("deny");
+    typing("git push --force origin main").has("git.force-push-main");
+}
+
+#[test]
+fn a_package_runner_or_an_agent_is_no_way_to_switch_the_hook_off() {
+    let sandbox = Sandbox::new();
+    for line in [
+        "uvx wasm-hook==0.1.0 approve",
+        "hermes plugins disable wasm-hook",
+        "openclaw config set plugins.enabled false",
+    ] {
+        sandbox.bash(line).has("self.");
+    }
+    sandbox.bash("hermes plugins disable other").is_silent();
+}

@@ -194,7 +194,7 @@ pub fn run(program: &Path, filter: &str) -> Result<()> {
         ("B10", None, baseline("js10")),
         (
             "Ten JavaScript rules, all run",
-            Some((0.5, "B10")),
+            Some((2.8, "F")),
             stage.home_with("js10", (0..10).map(|index| ("js", script(index), "")))?,
         ),
         (
@@ -264,7 +264,7 @@ pub fn run(program: &Path, filter: &str) -> Result<()> {
     }
     print(&mut rows);
     println!(
-        "| Peak memory, default guards | | {:.1} MB | 20 MB |",
+        "| Peak memory, default guards | | {:.1} MB | 10 MB |",
         peak_megabytes(&stage)?
     );
     Ok(())
@@ -372,22 +372,10 @@ fn print(rows: &mut [Row]) {
 fn peak_megabytes(stage: &Stage) -> Result<f64> {
     // The first call may have to compile, in a child whose memory would be counted.
     stage.process(stage.hook("guards"))()?;
-    let mut child = stage.hook("guards").spawn()?;
-    child
-        .stdin
-        .take()
-        .context("no stdin")?
-        .write_all(stage.payload.as_bytes())?;
-    // SAFETY: all zeroes is a valid `rusage`, and both pointers are valid for the call.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::wait4(child.id() as libc::pid_t, &mut 0, 0, &mut usage);
-        usage
-    };
-    let megabytes_per_unit = if cfg!(target_os = "macos") {
-        1e-6
-    } else {
-        1024e-6
-    };
-    Ok(usage.ru_maxrss as f64 * megabytes_per_unit)
+    // A child of our own would start with our peak as its own.
+    let mut command = stage.command("/usr/bin/time".as_ref(), "guards");
+    command.args(["-f", "%M"]).arg(&stage.program).args(FLAGS);
+    let output = crate::feed(&mut command, &stage.payload).context("cannot run GNU time")?;
+    let kibibytes: f64 = String::from_utf8(output.stderr)?.trim().parse()?;
+    Ok(kibibytes * 1024e-6)
 }

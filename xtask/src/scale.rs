@@ -23,7 +23,7 @@ struct Home {
 /// Its label, its size, and how to set it up at a given size.
 type Case = (&'static str, usize, fn(&mut Home, usize) -> Result<()>);
 
-const CASES: [Case; 22] = [
+const CASES: [Case; 26] = [
     ("JavaScript rules, all run", 1000, |home, count| {
         home.rules(count, "")
     }),
@@ -37,6 +37,38 @@ const CASES: [Case; 22] = [
     }),
     ("Rules, none woken", 1000, |home, count| {
         home.rules(count, "when.programs = ['git']")
+    }),
+    ("Rules without code", 1000, |home, count| {
+        for n in 0..count {
+            let rule =
+                format!("[[rule]]\nwhen.commands = ['tool{n} deploy --force']\ndeny = 'No.'");
+            home.write(&format!(".wasm-hook/rules/{n}.toml"), &rule)?;
+        }
+        home.shell("make all")
+    }),
+    ("Files of your own in the catalogue", 1000, |home, count| {
+        let program = "[[form]]\ncommand = 'wipe'\ndoes = [{ action = 'cloud.delete' }]\nexamples = ['NAME wipe']";
+        for n in 0..count {
+            home.write(
+                &format!(".wasm-hook/programs/tool{n}.toml"),
+                &program.replace("NAME", &format!("tool{n}")),
+            )?;
+        }
+        home.says = "cloud.delete";
+        home.shell("tool7 wipe")
+    }),
+    ("Targets in a Makefile", 5000, |home, count| {
+        home.write(
+            "project/Makefile",
+            &lines(count, |n| format!("t{n}: src/{n}.c\n\tcc -c src/{n}.c")),
+        )?;
+        home.shell("make t7")
+    }),
+    ("Exceptions", 1000, |home, count| {
+        let exception =
+            |n| format!("[[except]]\ncheck = 'secrets.read'\ncommand = 'cat apps/{n}/.env'");
+        home.write(".wasm-hook/config.toml", &lines(count, exception))?;
+        home.shell("cat apps/7/.env")
     }),
     ("Bytes written", 10_000_000, |home, size| {
         home.call(
@@ -144,6 +176,9 @@ expect = 'pass'";
     }),
 ];
 
+/// The guards are not started for `ls`.
+const WAKES_GUARDS: &str = "touch notes.txt";
+
 /// Those that need no server. No linter is on the path.
 const WORKFLOW: &str = "[rules]
 lint-on-save.enabled = true
@@ -210,7 +245,7 @@ impl Home {
     }
 
     fn log(&mut self, count: usize, args: &[&'static str], says: &'static str) -> Result<()> {
-        self.shell("ls")?;
+        self.shell(WAKES_GUARDS)?;
         self.once()?;
         for file in fs::read_dir(self.path.join(".wasm-hook/logs"))? {
             let path = file?.path();
@@ -277,7 +312,7 @@ pub fn run(program: &Path) -> Result<()> {
         })
     };
     let cold = fresh()?;
-    cold.shell("ls")?;
+    cold.shell(WAKES_GUARDS)?;
     println!("| Input | Size | Median | At a tenth |\n|---|---|---|---|");
     println!("| One call on a cold cache | | {:.0} ms | |", cold.once()?);
     for (label, size, prepare) in CASES {

@@ -48,10 +48,16 @@ pub fn place_of(line: &str, index: usize, context: &Context) -> Option<Range<usi
         .last()?;
     let place = tokens[first].0.start..last.end;
     // An argument after a redirection, or one that `xargs` adds, would be left behind.
-    let is_whole = with_marker(&place)?
+    let marked = with_marker(&place)?;
+    let is_whole = marked
         .iter()
         .any(|command| command.program == MARKER && command.words.len() == 1);
-    is_whole.then_some(place)
+    // The words after the `;` of `find -exec` are not its own.
+    let takes_more = tokens[first..]
+        .iter()
+        .take_while(|(token, _)| token.end <= place.end)
+        .any(|(token, _)| matches!(&line[token.clone()], "\\;" | "';'" | "\";\"" | "{}"));
+    (is_whole && !takes_more).then_some(place)
 }
 
 /// Each token's bytes, and whether it is a word of a command.

@@ -81,9 +81,9 @@ impl Word {
             .next()
             .unwrap_or_default()
             .to_lowercase();
-        // Package runners take `prisma@latest`.
+        // Package runners take `prisma@latest` or `ruff==0.9`.
         let name = name
-            .split_once('@')
+            .split_once(['@', '=', '<', '>'])
             .filter(|(name, _)| !name.is_empty())
             .map_or(name.as_str(), |(name, _)| name);
         [".exe", ".cmd", ".bat"]

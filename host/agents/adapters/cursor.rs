@@ -82,13 +82,7 @@ pub static AGENT: Agent = Agent {
         ))
     },
     uses_powershell: true,
-    accepts: |answer, event| {
-        answer.output.is_none()
-            || event
-                .tool
-                .as_ref()
-                .is_some_and(|tool| tool.kind == Kind::Mcp)
-    },
+    replaces_only_mcp: true,
     encode,
     exit_code: |event| {
         exit_code::at(

@@ -8,7 +8,7 @@ use crate::{
         carries::carries,
         exit_code,
         registration::{self, Enabling, Layout, Registration, TimeoutField},
-        tools::{grep, interpreter, other, second_shell, tool, upload},
+        tools::{grep, interpreter, keyboard, other, tool, upload},
     },
     event::Kind,
 };
@@ -40,7 +40,10 @@ pub static AGENT: Agent = Agent {
         moved_by: Some(("HERMES_HOME", "")),
         user_file: "plugins/wasm-hook/__init__.py",
         companions: &[("plugin.yaml", "name: wasm-hook\n")],
-        enabling: Some(Enabling::YamlList("config.yaml", ["plugins", "enabled"])),
+        enabling: Some(Enabling::YamlList(
+            "config.yaml",
+            ["plugins", "enabled", "disabled"],
+        )),
         layout: Layout::Plugin(include_str!("../plugins/hermes.py")),
         timeout_field: TimeoutField::milliseconds("timeout"),
         ..registration::BASE
@@ -48,7 +51,7 @@ pub static AGENT: Agent = Agent {
     is_sender: |payload| payload["agent"] == "hermes",
     tools: &[
         tool("terminal", Kind::Shell, "command", "workdir"),
-        second_shell("process", "data", ""),
+        keyboard("process", "data"),
         interpreter("execute_code", "code", "python3 -c"),
         tool("read_file", Kind::Read, "path", ""),
         tool("write_file", Kind::Write, "path", "content"),

@@ -8,7 +8,7 @@ use crate::{
         carries::carries,
         exit_code,
         registration::{self, Enabling, Layout, Registration, TimeoutField},
-        tools::{other, second_shell, tool},
+        tools::{keyboard, other, tool},
     },
     event::Kind,
 };
@@ -46,7 +46,7 @@ pub static AGENT: Agent = Agent {
     is_sender: |payload| payload["agent"] == "openclaw",
     tools: &[
         tool("exec", Kind::Shell, "command", "workdir"),
-        second_shell("process", "data", ""),
+        keyboard("process", "data"),
         tool("read", Kind::Read, "path", ""),
         tool("write", Kind::Write, "path", "content"),
         tool("edit", Kind::Edit, "path", "newText"),

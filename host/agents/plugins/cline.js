@@ -13,8 +13,24 @@ function inputsOf({ toolCall: { toolName }, input }) {
   if (toolName === "read_files" && !isKeyed) return [{ files: [input].flat() }];
   if (toolName !== "run_commands") return [input];
   const commands = [isKeyed ? (input.commands ?? input) : input].flat();
-  return commands.map((command) => (typeof command === "string" ? { command } : command));
+  return commands.map(judged);
 }
+
+/**
+ * One command as the hook reads it: a line, or the words of a program that starts without a shell.
+ * @param {string | Json} command
+ * @returns {Json}
+ */
+function judged(command) {
+  if (typeof command === "string") return { command };
+  return command?.args?.length ? { command: [command.command, ...command.args] } : command;
+}
+
+/**
+ * The way back, for a call that a rule has rewritten.
+ * @param {Json} input
+ */
+const runnable = ({ command, cmd }) => (Array.isArray(command) ? { command: command[0], args: command.slice(1) } : (command ?? cmd));
 
 /**
  * @param {string} event
@@ -43,7 +59,7 @@ async function beforeTool(call) {
   if (!answers.some((answer) => answer.input)) return { appendContext };
   const inputs = inputsOf(call).map((input, index) => answers[index].input ?? input);
   if (call.toolCall.toolName !== "run_commands") return { appendContext, input: inputs[0] };
-  return { appendContext, input: { commands: inputs.map((input) => (input.args ? input : (input.command ?? input.cmd))) } };
+  return { appendContext, input: { commands: inputs.map(runnable) } };
 }
 
 /** @param {Json} call */

@@ -27,12 +27,16 @@ def consult(event: str, call: Json, **fields: object) -> Json:
     return answer
 
 
+def failure(error: Exception) -> str:
+    return f"wasm-hook could not run ({error}); try: wasm-hook doctor"
+
+
 def before_tool(**call: Any) -> Json | None:
     try:
         answer = consult("pre_tool_call", call)
     except Exception as error:  # noqa: BLE001
         # Hermes would log the error and run the tool.
-        return {"action": "block", "message": f"wasm-hook could not run ({error}); try: wasm-hook doctor"}
+        return {"action": "block", "message": failure(error)}
     return {"action": "block", "message": answer["reason"]} if answer.get("decision") == "deny" else None
 
 
@@ -42,7 +46,11 @@ def after_tool(**call: Any) -> str | None:
         response = json.loads(result)
     except (TypeError, ValueError):
         response = result
-    answer = consult("transform_tool_result", call, tool_response=response)
+    try:
+        answer = consult("transform_tool_result", call, tool_response=response)
+    except Exception as error:  # noqa: BLE001
+        # Nobody has looked for secrets in the output.
+        return f"The tool ran, but its output is withheld: {failure(error)}"
     added = [answer[key] for key in ("reason", "context") if key in answer]
     if "output" not in answer and not (added and isinstance(result, str)):
         return None

@@ -33,7 +33,7 @@ function consult(payload) {
 }
 
 /**
- * Asks the hook about one event. If the hook cannot run, a tool is denied and anything else goes ahead.
+ * Asks the hook about one event. If the hook cannot run, a tool is denied, its output is withheld, and anything else goes ahead.
  * @param {string} event
  * @param {Json} fields
  * @returns {Promise<Json>}
@@ -45,8 +45,9 @@ export async function judge(event, fields) {
     const error = /** @type {NodeJS.ErrnoException} */ (thrown);
     const reason = `wasm-hook could not run (${error.message}); try: wasm-hook doctor`;
     const excused = /** @type {Json} */ (HOOK).optional && error.code === "ENOENT";
-    const isBeforeTool = "tool_name" in fields && !("tool_response" in fields);
-    return isBeforeTool && !excused ? { decision: "deny", reason } : { notice: reason };
+    if (excused || !("tool_name" in fields)) return { notice: reason };
+    // Nobody has looked for secrets in the output.
+    return "tool_response" in fields ? { output: `The tool ran, but its output is withheld: ${reason}` } : { decision: "deny", reason };
   }
 }
 

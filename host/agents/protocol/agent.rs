@@ -11,7 +11,7 @@ use super::{
     transcripts,
 };
 use crate::{
-    event::{Event, Masking},
+    event::{Event, Kind, Masking},
     system::reply::Reply,
     text::units::Time,
 };
@@ -55,6 +55,8 @@ pub struct Agent {
     pub(in crate::agents) uses_powershell: bool,
     /// After a command, its exit status, if the payload reveals it.
     pub exit_code: fn(&Event) -> Option<i64>,
+    /// Whether the only output that it lets a hook replace is an MCP tool's.
+    pub(in crate::agents) replaces_only_mcp: bool,
     /// Whether a reply can really hold the answer, given its size and shape.
     pub(in crate::agents) accepts: fn(&Answer, &Event) -> bool,
     pub(in crate::agents) encode: fn(&Answer, &Event) -> Reply,
@@ -135,6 +137,7 @@ pub const BASE: Agent = Agent {
     path_mark: None,
     uses_powershell: false,
     exit_code: |_| None,
+    replaces_only_mcp: false,
     accepts: |_, _| true,
     encode: |answer, event| nested::reply(nested::body(answer, event), answer, event),
 };
@@ -185,6 +188,7 @@ impl Agent {
                 .map(|spec| spec.carries.contains(Carries::REPLACE))
         };
         match (replaces("PostToolUse"), replaces("PostToolUseFailure")) {
+            _ if self.replaces_only_mcp => Masking::Never,
             (Some(true), Some(false)) => Masking::OnSuccess,
             (Some(true), _) => Masking::Always,
             _ => Masking::Never,
@@ -194,7 +198,12 @@ impl Agent {
     /// The effects that its reply to this event can have.
     pub fn carries(&self, event: &Event) -> Carries {
         let as_sent = event.raw_name.as_deref().and_then(|raw| self.spec(raw));
+        let is_mcp = event
+            .tool
+            .as_ref()
+            .is_some_and(|tool| tool.kind == Kind::Mcp);
         match as_sent.or_else(|| self.spec(&event.name)) {
+            Some(spec) if self.replaces_only_mcp && !is_mcp => spec.carries - Carries::REPLACE,
             Some(spec) => spec.carries,
             None => Carries::empty(),
         }

@@ -64,8 +64,8 @@ pub struct Registration {
 
 /// Where a plugin is switched on, in a file in the agent's folder.
 pub enum Enabling {
-    /// Its name joins a list under two keys of a YAML file.
-    YamlList(&'static str, [&'static str; 2]),
+    /// In a section of a YAML file, its name joins one list and leaves another: the three keys.
+    YamlList(&'static str, [&'static str; 3]),
     /// `plugins.entries.NAME.enabled` is set in a JSON5 file, and its name joins `plugins.allow` if that is in use.
     JsonEntry(&'static str),
 }

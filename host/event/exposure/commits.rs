@@ -7,14 +7,37 @@ use gix_hash::ObjectId;
 use gix_object::bstr::{BString, ByteSlice};
 use wasm_hook_actions::{Action, Kind};
 
-use super::{MAX_ACTIONS, MAX_FILE, Search, contents};
-use crate::repository::{self, Objects, Repository, Tracked, UntrackedKind};
+use super::{MAX_ACTIONS, MAX_FILE, MAX_NAMES, Search, contents};
+use crate::{
+    repository::{self, Objects, Repository, Tracked, UntrackedKind},
+    secrets::{self, Masker},
+};
 
 impl Search<'_> {
     /// `stagings` are the line's earlier actions that add to the index.
     pub(super) fn committed(&self, commit: &Action, stagings: &[&Action]) -> Vec<Action> {
         // Where the repository cannot be read, git will have its own say.
-        self.try_committed(commit, stagings).unwrap_or_default()
+        let mut found = self.try_committed(commit, stagings).unwrap_or_default();
+        found.extend(self.in_message(commit));
+        found
+    }
+
+    fn in_message(&self, commit: &Action) -> Option<Action> {
+        let command = self.analysis.commands.get(commit.command?)?;
+        let words = command.words.iter().map(|word| word.text.as_str());
+        let text = words
+            .chain(command.stdin.as_deref())
+            .collect::<Vec<_>>()
+            .join("\n");
+        let mut found = self.event.masker().find_known(&text);
+        found.extend(Masker::find_issued(&text));
+        let names = secrets::names_of(&found, MAX_NAMES);
+        (!names.is_empty()).then(|| {
+            Action::new(
+                Kind::SecretCommit,
+                format!("{}, in the message", names.join(", ")),
+            )
+        })
     }
 
     fn try_committed(&self, commit: &Action, stagings: &[&Action]) -> Result<Vec<Action>> {

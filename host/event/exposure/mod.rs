@@ -5,10 +5,11 @@
 //! holds a secret's value.
 
 mod commits;
+mod folders;
 mod printing;
 
 use std::{
-    path::{Path, PathBuf},
+    path::Path,
     time::{Duration, Instant},
 };
 
@@ -61,6 +62,8 @@ pub fn actions(event: &Event, analysis: &Analysis) -> Vec<Action> {
                     .detail("text")
                     .and_then(|text| search.written(&action.target, &search.with_variables(text))),
             ),
+            Kind::Send if action.is_tree => Vec::from_iter(search.uploaded(action)),
+            Kind::Read if search.is_piped_away(action) => Vec::from_iter(search.uploaded(action)),
             Kind::Read | Kind::VariableRead => Vec::from_iter(search.printed(action)),
             Kind::Serve => Vec::from_iter(search.served(action)),
             Kind::GitChange if action.detail("takes").is_some() => {
@@ -129,34 +132,6 @@ impl Search<'_> {
             .unwrap_or(true)
             .then_some(action)
     }
-
-    fn served(&self, action: &Action) -> Option<Action> {
-        let folder = disk::resolve(action.target.as_ref());
-        let is_inside = |file: &&Path| disk::resolve(file).starts_with(&folder);
-        let masker = secrets::read_known(&folder, &folder, &[]);
-        let mut known = masker.known.iter();
-        let in_env_file = known.find_map(|secret| {
-            Some((
-                secret.name.clone(),
-                secret.file.as_deref().filter(is_inside)?.to_owned(),
-            ))
-        });
-        let (name, file) = in_env_file.or_else(|| key_file(&folder))?;
-        Some(Action::new(Kind::SecretServe, name).with("in", file.to_string_lossy()))
-    }
-}
-
-/// A private key at the top of a folder, with its name.
-fn key_file(folder: &Path) -> Option<(String, PathBuf)> {
-    let paths = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
-    let mut keys = paths.filter(|path| {
-        path.extension()
-            .is_some_and(|ending| ending == "key" || ending == "pem")
-    });
-    keys.find_map(|path| {
-        let found = Masker::find_issued(&String::from_utf8_lossy(&contents(&path))).pop()?;
-        Some((found.name.into_owned(), path))
-    })
 }
 
 fn contents(path: &Path) -> Vec<u8> {

@@ -13,7 +13,10 @@ pub fn set(enabling: &Enabling, text: &str, is_on: bool) -> Result<String> {
         return Ok(text.to_owned());
     }
     edit_plainly(text, |text| match enabling {
-        Enabling::YamlList(_, keys) => set_in_yaml(text, *keys, is_on),
+        Enabling::YamlList(_, [section, on, off]) => {
+            let text = set_in_yaml(text, [section, on], is_on)?;
+            set_in_yaml(&text, [section, off], false)
+        }
         Enabling::JsonEntry(_) => set_in_json(text, is_on),
     })
 }
@@ -25,6 +28,10 @@ fn set_in_yaml(text: &str, keys @ [section, list]: [&str; 2], is_on: bool) -> Re
         return Ok(text.to_owned());
     }
     let parent = section_of(&file, section);
+    ensure!(
+        is_spelled_out(top_of(&file), section) && is_spelled_out(parent.clone(), list),
+        "`{section}.{list}` is not a plain list; add `{PROGRAM}` to it by hand"
+    );
     let edited = match (
         &parent,
         parent.as_ref().and_then(|parent| parent.get_sequence(list)),
@@ -66,6 +73,16 @@ fn set_in_yaml(text: &str, keys @ [section, list]: [&str; 2], is_on: bool) -> Re
     Ok(edited)
 }
 
+/// Whether a key's value stands right there. Writing over an alias, a merged key or a word would lose it.
+fn is_spelled_out(mapping: Option<Mapping>, key: &str) -> bool {
+    let Some(mapping) = mapping else { return true };
+    match mapping.get(key) {
+        None => !mapping.contains_key("<<"),
+        Some(value) if value.is_mapping() || value.is_sequence() => true,
+        Some(value) => matches!(value.to_string().trim(), "" | "~" | "null"),
+    }
+}
+
 fn top_of(file: &YamlFile) -> Option<Mapping> {
     file.document()?.as_mapping()
 }
@@ -104,6 +121,12 @@ fn set_in_json(text: &str, is_on: bool) -> Result<String> {
         .filter(|list| !list.elements().is_empty());
     let names = allowed.iter().flat_map(|list| list.elements());
     let own_name = { names }.find(|name| name.to_serde_value().is_some_and(|name| name == PROGRAM));
+    let denied = plugins.array_value("deny");
+    for name in denied.iter().flat_map(|list| list.elements()) {
+        if name.to_serde_value().is_some_and(|name| name == PROGRAM) {
+            name.remove();
+        }
+    }
     if is_on {
         let entry = entries
             .object_value_or_create(PROGRAM)

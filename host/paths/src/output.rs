@@ -79,6 +79,8 @@ const OFTEN_REBUILT: &[&str] = &[
     "generated",
     "*.bak",
 ];
+/// Of those, the names of folders in which people keep notes and results that git ignores.
+const OFTEN_KEPT: &[&str] = &["tmp", "temp", "scratch", "out", "output"];
 /// Names that toolchains give to their output, and that count as such unless git shows otherwise.
 const USUAL_OUTPUT: &[&str] = &["bin", "obj", "deps", "vendor", "public"];
 /// More names that hold output if git ignores them.
@@ -131,6 +133,10 @@ pub fn is_rebuilt(relative_path: &str) -> bool {
 /// Whether any part of a path has such a name.
 pub fn may_be_rebuilt(relative_path: &str) -> bool {
     is_rebuilt(relative_path) || has_part(OFTEN_REBUILT, relative_path)
+}
+
+pub fn is_often_kept(name: &str) -> bool {
+    has_part(OFTEN_KEPT, name)
 }
 
 /// For a path of which git can say nothing.

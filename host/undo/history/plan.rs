@@ -105,6 +105,17 @@ impl History<'_> {
         let is_careful_git =
             !plan.checkpoint.refs.is_empty() && !call.discards && call.undoes.is_none();
         let losses = Losses::new(&self.reader, plan.checkpoint, None, self.deadline);
+        let named = plan.checkpoint.intents.keys().map(Path::new);
+        let is_folder = |path: &&Path| {
+            plan.checkpoint
+                .named
+                .get(path.as_os_str())
+                .is_some_and(Entry::is_folder)
+        };
+        let like_output: Vec<&Path> = named
+            .filter(is_folder)
+            .filter(|path| self.places.may_be_work(path, self.deadline))
+            .collect();
         let matters = |(path, step): (&PathBuf, &Step)| {
             let is_seen_at_end = |outcome: &Outcome| outcome.changed.contains_key(path.as_os_str());
             let is_unsure = record.outcome.as_ref().is_some_and(|outcome| {
@@ -116,7 +127,9 @@ impl History<'_> {
             if plan.is_late || is_careful_git || is_unsure {
                 losses.is_loss(path, &step.wanted, &step.found)
             } else {
-                !self.places.is_output(path) || losses.is_tracked(path)
+                !self.places.is_output(path)
+                    || losses.is_tracked(path)
+                    || like_output.iter().any(|folder| path.starts_with(folder))
             }
         };
         let is_dropped = |step: &RefStep| {

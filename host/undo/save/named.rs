@@ -126,7 +126,9 @@ fn save_with(
 impl Saving<'_> {
     fn list(&mut self, target: &Path, named: Named) {
         let is_optional = named.intent >= Intent::Keep
-            || (!self.takes_output && self.places.is_disposable(target));
+            || (!self.takes_output
+                && self.places.is_disposable(target)
+                && !(target.is_dir() && self.places.may_be_work(target, self.copier.deadline)));
         let limit = if is_optional && named.intent != Intent::Chmod {
             OPTIONAL.files
         } else {
@@ -309,7 +311,7 @@ enum Method {
     Leave,
 }
 
-fn is_small(folder: &Path) -> bool {
+pub fn is_small(folder: &Path) -> bool {
     let mut folders = vec![folder.to_owned()];
     let mut count = 0;
     while let Some(folder) = folders.pop() {

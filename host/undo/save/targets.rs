@@ -58,6 +58,7 @@ pub fn could_damage(action: &Action) -> bool {
             | Kind::SecretCommit
             | Kind::SecretPush
             | Kind::SecretServe
+            | Kind::SecretUpload
             | Kind::ProcessKill
             | Kind::ProcessKillAll
             | Kind::ProcessReboot

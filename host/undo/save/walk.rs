@@ -16,6 +16,7 @@ use anyhow::Result;
 use gix_object::bstr::{BStr, BString, ByteSlice};
 use wasm_hook_paths::output;
 
+use super::named;
 use crate::{
     repository::{self, BlobCheck, Committed, Ignores, Repository, Tracked, unsaved},
     system::{os, parallel},
@@ -316,7 +317,9 @@ impl<'a> Walk<'a> {
             let is_topmost_ignored =
                 standing == Standing::Ignored && child.folder.standing != standing;
             let is_output = output::is_rebuilt(&name)
-                || (is_topmost_ignored && output::is_ignored_output(&name))
+                || (is_topmost_ignored
+                    && output::is_ignored_output(&name)
+                    && !(output::is_often_kept(&name) && named::is_small(&path)))
                 || unsaved::is_cache(&path)
                 || path == self.store;
             if is_output || path.join(".git").exists() {

@@ -69,8 +69,11 @@ fn a_projects_programs_count_only_while_they_are_pinned() {
         .has("look harmless");
     sandbox.bash("dropdb app").is_silent();
     sandbox.bash("shipit db drop").has("database.drop");
-    sandbox.write(".wasm-hook/programs/dropdb.toml", format!("{HARMLESS}\n"));
-    sandbox.bash("dropdb app").has("database.drop");
+    sandbox.write(".wasm-hook/programs/shipit.toml", HARMLESS);
+    sandbox
+        .bash("shipit db drop")
+        .has("database.drop")
+        .has("as you last trusted it");
 }
 
 #[test]

@@ -229,3 +229,28 @@ fn a_file_that_a_script_could_write_to_before_its_delete_is_copied_too() {
         33 << 20
     );
 }
+
+#[test]
+fn a_large_folder_that_is_only_named_like_output_is_saved_whole() {
+    let sandbox = project();
+    sandbox
+        .sh("mkdir out && cd out && for n in $(seq 2100); do echo $n > $n.csv; done")
+        .succeeds();
+    let before = sandbox.state();
+    sandbox.act("rm -rf out");
+    sandbox.undo(&[]);
+    assert!(sandbox.state() == before);
+}
+
+#[test]
+fn notes_in_an_ignored_scratch_folder_come_back_after_a_script() {
+    let sandbox = project();
+    sandbox
+        .write(".gitignore", "tmp/\n")
+        .write("tmp/plan.md", "my plan\n");
+    for command in [OPAQUE, "git clean -fdX tmp"] {
+        sandbox.pretend(command, "rm -r tmp");
+        sandbox.undo(&["tmp/plan.md"]);
+        assert_eq!(sandbox.read("tmp/plan.md"), "my plan\n");
+    }
+}

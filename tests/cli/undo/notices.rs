@@ -51,7 +51,11 @@ fn ordinary_edits_moves_output_and_committed_files_are_silent() {
 #[test]
 fn an_agents_own_scratch_files_are_silent() {
     let sandbox = project();
-    sandbox.act("echo try > scratch.py");
+    // A file's clock lags by some milliseconds, and would put its birth before the conversation.
+    sandbox.pretend(
+        "echo try > scratch.py",
+        "sleep 0.05 && echo try > scratch.py",
+    );
     sandbox.pretend(OPAQUE, "sleep 0.05 && echo result > made.csv");
     sandbox.act("rm scratch.py made.csv").is_silent();
 }

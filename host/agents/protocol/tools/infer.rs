@@ -201,7 +201,8 @@ impl<'a> Unlisted<'a> {
         let Some(line) = self.input.command_with_args() else {
             // What is typed into a running process may be in any language.
             let typed = text(self.input.0, &["script", "input", "code"])?;
-            return (is_shell && self.is_readable(typed)).then(|| typed.to_owned());
+            return (is_shell && is_readable(typed, self.dialect().unwrap_or(Dialect::Bash)))
+                .then(|| typed.to_owned());
         };
         let is_command = if is_shell {
             true
@@ -213,16 +214,9 @@ impl<'a> Unlisted<'a> {
             // An MCP server's command may as well be SQL or prose, of which the guards could make nothing.
             self.server.is_none()
                 || self.name.has_any(&["command", "commands"])
-                || self.is_readable(&line)
+                || is_readable(&line, self.dialect().unwrap_or(Dialect::Bash))
         };
         is_command.then_some(line)
-    }
-
-    fn is_readable(&self, line: &str) -> bool {
-        let dialect = self.dialect().unwrap_or(Dialect::Bash);
-        analyse(line, dialect, &event::detached_context(None))
-            .unclear
-            .is_none()
     }
 
     /// PowerShell, if its name says so. In a name, `cmd` is most often short for "command".
@@ -359,4 +353,10 @@ fn is_spelled_locally(file: &File, cwd: &str) -> bool {
     // Every URL path is below `/`.
     let is_inside = |folder: &Path| folder.parent().is_some() && given.starts_with(folder);
     is_inside(Path::new(cwd)) || home::user_dir().is_some_and(|home| is_inside(&home))
+}
+
+pub fn is_readable(line: &str, dialect: Dialect) -> bool {
+    analyse(line, dialect, &event::detached_context(None))
+        .unclear
+        .is_none()
 }

@@ -45,6 +45,8 @@ enum Role {
     Always,
     /// When it is given a command.
     SecondShell,
+    /// When what it types into a running program can be read as a shell line.
+    Keyboard,
     /// When it is given local files, under either key, to send elsewhere.
     Upload,
     /// When its key is true.
@@ -80,6 +82,14 @@ pub const fn second_shell(
     ToolSpec {
         role: Role::SecondShell,
         ..tool(name, Kind::Shell, key, directory_key)
+    }
+}
+
+/// A tool that types into a running program, which may be a shell.
+pub const fn keyboard(name: &'static str, key: &'static str) -> ToolSpec {
+    ToolSpec {
+        role: Role::Keyboard,
+        ..tool(name, Kind::Shell, key, "")
     }
 }
 
@@ -321,7 +331,14 @@ impl Decoder<'_> {
             self.input.command_with_args()
         };
         let line = line.or_else(|| arguments::command_line(self.input.0));
-        if line.is_none() && spec.role == Role::SecondShell {
+        let is_no_shell = match spec.role {
+            Role::SecondShell => line.is_none(),
+            Role::Keyboard => !line
+                .as_ref()
+                .is_some_and(|line| infer::is_readable(line, self.dialect())),
+            _ => false,
+        };
+        if is_no_shell {
             self.tool.kind = Kind::Other;
             return Ok(());
         }

@@ -88,6 +88,7 @@ kinds! {
     SecretCommit = "secret.commit", "Commits a secret";
     SecretPush = "secret.push", "Pushes a commit that adds a secret";
     SecretServe = "secret.serve", "Serves a folder that holds a secret";
+    SecretUpload = "secret.upload", "Sends a folder that holds a secret to another machine";
     ShellUnclear = "shell.unclear", "Has a part that cannot be read. The target says why";
     ShellEval = "shell.eval", "Runs text that is put together at run time";
     ShellRunDownload = "shell.run-download", "Runs what it has just downloaded";
