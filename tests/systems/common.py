@@ -23,7 +23,9 @@ class OnEverySystem:
         self.assertFalse((self.user.home / ".claude/settings.json").exists())
 
     def test_the_watchdog_ends_a_rule_that_loops(self):
-        self.user.write("~/.wasm-hook/rules/loop.js", "while (ctx.cmd === 'spin'); if (ctx.cmd === 'dive') (function f() { f() })()")
+        self.user.write(
+            "~/.wasm-hook/rules/loop.js", "while (ctx.cmd === 'spin'); if (ctx.cmd === 'dive') (function f() { f() })()"
+        )
         self.user.write("~/.wasm-hook/rules/loop.toml", "limits.timeout = '2s'")
         self.user.run("test", "ls")
         self.assertEqual(self.user.bash("ls"), "")

@@ -1,4 +1,7 @@
-"""Each package, installed from a local file with no Rust on `PATH`. `WASM_HOOK_DIST` is what `cargo xtask package` made."""
+"""Each package, installed from a local file with no Rust on `PATH`.
+
+`WASM_HOOK_DIST` is what `cargo xtask package` made.
+"""
 
 import functools
 import json

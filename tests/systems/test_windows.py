@@ -31,7 +31,9 @@ class WindowsUser(User):
         self.program.parent.mkdir()
         shutil.copy(build(f"{processor}-pc-windows-gnu"), self.program)
         library, source = self.program.with_name("bcryptprimitives.dll"), Path(__file__).with_name("random.c")
-        self.check([f"{processor}-w64-mingw32-gcc", "-shared", "-Wl,--kill-at", "-o", str(library), str(source), "-ladvapi32"])
+        self.check(
+            [f"{processor}-w64-mingw32-gcc", "-shared", "-Wl,--kill-at", "-o", str(library), str(source), "-ladvapi32"]
+        )
 
     def spelled(self, path: Path) -> str:
         return "C:\\" + str(path.relative_to(self.drive)).replace("/", "\\")
@@ -50,7 +52,15 @@ class Windows64(OnEverySystem, unittest.TestCase):
 
     def test_a_folder_is_known_under_any_spelling(self):
         home, project = self.user.spelled(self.user.home), self.user.spelled(self.user.project)
-        for path in (project, project.upper(), project.lower(), project.replace("\\", "/"), "\\\\?\\" + project, home, "C:\\"):
+        for path in (
+            project,
+            project.upper(),
+            project.lower(),
+            project.replace("\\", "/"),
+            "\\\\?\\" + project,
+            home,
+            "C:\\",
+        ):
             with self.subTest(path):
                 self.assertIn('"deny"', self.user.powershell(f"Remove-Item -Recurse -Force '{path}'"))
         self.assertIn('"deny"', self.user.bash(f"rm -rf '/c{project[2:]}'".replace("\\", "/")))

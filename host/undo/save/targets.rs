@@ -73,6 +73,8 @@ struct Finder<'a> {
     places: &'a Places,
     deadline: Instant,
     targets: Targets,
+    /// Where each folder leads, since a script names many files in few folders.
+    real_folders: BTreeMap<PathBuf, PathBuf>,
 }
 
 impl Targets {
@@ -81,6 +83,7 @@ impl Targets {
             places,
             deadline,
             targets: Self::default(),
+            real_folders: BTreeMap::new(),
         };
         // The commands that may do more than their actions say. `None` stands for a tool that is no command.
         let mut unbounded = BTreeSet::new();
@@ -198,7 +201,11 @@ impl Finder<'_> {
             return;
         }
         let path = match (spelled.parent(), spelled.file_name()) {
-            (Some(folder), Some(name)) => real(folder).join(name),
+            (Some(folder), Some(name)) => self
+                .real_folders
+                .entry(folder.to_owned())
+                .or_insert_with(|| real(folder))
+                .join(name),
             _ => real(spelled),
         };
         if follows_link && path.is_symlink() {
