@@ -24,12 +24,9 @@ fn main() -> io::Result<()> {
     } else if target().ends_with("windows-gnu") {
         link_with("-Wl,--stack,8388608");
     }
-    let is_for_this_machine = env::var("HOST") == Ok(target());
-    if is_for_this_machine
-        && target().ends_with("linux-gnu")
-        && env::var("PROFILE").as_deref() == Ok("release")
-    {
-        for argument in [OWN_UNWINDER, SHORT_RELOCATIONS] {
+    if target().contains("-linux-") && env::var("PROFILE").as_deref() == Ok("release") {
+        let unwinder = target().ends_with("gnu").then_some(OWN_UNWINDER);
+        for argument in unwinder.into_iter().chain([SHORT_RELOCATIONS]) {
             if works(argument) {
                 link_with(argument);
             }
@@ -42,7 +39,7 @@ fn link_with(argument: &str) {
     println!("cargo::rustc-link-arg-bins={argument}");
 }
 
-/// Whether a program linked with this argument runs. Linkers and C libraries differ in what they take.
+/// Whether a program linked with this argument runs here. Linkers and C libraries differ in what they take.
 fn works(argument: &str) -> bool {
     let (source, program) = (out_dir().join("probe.rs"), out_dir().join("probe"));
     let succeeds =
@@ -50,7 +47,7 @@ fn works(argument: &str) -> bool {
     let mut rustc = Command::new(env::var_os("RUSTC").expect("cargo sets RUSTC"));
     rustc
         .arg(&source)
-        .arg("-o")
+        .args(["--target", &target(), "-o"])
         .arg(&program)
         .arg(format!("-Clink-arg={argument}"));
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));

@@ -275,19 +275,25 @@ pub fn normalize(path: &Path) -> PathBuf {
     result
 }
 
+/// Where a path that exists really leads. On Windows it is spelled as people do, however long, so that paths compare.
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    let real = dunce::canonicalize(path)?;
+    let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\"));
+    match plain.filter(|plain| wasm_hook_actions::path::has_drive(plain)) {
+        Some(plain) => Ok(plain.into()),
+        None => Ok(real),
+    }
+}
+
 /// Where a path really leads, following symlinks as far as it exists.
 pub fn resolve(path: &Path) -> PathBuf {
     let path = normalize(path);
-    dunce::canonicalize(&path).unwrap_or_else(|_| {
+    canonical(&path).unwrap_or_else(|_| {
         let above: Vec<&Path> = path.ancestors().skip(1).collect();
         let existing = &above[above.partition_point(|folder| !folder.exists())..];
-        let real = existing.iter().find_map(|known| {
-            Some(
-                dunce::canonicalize(known)
-                    .ok()?
-                    .join(path.strip_prefix(known).ok()?),
-            )
-        });
+        let real = existing
+            .iter()
+            .find_map(|known| Some(canonical(known).ok()?.join(path.strip_prefix(known).ok()?)));
         real.unwrap_or_else(|| path.clone())
     })
 }

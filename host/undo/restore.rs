@@ -149,7 +149,7 @@ impl Restore<'_> {
 
     fn apply(&mut self, path: &Path, step: &Step) -> Result<()> {
         let folder = path.parent().context("it has no folder")?;
-        let is_real = dunce::canonicalize(folder).is_ok_and(|real| real == folder);
+        let is_real = folder.is_dir() && disk::resolve(folder) == folder;
         if !is_real && step.wanted == Entry::Absent {
             return Ok(());
         }

@@ -73,7 +73,7 @@ pub fn run(home: &Home, args: &Args) -> Result<ExitStatus> {
     paths.extend(
         paths
             .iter()
-            .filter_map(|path| dunce::canonicalize(path).ok())
+            .filter_map(|path| crate::system::disk::canonical(path.as_ref()).ok())
             .collect::<Vec<_>>(),
     );
     let folder = match &filed {

@@ -48,8 +48,12 @@ pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
 
 /// The path in the form that may be longer than 260 characters. `std` sees to that itself, but `tempfile` does not.
 pub fn without_length_limit(path: &Path) -> PathBuf {
-    match (path.parent().map(fs::canonicalize), path.file_name()) {
-        (Some(Ok(folder)), Some(name)) => folder.join(name),
+    match std::path::absolute(path) {
+        Ok(full) if wasm_hook_actions::path::has_drive(&full.to_string_lossy()) => {
+            let mut verbatim = std::ffi::OsString::from(r"\\?\");
+            verbatim.push(full);
+            verbatim.into()
+        }
         _ => path.to_owned(),
     }
 }

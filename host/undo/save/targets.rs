@@ -299,7 +299,7 @@ impl Finder<'_> {
     }
 
     fn sweep_mentioned(&mut self, spelled: &Path) {
-        let Ok(path) = dunce::canonicalize(spelled) else {
+        let Ok(path) = disk::canonical(spelled) else {
             return;
         };
         if self.places.is_installed(&path) || self.places.is_output(&path) {
@@ -347,7 +347,7 @@ impl Finder<'_> {
 
 /// Where a path leads. A `..` after a link starts from where the link leads.
 fn real(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| disk::resolve(path))
+    disk::canonical(path).unwrap_or_else(|_| disk::resolve(path))
 }
 
 /// A path up to the folder in which its first wildcard or unknown part lies.
