@@ -2,7 +2,7 @@
 
 use super::{conversation, live::Hook};
 use crate::{
-    agents::{Call, output},
+    agents::{Call, Carries, output},
     secrets::MARKER,
     text::{self, messages},
     verdict::{Effect, Verdict},
@@ -25,10 +25,12 @@ impl Hook<'_> {
         if !call.can_replace_output(masked) {
             verdict.output = None;
             let names = text::one_line(&names.join(", "), 300);
-            verdict.add(Effect::Notice(messages::secret_got_through(
-                names,
-                call.agent.title,
-            )));
+            let message = messages::secret_got_through(names, call.agent.title);
+            // Where nothing reaches the user, the model can pass it on.
+            if !call.agent.carries(event).contains(Carries::NOTICE) {
+                verdict.add(Effect::Inject(message.clone()));
+            }
+            verdict.add(Effect::Notice(message));
         } else if self.options.dry_run || conversation::is_first_time(self.home, event, MARKER) {
             verdict.add(Effect::Inject(messages::marker_means(MARKER)));
         }

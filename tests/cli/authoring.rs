@@ -183,7 +183,7 @@ fn the_guide_for_models_is_installed_as_a_skill() {
             && sandbox.read(file).ends_with(&page)
     );
     sandbox.run(&["uninstall"]).succeeds();
-    assert!(!sandbox.path(file).exists());
+    assert!(!sandbox.path(file).parent().unwrap().exists());
 
     // Its examples are whole files, each named in its first line.
     for block in page.split("```").skip(1).step_by(2) {

@@ -325,6 +325,12 @@ fn an_agent_that_masks_only_mcp_results_asks_before_a_shell_prints_a_secret() {
     sandbox
         .send("cursor", &sandbox.event("preToolUse", call))
         .has("SHOP_API_TOKEN");
+    let call =
+        json!({"tool_name": "Shell", "tool_input": {"command": "make"}, "tool_output": VALUE});
+    sandbox
+        .send("cursor", &sandbox.event("postToolUse", call))
+        .has("DB_PASSWORD")
+        .lacks(MARKER);
 }
 
 #[test]

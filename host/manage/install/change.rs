@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    agents::registration::PROGRAM,
     home::Home,
     manage::backups,
     system::disk::{self, Sync},
@@ -49,8 +50,16 @@ impl Change {
         match &self.after {
             Some(text) => disk::replace(&self.path, text.as_bytes(), Sync::Wait)?,
             // Through a link, this removes the file that `install` made and leaves the link.
-            None => fs::remove_file(disk::resolve(&self.path))
-                .with_context(|| format!("cannot remove `{}`", self.path.display()))?,
+            None => {
+                fs::remove_file(disk::resolve(&self.path))
+                    .with_context(|| format!("cannot remove `{}`", self.path.display()))?;
+                // A skill or a plugin has a folder of its own, which goes with its last file.
+                let _ = self
+                    .path
+                    .parent()
+                    .filter(|folder| folder.ends_with(PROGRAM))
+                    .map(fs::remove_dir);
+            }
         }
         let earlier = receipt(home, &self.path).filter(|earlier| earlier.after == self.before);
         let whole = Self {
