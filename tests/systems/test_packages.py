@@ -32,7 +32,7 @@ class Packages(unittest.TestCase):
         user = self.user = User(scratch(self), Path())
         tools = user.root / "tools"
         tools.mkdir()
-        for name in ("node", "npm", "npx", "uvx", "uv", "pwsh"):
+        for name in ("node", "npm", "npx", "uvx", "uv"):
             (tools / name).symlink_to(os.path.realpath(shutil.which(name)))
         user.env["PATH"] = f"{tools}:/usr/bin:/bin"
         self.assertIsNone(shutil.which("cargo", path=user.env["PATH"]))
@@ -88,7 +88,9 @@ class Packages(unittest.TestCase):
         assert_blocks_and_undoes(self, self.user)
 
     def test_the_powershell_installer(self):
-        program = self.assert_checks_digest(["pwsh", "-NoProfile", "-File", one("install.ps1")], "wasm-hook.exe")
+        self.user.env |= {"DOTNET_ROOT": os.environ.get("DOTNET_ROOT", ""), "POWERSHELL_TELEMETRY_OPTOUT": "1"}
+        installer = [str(shutil.which("pwsh")), "-NoProfile", "-File", one("install.ps1")]
+        program = self.assert_checks_digest(installer, "wasm-hook.exe")
         self.assertEqual(program.read_bytes(), Path(one("wasm-hook-x86_64-pc-windows-*.exe")).read_bytes())
 
     def test_a_homebrew_registration_outlives_its_version(self):
