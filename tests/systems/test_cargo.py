@@ -1,6 +1,7 @@
 """`cargo install` from a path, a git URL and the packaged crates, and the SDK from its own package."""
 
 import os
+import shutil
 import subprocess
 import tarfile
 import unittest
@@ -20,6 +21,9 @@ def cargo(*arguments: object) -> None:
 class Cargo(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
+        # Cargo would take a crate that it built from an earlier commit for this one's.
+        for stale in BUILDS.glob("debug/.fingerprint/wasm-hook-*"):
+            shutil.rmtree(stale)
         cargo("package", "--no-verify", "--allow-dirty", *(f"--package={name}" for name in CRATES))
         folder = scratch(cls)
         cls.unpacked = {}
