@@ -227,6 +227,50 @@ fn any_spelling_of_a_word_reads_back_as_that_word() {
 }
 
 #[test]
+fn what_follows_a_heredoc_on_its_line_is_read_as_after_any_redirection() {
+    let words = [
+        "${D}/é",
+        "\"${D} b\"",
+        "$(rm x)",
+        "\"$(rm 'y z')\"",
+        "a$(b $(c) ${D})",
+        "${E:-e}",
+        "$((1+2))",
+        "`rm w`",
+        "plain",
+        "'${D}'",
+    ];
+    let joints = [" ", "  ", "\t", " \\\n ", " | tee ", " && echo ", ";t "];
+    let mut rng = fastrand::Rng::with_seed(9);
+    for _ in 0..500 {
+        let mut rest = String::new();
+        for _ in 0..rng.usize(1..5) {
+            rest += joints[rng.usize(..joints.len())];
+            rest += words[rng.usize(..words.len())];
+        }
+        let line = format!("D=d; t <<'E'{rest}\nrm body\nE\nlast");
+        let plain = format!("D=d; t <in{rest}\nlast");
+        assert_eq!(
+            summary(&line, Dialect::Bash),
+            summary(&plain, Dialect::Bash),
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn a_substitution_that_the_tokenizer_would_drop_is_unclear() {
+    assert!(summary("x=$(cat <<E | tee $(rm q)\nx\nE\n)", Dialect::Bash).ends_with("UNCLEAR"));
+    assert_eq!(
+        summary(
+            "# a << b\ncat <<E # c <<\nd << e\nE\n# f <<\ng",
+            Dialect::Bash
+        ),
+        "cat; g"
+    );
+}
+
+#[test]
 fn zsh_and_fish_come_to_these_commands() {
     for (line, dialect, expected) in [
         (

@@ -8,6 +8,7 @@ mod builtins;
 mod conditions;
 mod expand;
 mod fish;
+mod heredocs;
 mod scan;
 mod simple;
 pub mod syntax;

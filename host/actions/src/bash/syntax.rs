@@ -32,7 +32,9 @@ pub fn parse(text: &str) -> Result<Program, String> {
 
 fn tokenize(text: &str) -> Result<Vec<Token>, String> {
     let options = ParserOptions::default().tokenizer_options();
-    brush_parser::uncached_tokenize_str(&format!("{text}\n"), &options).map_err(invalid)
+    let text = format!("{text}\n");
+    let tokens = brush_parser::uncached_tokenize_str(&text, &options).map_err(invalid)?;
+    super::heredocs::mend(&text, tokens)
 }
 
 fn parse_tokens(mut tokens: Vec<Token>) -> Result<Program, String> {
