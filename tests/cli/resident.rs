@@ -144,15 +144,9 @@ fn load(calls_per_client: usize) -> [Option<u64>; 2] {
                 } else {
                     ("cargo test", "{}")
                 };
-                assert!(
-                    exchange(
-                        &mut connection,
-                        &server
-                            .request(&sandbox.shell_call(&format!("{line} # {call}")).to_string())
-                    )
-                    .1
-                    .contains(expected)
-                );
+                let payload = sandbox.shell_call(&format!("{line} # {call}"));
+                let (_, reply) = exchange(&mut connection, &server.request(&payload.to_string()));
+                assert!(reply.contains(expected), "{line}: {reply}");
             }
         });
         let status =

@@ -9,7 +9,7 @@
 //!
 //! Each file is written under another name and then renamed, and a checkpoint comes after all that it refers to. So
 //! a process that is killed leaves only what nothing refers to. Those who save or restore share a lock, which
-//! trimming takes for itself.
+//! trimming takes for itself while it removes files.
 
 mod objects;
 mod reader;
@@ -55,6 +55,11 @@ impl Store {
     /// Keeps everyone else away, until the returned file is dropped.
     pub fn lock(&self, deadline: Instant) -> Result<File> {
         disk::lock(&self.0.join("store"), deadline)
+    }
+
+    /// Keeps other trims away, until the returned file is dropped.
+    pub fn lock_for_trim(&self, deadline: Instant) -> Result<File> {
+        disk::lock(&self.0.join("trim"), deadline)
     }
 
     /// Each project's folder of checkpoints.

@@ -159,3 +159,30 @@ fn sixty_four_calls_of_two_agents_are_all_saved_while_the_store_is_trimmed() {
     }
     assert_eq!(sandbox.state(), before);
 }
+
+#[test]
+fn a_slow_trim_holds_up_no_call_and_spares_what_that_call_needs() {
+    let sandbox = project();
+    // This checkpoint expires, so the trim means to remove its copy of the notes.
+    sandbox.pretend(OPAQUE, "true");
+    let folder = sandbox.stored("checkpoints")[0]
+        .parent()
+        .unwrap()
+        .to_owned();
+    sandbox.config("undo.keep = '1s'").sh("sleep 1.1");
+    // The trim waits at this pipe for as long as the test holds it open.
+    let pipe = folder.join(format!("{}-00000000-slow", i64::MAX));
+    sandbox
+        .sh(&format!("mkfifo '{}'", pipe.display()))
+        .succeeds();
+    let mut trim = sandbox.start(&["clean"]);
+    let held = fs::File::options().write(true).open(&pipe).unwrap();
+
+    let call = shell("rm notes.txt");
+    sandbox.before(&call).is_silent();
+    fs::remove_file(sandbox.path("notes.txt")).unwrap();
+    drop(held);
+    assert!(trim.wait().unwrap().success());
+    sandbox.undo(&[&id_in(&sandbox.after(&call))]);
+    assert_eq!(sandbox.read("notes.txt"), "my notes\n");
+}
