@@ -10,7 +10,7 @@ use wasm_hook_actions::{Dialect, analyse};
 
 use super::{
     arguments::{Arguments, CONTENT_KEYS, EDIT_KEYS},
-    windows_dialect,
+    decoder::windows_dialect,
 };
 use crate::{
     agents::protocol::payload::text,
