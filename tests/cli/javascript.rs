@@ -313,6 +313,11 @@ fn one_command_of_a_line_is_replaced() {
             "cat <<E\nnpm i\nE\nnpm i $(cat list)",
             json!("cat <<E\nnpm i\nE\n<npm i $(cat list)>"),
         ),
+        (
+            "cat <<E > ${D}/f && npm  i ${A}\ntext\nE",
+            json!("cat <<E > ${D}/f && <npm  i ${A}>\ntext\nE"),
+        ),
+        ("find . -exec npm i {} +", Value::Null),
         ("sh -c 'npm i'", Value::Null),
         ("npm i >log left", Value::Null),
         ("find . -exec npm i \\; -print", Value::Null),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use brush_parser::Token;
 
-use crate::{Command, Context, Dialect, analyse};
+use crate::{Command, Context, Dialect, analyse, bash::syntax};
 
 /// Stands in for the command, to see whether the right words were found.
 const MARKER: &str = "wasm-hook-marker";
@@ -30,8 +30,10 @@ pub fn place_of(line: &str, index: usize, context: &Context) -> Option<Range<usi
     }
     let program = commands(line)?.get(index)?.words.first()?.text.clone();
     let tokens = tokens(line)?;
-    let names_it =
-        |at: &usize| line[tokens[*at].0.clone()].replace(['"', '\'', '\\'], "") == program;
+    let names_it = |at: &usize| {
+        line.get(tokens[*at].0.clone())
+            .is_some_and(|word| word.replace(['"', '\'', '\\'], "") == program)
+    };
     let is_it = |at: &usize| {
         with_marker(&tokens[*at].0).is_some_and(|all| {
             all.get(index)
@@ -52,31 +54,28 @@ pub fn place_of(line: &str, index: usize, context: &Context) -> Option<Range<usi
     let is_whole = marked
         .iter()
         .any(|command| command.program == MARKER && command.words.len() == 1);
-    // The words after the `;` of `find -exec` are not its own.
-    let takes_more = tokens[first..]
-        .iter()
-        .take_while(|(token, _)| token.end <= place.end)
-        .any(|(token, _)| matches!(&line[token.clone()], "\\;" | "';'" | "\";\"" | "{}"));
-    (is_whole && !takes_more).then_some(place)
+    // The last words may belong to a program that starts it, as the `;` of `find -exec` does.
+    let extended = commands(&[&line[..place.end], " ", MARKER, &line[place.end..]].concat())?;
+    let owns_the_end = extended.get(index)?.words.last()?.text == MARKER;
+    (is_whole && owns_the_end).then_some(place)
 }
 
 /// Each token's bytes, and whether it is a word of a command.
 fn tokens(line: &str) -> Option<Vec<(Range<usize>, bool)>> {
-    let offsets: Vec<usize> = line
-        .char_indices()
-        .map(|(at, _)| at)
-        .chain([line.len()])
-        .collect();
+    let text = format!("{line}\n");
+    let offsets = syntax::offsets(&text);
     let mut tokens: Vec<(Range<usize>, bool)> = Vec::new();
-    for token in brush_parser::tokenize_str(line).ok()? {
+    for token in syntax::tokenize(line).ok()? {
         let location = token.location();
-        let place = *offsets.get(location.start.index)?..*offsets.get(location.end.index)?;
+        let end = *offsets.get(location.end.index)?;
+        let written = text.get(*offsets.get(location.start.index)?..end)?;
+        // After a here-document's operator, a word's place takes in the blanks before it.
+        let place = end - written.trim_start_matches([' ', '\t']).len()..end;
         // The `2` of `2>&1` belongs to the redirection.
-        let is_descriptor = line
-            .get(place.clone())?
+        let is_descriptor = text[place.clone()]
             .bytes()
             .all(|byte| byte.is_ascii_digit())
-            && line[place.end..].starts_with(['<', '>']);
+            && text[end..].starts_with(['<', '>']);
         tokens.push((place, matches!(token, Token::Word(..)) && !is_descriptor));
     }
     Some(tokens)

@@ -12,11 +12,7 @@ pub fn mend(text: &str, tokens: Vec<Token>) -> Result<Vec<Token>, String> {
     if !text.contains("<<") {
         return Ok(tokens);
     }
-    let offsets: Vec<usize> = text
-        .char_indices()
-        .map(|(at, _)| at)
-        .chain([text.len()])
-        .collect();
+    let offsets = super::syntax::offsets(text);
     let mut mended: Vec<Token> = Vec::with_capacity(tokens.len());
     // The tokens up to here are as they should be.
     let mut settled = 0;

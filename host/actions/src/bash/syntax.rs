@@ -30,11 +30,18 @@ pub fn parse(text: &str) -> Result<Program, String> {
         .map_err(|_| why)
 }
 
-fn tokenize(text: &str) -> Result<Vec<Token>, String> {
+/// The tokens of the text with a line break added.
+pub fn tokenize(text: &str) -> Result<Vec<Token>, String> {
     let options = ParserOptions::default().tokenizer_options();
     let text = format!("{text}\n");
     let tokens = brush_parser::uncached_tokenize_str(&text, &options).map_err(invalid)?;
     super::heredocs::mend(&text, tokens)
+}
+
+/// The byte at which each character starts, since a token's place is in characters.
+pub fn offsets(text: &str) -> Vec<usize> {
+    let starts = text.char_indices().map(|(at, _)| at);
+    starts.chain([text.len()]).collect()
 }
 
 fn parse_tokens(mut tokens: Vec<Token>) -> Result<Program, String> {
