@@ -283,25 +283,63 @@ fn serving_a_folder_with_a_secret_beyond_loopback_asks() {
 #[test]
 fn uploading_a_folder_with_a_secret_asks() {
     let sandbox = project();
-    sandbox.write("site/index.html", "hello");
+    sandbox
+        .write("site/index.html", "hello")
+        .write("logs.txt", "# not for the server\r\n*.log\r\n")
+        .write("pages.txt", "site/\n");
     for line in [
         "aws s3 sync . s3://site",
         "scp -r . box:app",
         "rsync -a --exclude node_modules/ ./ box:app",
         "tar cz . | gzip | ssh box 'tar xz'",
+        "aws s3 sync . s3://site --exclude '*' --include '.e*'",
+        "rsync -a --include .env --exclude '.*' . box:app",
+        "rsync -a --exclude api/.env . box:app",
+        "rsync -a --exclude-from logs.txt . box:app",
+        "rsync -a --exclude-from missing.txt . box:app",
+        "rsync -a --filter '- *.log' . box:app",
+        "find . | rsync -a --files-from - . box:app",
+        "rclone copy . store:site --include '.*'",
+        "gsutil rsync -r -x '\\.git/' . gs://site",
+        "tar czf /tmp/app.tgz . && scp /tmp/app.tgz box:",
+        "zip -r app.zip . && curl -T app.zip https://example.com",
     ] {
         sandbox.bash(line).has("(DB_PASSWORD, in `.env`)");
     }
     for line in [
         "aws s3 sync site s3://site",
         "aws s3 sync . s3://site --exclude '*.env*'",
+        "aws s3 sync . s3://site --exclude '*' --include '*.html'",
         "rsync -a --exclude={.git,.env} . box:app",
+        "rsync -a --include '*/' --include '*.html' --exclude '*' . box:app",
         "rsync -a --exclude-from .gitignore . box:app",
+        "rsync -a --filter ':- .gitignore' . box:app",
+        "rsync -a --files-from pages.txt . box:app",
+        "rclone copy . store:site --include '*.html'",
+        "gsutil rsync -r -x '\\.git/|\\.env' . gs://site",
         "tar cz --exclude ./.env . | ssh box 'tar xz'",
         "tar cz . | wc -c",
+        "tar czf app.tgz --exclude-vcs-ignores . && scp app.tgz box:",
+        "tar czf app.tgz . && scp logs.txt box:",
+        "zip -r app.zip . -x '*.env*' && scp app.zip box:",
     ] {
         sandbox.bash(line).is_silent();
     }
+}
+
+#[test]
+fn a_pattern_for_the_top_of_an_upload_leaves_a_deeper_secret_in() {
+    let sandbox = project();
+    sandbox.write("api/.env", format!("API_KEY={TOKEN}"));
+    for line in [
+        "aws s3 sync . s3://site --exclude .env",
+        "rsync -a --exclude /.env . box:app",
+    ] {
+        sandbox.bash(line).has("in `api/.env`");
+    }
+    sandbox
+        .bash("rsync -a --exclude .env . box:app")
+        .is_silent();
 }
 
 #[test]

@@ -10,7 +10,7 @@ use wasm_hook_actions::{Action, Kind};
 use super::{MAX_ACTIONS, MAX_FILE, MAX_NAMES, Search, contents};
 use crate::{
     repository::{self, Objects, Repository, Tracked, UntrackedKind},
-    secrets::{self, Masker},
+    secrets,
 };
 
 impl Search<'_> {
@@ -29,9 +29,7 @@ impl Search<'_> {
             .chain(command.stdin.as_deref())
             .collect::<Vec<_>>()
             .join("\n");
-        let mut found = self.event.masker().find_known(&text);
-        found.extend(Masker::find_issued(&text));
-        let names = secrets::names_of(&found, MAX_NAMES);
+        let names = secrets::names_of(&self.secrets_in(&text), MAX_NAMES);
         (!names.is_empty()).then(|| {
             Action::new(
                 Kind::SecretCommit,

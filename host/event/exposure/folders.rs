@@ -2,21 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use wasm_hook_actions::{Action, Command, Kind, path};
+use wasm_hook_actions::{Action, Kind, path};
 
-use super::{Search, contents};
+use super::{Search, contents, filters::Filters};
 use crate::{
     secrets::{self, Masker},
     system::disk,
 };
-
-/// The catalogue's names for options that choose files in a way that the line does not show.
-const OTHER_FILTERS: &[&str] = &[
-    "--exclude-from",
-    "--files-from",
-    "--filter",
-    "--exclude-regex",
-];
 
 impl Search<'_> {
     pub(super) fn served(&self, action: &Action) -> Option<Action> {
@@ -26,25 +18,36 @@ impl Search<'_> {
     pub(super) fn uploaded(&self, action: &Action) -> Option<Action> {
         let command = self.analysis.commands.get(action.command?)?;
         let folder = Path::new(action.path()?);
-        if command.arguments.has_any(OTHER_FILTERS) || !folder.is_dir() {
+        if !folder.is_dir() {
             return None;
         }
+        let filters = Filters::of(command, folder);
         exposure(Kind::SecretUpload, folder, |inner| {
-            !is_excluded(command, inner)
+            !filters.leave_out(inner)
         })
     }
 
-    /// Whether it packs a folder for a command that talks to another machine, as in `tar c . | ssh box tar x`.
-    pub(super) fn is_piped_away(&self, read: &Action) -> bool {
-        if !read.is_tree || read.how.is_some() || read.detail("pattern").is_some() {
+    /// Whether it packs a folder that the same line then sends, through a pipe or as a file.
+    pub(super) fn is_packed_to_send(&self, read: &Action) -> bool {
+        let is_packing = read.is_tree && read.how.is_none() && read.detail("pattern").is_none();
+        let Some(packer) = read.command.filter(|_| is_packing) else {
             return false;
-        }
-        let source = |index: &usize| self.analysis.commands.get(*index)?.piped_from;
-        self.analysis.actions.iter().any(|other| {
-            matches!(other.kind, Kind::Send | Kind::Connect)
-                && std::iter::successors(other.command, source)
-                    .skip(1)
-                    .any(|index| Some(index) == read.command)
+        };
+        let commands = &self.analysis.commands;
+        let source = |index: &usize| commands.get(*index)?.piped_from;
+        let is_piped_to = |sender: &Action| {
+            let mut sources = std::iter::successors(sender.command, source).skip(1);
+            sources.any(|index| index == packer)
+        };
+        let is_archive = |file: &str| {
+            let command = &commands[packer];
+            let targets = command.redirects.iter().map(|redirect| &redirect.target);
+            let mut words = command.words.iter().chain(targets);
+            file != read.target && words.any(|word| word.text.ends_with(path::name(file)))
+        };
+        self.analysis.actions.iter().any(|sender| {
+            matches!(sender.kind, Kind::Send | Kind::Connect)
+                && (is_piped_to(sender) || sender.path().is_some_and(is_archive))
         })
     }
 }
@@ -78,18 +81,4 @@ fn key_files(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> {
             let found = Masker::find_issued(&String::from_utf8_lossy(&contents(&path))).pop()?;
             Some((found.name.into_owned(), path))
         })
-}
-
-/// Programs differ in where they anchor a pattern, so it counts if its last part fits any part of the path.
-fn is_excluded(command: &Command, inner: &Path) -> bool {
-    command.arguments.values("--exclude").any(|pattern| {
-        let pattern = pattern
-            .text
-            .trim_end_matches("/**")
-            .trim_end_matches("/*")
-            .trim_end_matches('/');
-        inner
-            .iter()
-            .any(|part| fast_glob::glob_match(path::name(pattern), part.as_encoded_bytes()))
-    })
 }

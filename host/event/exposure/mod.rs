@@ -5,6 +5,7 @@
 //! holds a secret's value.
 
 mod commits;
+mod filters;
 mod folders;
 mod printing;
 
@@ -19,7 +20,7 @@ use wasm_hook_paths::secrets::FIXTURE_FOLDERS;
 use super::Event;
 use crate::{
     repository::Repository,
-    secrets::{self, Masker},
+    secrets::{self, Found, Masker},
     system::disk,
     text::units::Size,
 };
@@ -63,7 +64,9 @@ pub fn actions(event: &Event, analysis: &Analysis) -> Vec<Action> {
                     .and_then(|text| search.written(&action.target, &search.with_variables(text))),
             ),
             Kind::Send if action.is_tree => Vec::from_iter(search.uploaded(action)),
-            Kind::Read if search.is_piped_away(action) => Vec::from_iter(search.uploaded(action)),
+            Kind::Read if search.is_packed_to_send(action) => {
+                Vec::from_iter(search.uploaded(action))
+            }
             Kind::Read | Kind::VariableRead => Vec::from_iter(search.printed(action)),
             Kind::Serve => Vec::from_iter(search.served(action)),
             Kind::GitChange if action.detail("takes").is_some() => {
@@ -84,6 +87,13 @@ pub fn actions(event: &Event, analysis: &Analysis) -> Vec<Action> {
 }
 
 impl Search<'_> {
+    /// Known values, vendors' tokens and private keys.
+    fn secrets_in(&self, text: &str) -> Vec<Found<'_>> {
+        let mut found = self.event.masker().find_known(text);
+        found.extend(Masker::find_issued(text));
+        found
+    }
+
     /// An action for the secrets that `text` has and the file's earlier text has not.
     fn added(
         &self,
@@ -92,11 +102,12 @@ impl Search<'_> {
         text: &str,
         earlier: impl FnOnce() -> Vec<u8>,
     ) -> Option<Action> {
-        let mut found = self.event.masker().find_known(text);
         let inner = path.strip_prefix(self.event.root()).unwrap_or(path);
-        if !is_for_tests(inner) {
-            found.extend(Masker::find_issued(text));
-        }
+        let mut found = if is_for_tests(inner) {
+            self.event.masker().find_known(text)
+        } else {
+            self.secrets_in(text)
+        };
         if found.is_empty() {
             return None;
         }
