@@ -402,3 +402,9 @@ fn no_jumble_of_syntax_crashes_a_grammar() {
         }
     }
 }
+
+#[test]
+fn a_substitution_left_open_on_a_heredocs_line_is_a_syntax_error() {
+    let unclear = read("x $(<<E $(a)\nE", Dialect::Bash).unclear;
+    assert!(unclear.unwrap().contains("does not end"));
+}

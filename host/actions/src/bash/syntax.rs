@@ -1,5 +1,7 @@
 //! Parses bash, within limits that keep the parser's recursion and backtracking small.
 
+use std::panic;
+
 use brush_parser::{ParserOptions, Token, ast::Program};
 
 pub const MAX_NESTING: usize = 64;
@@ -34,7 +36,10 @@ pub fn parse(text: &str) -> Result<Program, String> {
 pub fn tokenize(text: &str) -> Result<Vec<Token>, String> {
     let options = ParserOptions::default().tokenizer_options();
     let text = format!("{text}\n");
-    let tokens = brush_parser::uncached_tokenize_str(&text, &options).map_err(invalid)?;
+    // The tokenizer panics where the text ends inside a substitution on a here-document's first line.
+    let tokens = panic::catch_unwind(|| brush_parser::uncached_tokenize_str(&text, &options))
+        .map_err(|_| invalid("a substitution does not end"))?
+        .map_err(invalid)?;
     super::heredocs::mend(&text, tokens)
 }
 
