@@ -172,8 +172,12 @@ impl Invocation {
         let mut name: String = self.rule.name.chars().take(64).map(plain).collect();
         // Two rules may share a name, but not a file.
         if self.rule.origin == Origin::Pack {
-            // Its path changes with every update.
-            name += &format!("-{:.16}", text::sha256(&self.rule.name));
+            // Its path changes with every update. Two projects may each have a pack of this name.
+            let mut key = self.rule.name.clone();
+            if key.starts_with("project:") {
+                key += &self.event.root().to_string_lossy();
+            }
+            name += &format!("-{:.16}", text::sha256(key));
         } else if let Some(path) = &self.rule.path {
             name += &format!("-{:.16}", text::sha256(path.as_os_str().as_encoded_bytes()));
         }

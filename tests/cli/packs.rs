@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::{
     mock::{Server, ok, response},
-    sandbox::{Sandbox, guest},
+    sandbox::{BINARY, Sandbox, guest},
 };
 
 const POLICY: &str = "[[rule]]\nwhen.programs = ['yarn']\ndeny = 'Use pnpm.'";
@@ -269,4 +269,22 @@ fn what_oras_pushes_to_a_real_registry_is_pulled() {
     server.wait().unwrap();
     sandbox.bash("yarn").denies("files:pm");
     sandbox.run(&["list"]).has("component:regex");
+}
+
+#[test]
+fn two_projects_packs_of_one_name_share_no_store() {
+    let sandbox = Sandbox::new();
+    let counter = "const store = sys.store.lasting; const calls = (store.get('calls') ?? 0) + 1; store.set('calls', calls); return {deny: `call ${calls}`}";
+    sandbox.write("~/team/count.js", counter);
+    for project in ["~/one", "~/two"] {
+        let add = format!(
+            "mkdir {project} && cd {project} && git init -q && '{BINARY}' add --project ~/team --yes && '{BINARY}' trust --project --yes"
+        );
+        sandbox.sh(&add).succeeds();
+        let mut call = sandbox.shell_call("ls");
+        call["cwd"] = json!(sandbox.path(project));
+        for count in ["call 1", "call 2"] {
+            sandbox.send("codex", &call).denies(count);
+        }
+    }
 }
