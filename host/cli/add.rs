@@ -12,6 +12,7 @@ use crate::{
         add::{self, Addition},
         packs, probe,
     },
+    runtime::Runtime,
     text,
 };
 
@@ -65,7 +66,7 @@ pub fn add(home: &Home, args: &AddArgs) -> Result<()> {
         args.sha256.as_deref(),
         args.manifest_sha256.as_deref(),
     )?;
-    let missing = trust::review(home, &source)?;
+    let missing = trust::review(&Runtime::new(home), &source)?;
     // Nobody has seen these grants when `--yes` is typed.
     let adds_grants = !missing.is_empty() && (args.grant || !args.yes);
     if adds_grants {

@@ -15,6 +15,7 @@ use crate::{
         packs::{self, Pack},
     },
     rules::packs::PackName,
+    runtime::Runtime,
     text,
 };
 
@@ -155,6 +156,7 @@ fn update(home: &Home, owner: &Owner, yes: bool) -> Result<usize> {
 
 /// Shows how the grants change, and then each file that does.
 fn review(home: &Home, name: &PackName, pack: &Pack, old: Option<&Pack>) -> Result<()> {
+    let runtime = Runtime::new(home);
     out!(
         "{} from {}",
         bold(format!("pack {}", name.0)),
@@ -182,7 +184,7 @@ fn review(home: &Home, name: &PackName, pack: &Pack, old: Option<&Pack>) -> Resu
             .iter()
             .any(|old| old.path == rule.path && old.pin() == rule.pin())
         {
-            trust::review(home, &rule)?;
+            trust::review(&runtime, &rule)?;
         }
     }
     let old_programs = old.map(Pack::programs).unwrap_or_default();

@@ -17,6 +17,7 @@ use crate::{
         trust::{self, ConfigReview, PinState, RuleReview, Standing, Subjects},
     },
     rules::{reviewed, source::Source},
+    runtime::Runtime,
     text,
 };
 
@@ -75,9 +76,10 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         agreed.push(source);
         Ok(())
     };
+    let runtime = Runtime::new(home);
     for path in subjects.rules(home)? {
         add(Source::read(&path)?, &|source| {
-            review(home, source).map(drop)
+            review(&runtime, source).map(drop)
         })?;
     }
     if let Some(path) = subjects.config()
@@ -135,7 +137,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
 }
 
 /// Shows what a rule asks for, compiles it, and shows and returns the grants that it lacks.
-pub fn review(home: &Home, source: &Source) -> Result<Grants> {
+pub fn review(runtime: &Runtime, source: &Source) -> Result<Grants> {
     let review = RuleReview::new(source)?;
     let pin = source.pin();
     out!("{}", bold(text::one_line(&review.rule.name, 80)));
@@ -145,7 +147,7 @@ pub fn review(home: &Home, source: &Source) -> Result<Grants> {
     if let Some(digest) = &pin.manifest_sha256 {
         out!("  its manifest's: {digest}");
     }
-    let missing = review.try_out(home)?;
+    let missing = review.try_out(runtime)?;
     if !missing.is_empty() {
         out!("  On a trial call it also needed to:");
         out!("{}", indented(&missing.describe().join("\n"), 4));

@@ -124,8 +124,7 @@ impl<'a> RuleReview<'a> {
     }
 
     /// Compiles the rule, and returns the grants that it is seen to lack. Fails if it cannot be loaded.
-    pub fn try_out(&self, home: &Home) -> Result<Grants> {
-        let runtime = Runtime::new(home);
+    pub fn try_out(&self, runtime: &Runtime) -> Result<Grants> {
         // A script that does not parse would deny every call.
         let loaded = if self.rule.is_script() {
             runtime.verify(&self.rule)
@@ -133,7 +132,7 @@ impl<'a> RuleReview<'a> {
             runtime.prepare_from(&self.rule, &self.source.bytes)
         };
         loaded.with_context(|| format!("rule `{}` cannot be loaded", self.rule.name))?;
-        super::probe::missing_grants(&runtime, &self.rule)
+        super::probe::missing_grants(runtime, &self.rule)
     }
 }
 
