@@ -9,7 +9,7 @@ module.exports = [
     languageOptions: { sourceType: "script", globals: { host: "readonly" } },
   },
   {
-    files: ["examples/javascript/*.js", "host/cli/templates/*.js"],
+    files: ["examples/javascript/*.js", "host/manage/templates/*.js"],
     languageOptions: { globals: { aiHook: "readonly", console: "readonly" } },
   },
   { files: ["xtask/packaging/*.cjs"], languageOptions: { globals: { console: "readonly", process: "readonly" } } },

@@ -5,7 +5,8 @@
 //! tool. When the rules have answered, [`Call::fit`] reduces the verdict to what Gemini acts on at that event, and
 //! [`Agent::encode`] writes it in Gemini's form.
 //!
-//! `adapters` has one file for each agent, and nothing else knows an agent's name. `protocol` has what they share.
+//! `adapters` has one file for each agent, and `protocol` has what they share. Their files of logins are listed
+//! with all others, in `host/paths`.
 
 mod adapters;
 mod decode;

@@ -175,7 +175,14 @@ impl Entry {
 
 /// Masks first and cuts after, so that a cut cannot leave half of a token unrecognised.
 pub fn excerpt(event: &Event, text: &str) -> String {
-    let masked = event.mask_for_log(&text::clip(text, 2 * MAX_EXCERPT));
+    // Only the start is masked, for speed. It ends between words.
+    let start = &text[..text.floor_char_boundary(2 * MAX_EXCERPT)];
+    let masked = if start.len() == text.len() {
+        event.mask_for_log(text)
+    } else {
+        let words = start.trim_end_matches(|c: char| !c.is_whitespace());
+        event.mask_for_log(words) + "…"
+    };
     text::clip(&masked, MAX_EXCERPT).into_owned()
 }
 

@@ -213,6 +213,8 @@ pub fn capture(command: &mut Command, input: Vec<u8>, expiry: Instant) -> io::Re
 
 fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<io::Result<Vec<u8>>> {
     let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || pipe.map(|pipe| sender.send(disk::read_bounded(pipe, MAX_OUTPUT))));
+    if let Some(pipe) = pipe {
+        thread::spawn(move || sender.send(disk::read_bounded(pipe, MAX_OUTPUT)));
+    }
     receiver
 }

@@ -84,7 +84,13 @@ impl Args {
         }
         for change in changes {
             if self.dry_run {
-                out!("{title}:\n{}", text::printable(&change.diff()));
+                let name = change.path.to_string_lossy();
+                let before = change.before.as_deref().unwrap_or_default();
+                let after = change.after.as_deref().unwrap_or_default();
+                out!(
+                    "{title}:\n{}\n",
+                    super::terminal::diff(before, after, &name, &name)
+                );
                 continue;
             }
             let line = format!("{title}: {done} `{}`", change.path.display());

@@ -20,8 +20,6 @@ use crate::{
 /// How many different questions of one kind a line may put to repositories.
 const MAX_QUESTIONS: usize = 500;
 const MAX_REPOSITORY_TIME: Duration = Duration::from_secs(1);
-/// Files here are made up as they are read, and for the hook's process rather than the tool's.
-const SYNTHETIC: [&str; 3] = ["/proc", "/sys", "/dev"];
 
 type Work = Box<dyn FnOnce() -> Analysis + Send>;
 
@@ -69,7 +67,9 @@ impl Machine for ThisMachine {
         let real = disk::resolve(file.as_ref());
         if !metadata.is_file()
             || metadata.len() > limit as u64
-            || SYNTHETIC.iter().any(|folder| real.starts_with(folder))
+            || wasm_hook_paths::system::VIRTUAL
+                .iter()
+                .any(|folder| real.starts_with(folder))
         {
             return None;
         }

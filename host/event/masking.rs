@@ -1,11 +1,14 @@
 //! The secrets around one call.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use wasm_hook_actions::{Analysis, analyse, path};
 
 use super::{Event, Phase, detached_context};
-use crate::secrets::{self, Masker};
+use crate::{
+    home,
+    secrets::{self, Masker},
+};
 
 /// How many words of a line are tried as programs or env files.
 const MAX_WORDS: usize = 2000;
@@ -24,10 +27,13 @@ impl Event {
     /// It knows the values that this call could come by. They are read on first use.
     pub fn masker(&self) -> &Masker {
         self.masker.get_or_init(|| {
+            let files = self.files().iter().map(|file| file.path.as_str());
             let named = self
                 .words()
+                .chain(files)
                 .filter(|word| word.contains("env") || word.ends_with(".json"))
-                .map(|word| PathBuf::from(&self.cwd).join(word));
+                .map(|word| word.replace("${HOME}", "~").replace("$HOME", "~"))
+                .map(|word| Path::new(&self.cwd).join(home::expand(word.as_ref())));
             secrets::read_known(self.root(), self.cwd.as_ref(), &named.collect::<Vec<_>>())
         })
     }

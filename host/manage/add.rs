@@ -180,7 +180,7 @@ pub fn remove(home: &Home, name: &str) -> Result<String> {
     let mut files = files_of(home, &name);
     ensure!(
         !files.is_empty(),
-        "there is no rule `{name}` in `{}`\nhint: a built-in or a project's rule is switched off with `wasm-hook disable`",
+        "there is no rule `{name}` in `{}`\nhint: a project's pack goes with `--project`, and a built-in or a project's rule is switched off with `wasm-hook disable`",
         home.rules().display()
     );
     // The manifest goes last, so that the rule never runs without it.

@@ -25,8 +25,8 @@ const WIT: &str = include_str!("../../wit/rule.wit");
 
 /// Returns the rule's file. A script needs no building, and is only checked.
 pub fn run(home: &Home, folder: &Path) -> Result<PathBuf> {
-    let folder = dunce::canonicalize(folder)
-        .with_context(|| format!("cannot open `{}`", folder.display()))?;
+    let folder =
+        disk::canonical(folder).with_context(|| format!("cannot open `{}`", folder.display()))?;
     let scratch = tempfile::tempdir()?;
     let rule = match compile(&folder, scratch.path())? {
         Some(built) => {

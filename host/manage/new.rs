@@ -22,36 +22,24 @@ pub enum Toolchain {
 type Template = (&'static str, &'static str);
 
 const COMMON: &[Template] = &[
-    (
-        "{name}.toml",
-        include_str!("../cli/templates/manifest.toml"),
-    ),
-    (
-        "{name}.cases.toml",
-        include_str!("../cli/templates/cases.toml"),
-    ),
+    ("{name}.toml", include_str!("templates/manifest.toml")),
+    ("{name}.cases.toml", include_str!("templates/cases.toml")),
 ];
 
 impl Toolchain {
     fn templates(self) -> &'static [Template] {
         match self {
-            Self::Js => &[("{name}.js", include_str!("../cli/templates/rule.js"))],
+            Self::Js => &[("{name}.js", include_str!("templates/rule.js"))],
             Self::Ts => &[
-                ("src/rule.ts", include_str!("../cli/templates/rule.ts.in")),
-                (
-                    "package.json",
-                    include_str!("../cli/templates/package.json.in"),
-                ),
-                (
-                    "tsconfig.json",
-                    include_str!("../cli/templates/tsconfig.json.in"),
-                ),
+                ("src/rule.ts", include_str!("templates/rule.ts.in")),
+                ("package.json", include_str!("templates/package.json.in")),
+                ("tsconfig.json", include_str!("templates/tsconfig.json.in")),
                 (".gitignore", "/node_modules\n"),
             ],
-            Self::Python => &[("rule.py", include_str!("../cli/templates/rule.py"))],
+            Self::Python => &[("rule.py", include_str!("templates/rule.py"))],
             Self::Rust => &[
-                ("Cargo.toml", include_str!("../cli/templates/Cargo.toml.in")),
-                ("src/lib.rs", include_str!("../cli/templates/lib.rs.in")),
+                ("Cargo.toml", include_str!("templates/Cargo.toml.in")),
+                ("src/lib.rs", include_str!("templates/lib.rs.in")),
                 (".gitignore", "/target\n"),
             ],
         }

@@ -67,7 +67,7 @@ impl Manager {
 }
 
 pub fn real_program() -> Result<PathBuf> {
-    Ok(dunce::canonicalize(env::current_exe()?)?)
+    Ok(disk::canonical(&env::current_exe()?)?)
 }
 
 fn origin_file(program: &Path) -> PathBuf {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use crate::{
     audit,
     home::{self, Home},
-    rules::config::Config,
+    rules::{CachedRules, Selection},
     system::{disk, os},
     text,
     undo::{Settings, checkpoint::Call, store::Store},
@@ -20,10 +20,10 @@ use crate::{
 /// How many other projects an error names.
 const MAX_HINTED: usize = 5;
 
+/// Those that the hook goes by, which may be an administrator's.
 pub fn settings(home: &Home) -> Result<Settings> {
-    let path = home.config();
-    let config = Config::parse(&disk::read_text(&path)?.unwrap_or_default(), &path)?;
-    Ok(config.undo.unwrap_or_default())
+    let selection = Selection::new(&[], None, None);
+    Ok(CachedRules::load(home, selection)?.rule_set.undo)
 }
 
 /// The store's folder for the nearest project, at or above `start`, in which anything was saved.
@@ -61,11 +61,7 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
             .context("the current folder is gone\nhint: change to one that exists")?;
         path = here.join(path);
     }
-    let path = disk::normalize(&path);
-    Ok(match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) => disk::resolve(folder).join(name),
-        _ => path,
-    })
+    Ok(disk::resolve_folder_of(&path))
 }
 
 /// The description of a restore that undoes `call`.

@@ -21,7 +21,7 @@ use crate::{
         GUARD,
         checkpoint::{self, Intent},
         entry::Shortfall,
-        finish::{self, Report},
+        finish::{self, Ending, Report},
         save::{self, Saver, Unsaved, Written},
         store::Store,
         trim,
@@ -128,9 +128,11 @@ impl Hook<'_> {
             return;
         };
         let pending = store.pending(&conversation::key(event), &subject);
-        let Some(report) =
-            finish::call(&store, &pending, event.transcript.as_deref(), self.budget())
-        else {
+        let ending = Ending {
+            transcript: event.transcript.as_deref(),
+            may_be_running: event.command().is_some() && (call.agent.exit_code)(event).is_none(),
+        };
+        let Some(report) = finish::call(&store, &pending, &ending, self.budget()) else {
             return;
         };
         for line in lines_about(&report, event) {

@@ -45,13 +45,8 @@ pub use self::{
     untracked::{Untracked, UntrackedKind},
 };
 
-/// Variables that make git use other files than those found from its directory.
-const REDIRECTING_VARIABLES: [&str; 4] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_COMMON_DIR",
-];
+use crate::{system::disk, text::units::Size};
+
 /// The most that one object or index may claim to need.
 const MAX_ALLOCATION: usize = 1 << 30;
 /// How many folders deep a tree is followed.
@@ -107,22 +102,42 @@ pub fn branch(dir: &Path) -> Option<String> {
 impl Repository {
     /// The repository that `git` would use in `dir`; `None` if there is none.
     pub fn open(dir: &Path, deadline: Instant) -> Result<Option<Self>> {
-        for name in REDIRECTING_VARIABLES {
+        for name in wasm_hook_actions::GIT_LOCATION_VARIABLES {
             if env::var_os(name).is_some() {
                 bail!("`{name}` is set");
             }
         }
-        let Some(location) = Location::find(dir)? else {
-            return Ok(None);
+        let location = Location::find(dir)?;
+        location
+            .map(|location| Self::at(location, deadline))
+            .transpose()
+    }
+
+    /// The one that `git init` would make in `dir`. It can only say which files it would take.
+    pub fn yet_to_be_made(dir: &Path, deadline: Instant) -> Result<Self> {
+        let work_tree = disk::resolve(dir);
+        let location = Location {
+            prefix: PathBuf::new(),
+            git_dir: work_tree.join(".git"),
+            common_dir: work_tree.join(".git"),
+            work_tree,
         };
+        Self::at(location, deadline)
+    }
+
+    fn at(location: Location, deadline: Instant) -> Result<Self> {
         let refs = Refs::open(&location, config::object_format(&location)?)?;
         let config = Config::load(&location, refs.symbolic_target("HEAD")?.as_deref())?;
-        Ok(Some(Self {
+        Ok(Self {
             location,
             config,
             refs,
             deadline,
-        }))
+        })
+    }
+
+    pub fn exists(&self) -> bool {
+        self.location.git_dir.exists()
     }
 
     /// The full name that a symbolic ref such as `HEAD` points at.
@@ -283,5 +298,5 @@ fn read_if_present(path: &Path) -> Result<Vec<u8>> {
     if !path.is_file() {
         return Ok(Vec::new());
     }
-    Ok(crate::system::disk::read(path, crate::text::units::Size::mib(100))?.unwrap_or_default())
+    Ok(disk::read(path, Size::mib(100))?.unwrap_or_default())
 }

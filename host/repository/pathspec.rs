@@ -137,14 +137,8 @@ impl Pattern {
 /// An absolute pathspec may reach the work tree through a link, and the work tree's own path has none.
 fn with_real_folder(pathspec: &str) -> String {
     let path = Path::new(pathspec);
-    match path.parent().zip(path.file_name()) {
-        Some((folder, name)) if path.is_absolute() => {
-            let real = disk::resolve(folder).join(name);
-            real.as_os_str()
-                .as_encoded_bytes()
-                .to_str_lossy()
-                .into_owned()
-        }
-        _ => pathspec.to_owned(),
+    if !path.is_absolute() {
+        return pathspec.to_owned();
     }
+    disk::resolve_folder_of(path).to_string_lossy().into_owned()
 }

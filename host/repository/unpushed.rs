@@ -19,14 +19,14 @@ pub struct FileChange {
 }
 
 impl Repository {
-    /// The commits in a revision's history that are in no remote branch's.
-    pub fn unpushed(&self, revision: &str) -> Result<Vec<ObjectId>> {
+    /// The commits in a revision's history that are in that of no branch whose full name starts with `prefix`.
+    pub fn unpushed(&self, revision: &str, prefix: &str) -> Result<Vec<ObjectId>> {
         let objects = self.objects()?;
         let Some(tip) = self.commit(revision)? else {
             return Ok(Vec::new());
         };
         let mut starts = vec![(tip, false)];
-        for name in self.ref_names("refs/remotes/")? {
+        for name in self.ref_names(prefix)? {
             starts.extend(self.refs.resolve(&name)?.map(|id| (id, true)));
         }
         // Both histories are walked together from the newest commit, until only pushed ones are left.

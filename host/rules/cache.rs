@@ -85,7 +85,7 @@ impl CachedRules {
 }
 
 fn folder(home: &Home) -> PathBuf {
-    home.cache().join("catalogs")
+    home.cache().join("rule-sets")
 }
 
 /// Catches damage. Any one changed word changes the sum, since each step can be undone.

@@ -163,9 +163,5 @@ pub fn shared(path: &Path) -> PathBuf {
 
 /// The name under which a file is pinned. A link is its own file, since its manifest lies beside the link.
 pub fn key(path: &Path) -> PathBuf {
-    let path = disk::normalize(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
-    path.parent().zip(path.file_name()).map_or_else(
-        || path.clone(),
-        |(folder, name)| disk::resolve(folder).join(name),
-    )
+    disk::resolve_folder_of(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
 }

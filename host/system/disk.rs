@@ -297,3 +297,12 @@ pub fn resolve(path: &Path) -> PathBuf {
         real.unwrap_or_else(|| path.clone())
     })
 }
+
+/// The same for the folder that a path is in. If the path itself is a link, that is not followed.
+pub fn resolve_folder_of(path: &Path) -> PathBuf {
+    let path = normalize(path);
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => resolve(folder).join(name),
+        _ => path,
+    }
+}

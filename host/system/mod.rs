@@ -10,6 +10,7 @@ pub mod deadline;
 pub mod disk;
 pub mod os;
 pub mod parallel;
+pub mod pattern;
 pub mod programs;
 pub mod reply;
 pub mod tidy;

@@ -112,6 +112,11 @@ impl std::fmt::Display for LaterFormat {
 }
 
 impl Checkpoint {
+    /// Unless it is told to discard, git puts somewhere whatever it takes out of the work tree.
+    pub fn is_careful_git(&self) -> bool {
+        !self.refs.is_empty() && !self.call.discards
+    }
+
     pub fn encode(&self) -> Result<Vec<u8>> {
         Ok([HEADER.as_bytes(), &frame(self)?].concat())
     }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashSet,
+    ffi::OsString,
     fs,
     path::{Path, PathBuf},
     time::{Instant, SystemTime},
@@ -38,21 +39,31 @@ pub struct Report {
     pub held_bytes: u64,
 }
 
+/// What the agent says of a call that it no longer waits for.
+pub struct Ending<'a> {
+    pub transcript: Option<&'a str>,
+    /// Whether it is a command with no exit code, which the agent may have sent to the background.
+    pub may_be_running: bool,
+}
+
 /// Finishes the call that a pending name stands for. `None` if nothing was saved for it.
-pub fn call(
-    store: &Store,
-    pending: &Path,
-    transcript: Option<&str>,
-    deadline: Instant,
-) -> Option<Report> {
+pub fn call(store: &Store, pending: &Path, ending: &Ending, deadline: Instant) -> Option<Report> {
     let Record {
-        checkpoint,
+        mut checkpoint,
         outcome,
     } = Store::read(pending).ok()?;
     // Of two events at once, only one gets past this.
-    fs::remove_file(pending)
-        .ok()
-        .filter(|()| outcome.is_none())?;
+    fs::remove_file(pending).ok()?;
+    if outcome.is_some() {
+        return None;
+    }
+    let is_yet_to_go =
+        |(path, entry): (&OsString, &Entry)| entry.is_linked() && Path::new(path).exists();
+    if ending.may_be_running && checkpoint.named.iter().any(is_yet_to_go) {
+        // Its hard links must outlast it.
+        checkpoint.call.is_background = true;
+        store.add(&checkpoint).ok()?;
+    }
     let reader = Reader::new(store);
     let saved = reader.listed(&checkpoint).ok()?;
     let mut outcome = outcome_of(store, &checkpoint, &saved, deadline);
@@ -61,7 +72,7 @@ pub fn call(
         held_bytes: release_survivors(store, &checkpoint),
         ..Report::default()
     };
-    let losses = Losses::new(&reader, &checkpoint, transcript, deadline);
+    let losses = Losses::new(&reader, &checkpoint, ending.transcript, deadline);
     let mut lost: Vec<(PathBuf, &Entry)> = Vec::new();
     for (path, after) in &outcome.changed {
         if let Some(before) = saved
@@ -243,7 +254,8 @@ pub fn release_survivors(store: &Store, checkpoint: &Checkpoint) -> u64 {
         let Ok(linked) = link.symlink_metadata() else {
             continue;
         };
-        let is_alive = matches!(Entry::at(path.as_ref()), Entry::File(now) if now.stamp.inode == file.stamp.inode);
+        let is_same = |now: &File| now.identity() == File::of(&linked).identity();
+        let is_alive = Entry::at(path.as_ref()).file().is_some_and(is_same);
         if !is_alive {
             held += os::stored_size(&linked);
         } else if !may_be_running {

@@ -14,6 +14,7 @@ pub mod checkpoint;
 mod compare;
 pub mod entry;
 pub mod finish;
+mod folders;
 pub mod history;
 mod loss;
 mod places;

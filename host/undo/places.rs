@@ -11,10 +11,9 @@ use wasm_hook_paths::{
     system,
 };
 
+use super::folders;
 use crate::{home, repository::Repository, system::disk};
 
-/// What is here is not stored on any disk, and differs from one process to the next.
-const VIRTUAL: [&str; 3] = ["/dev", "/proc", "/sys"];
 /// SQLite keeps part of a database in files with these endings. Restoring only some of them would corrupt it.
 const COMPANIONS: [&str; 3] = ["-wal", "-shm", "-journal"];
 
@@ -36,7 +35,9 @@ impl Places {
 
     /// Whether nothing at this path is ever saved.
     pub fn is_off_limits(&self, path: &Path) -> bool {
-        let is_virtual = VIRTUAL.iter().any(|folder| path.starts_with(folder));
+        let is_virtual = system::VIRTUAL
+            .iter()
+            .any(|folder| path.starts_with(folder));
         (is_virtual && !path.starts_with("/dev/shm")) || path.starts_with(&self.store)
     }
 
@@ -83,7 +84,7 @@ impl Places {
         }
     }
 
-    /// Whether a folder of the project is output only by a name such as `out`, and git does not ignore it.
+    /// Whether a folder of the project is output only by a name such as `out`, and either git does not ignore it or it holds data.
     pub fn may_be_work(&self, folder: &Path, deadline: Instant) -> bool {
         let has_common_name =
             |inner: String| output::is_named_output(&inner) && !output::is_rebuilt(&inner);
@@ -96,7 +97,7 @@ impl Places {
         self.in_project(folder)
             .map(portable)
             .is_some_and(has_common_name)
-            && !is_ignored()
+            && (!is_ignored() || folders::is_kept_by_someone(folder))
     }
 
     fn in_project<'p>(&self, path: &'p Path) -> Option<&'p Path> {

@@ -128,7 +128,7 @@ impl Ctx {
             host::is_read_only(),
             self.actions()
                 .iter()
-                .all(|action| matches!(action.kind.as_str(), "read" | "connect"))
+                .all(|action| matches!(action.kind.as_str(), "read" | "connect" | "variable.read"))
         )
     }
 

@@ -94,7 +94,7 @@ impl Ctx {
         args = ctx::args;
         /// What the tool or the model produced.
         output = ctx::output;
-        /// That output with well-known token formats masked, if it has any.
+        /// That output with its secrets masked, if it has any.
         masked_output = sys::masked_output;
         /// For a background rule, the call's entry in the audit log, as JSON.
         outcome = ctx::outcome;

@@ -8,10 +8,10 @@ use crate::sandbox::{Output, Sandbox, repository};
 
 const MARKER: &str = concat!("[masked by ", "wasm-hook]");
 /// It has no vendor's shape, and does not look random.
-const VALUE: &str = "Tangerine-Harbour-1984";
-const TOKEN: &str = concat!("ghp_", "Zq8xK2mP9vL4nR7tW1yB5cD3Hj5nW8qL2xV9");
+pub const VALUE: &str = "Tangerine-Harbour-1984";
+pub const TOKEN: &str = concat!("ghp_", "Zq8xK2mP9vL4nR7tW1yB5cD3Hj5nW8qL2xV9");
 
-fn project() -> Sandbox {
+pub fn project() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox
         .write("~/.gitconfig", "[user]\nname = u\nemail = u@example.com\n")
@@ -482,4 +482,55 @@ fn an_agent_whose_plugin_masks_is_not_asked_first() {
         ["tool.execute.before", "v2:execute.before", "PreToolUse"].map(call),
         [0, 0, 2].map(Some)
     );
+}
+
+#[test]
+fn printing_an_environment_into_which_the_line_has_loaded_secrets_asks() {
+    let sandbox = project();
+    for load in ["export $(cat .env | xargs)", "set -a; source .env"] {
+        sandbox
+            .bash(&format!("{load}; env; make"))
+            .has("secrets.show");
+        sandbox
+            .bash(&format!("{load}; env | grep PORT; make"))
+            .is_silent();
+    }
+}
+
+#[test]
+fn a_file_that_is_named_from_home_or_by_a_file_tool_has_known_values() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("~/other/.env", format!("DB_PASSWORD={VALUE}"))
+        .write(
+            "~/.claude.json",
+            json!({"env": {"DB_PASSWORD": VALUE}}).to_string(),
+        );
+    for (tool, input) in [
+        ("Bash", json!({"command": "source ~/other/.env && ./run"})),
+        (
+            "Bash",
+            json!({"command": "source \"$HOME/other/.env\" && ./run"}),
+        ),
+        (
+            "mcp__files__read_file",
+            json!({"path": sandbox.path("~/.claude.json")}),
+        ),
+    ] {
+        let call =
+            json!({"tool_name": tool, "tool_input": input, "tool_response": {"stdout": VALUE}});
+        sandbox
+            .send("claude", &sandbox.event("PostToolUse", call))
+            .has(MARKER)
+            .lacks(VALUE);
+    }
+}
+
+#[test]
+fn a_secret_at_which_a_long_command_is_cut_is_not_logged_in_part() {
+    let sandbox = project();
+    let masked_away = format!("{TOKEN}{}", &TOKEN[4..].repeat(32));
+    let start = format!("echo {masked_away}");
+    sandbox.bash(&format!("{:.1185} {VALUE}", start));
+    sandbox.run(&["log"]).has("echo").lacks(&VALUE[..9]);
 }

@@ -40,6 +40,7 @@ mod mock;
 mod packs;
 #[cfg(unix)]
 mod policies;
+mod publishing;
 mod replay;
 #[cfg(unix)]
 mod repository;

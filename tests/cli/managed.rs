@@ -88,3 +88,18 @@ fn a_managed_registration_needs_a_program_that_no_user_can_replace() {
         report.fails("only root can change");
     }
 }
+
+#[test]
+fn the_trim_keeps_checkpoints_for_as_long_as_the_administrator_says() {
+    let sandbox = managed();
+    sandbox
+        .write("~/etc/wasm-hook/config.toml", "undo.keep = '90d'")
+        .config("undo.keep = '1s'")
+        .write("notes.txt", "mine");
+    if judge(&sandbox, "rm notes.txt").is_some() {
+        sandbox.sh("sleep 1.1").succeeds();
+        run(&sandbox, "clean")
+            .unwrap()
+            .has("Removed 0 undo checkpoint(s)");
+    }
+}

@@ -223,3 +223,19 @@ fn it_sees_wildcards_versions_and_the_addresses_of_git_and_installers() {
             .denies(cause);
     }
 }
+
+#[test]
+fn a_wildcard_above_a_guarded_folder_reaches_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("src/generated/a.ts", "").write(
+        "~/.wasm-hook/rules/r.toml",
+        "[[rule]]\nwhen.changes = ['src/generated']\ndeny = 'Ours'",
+    );
+    for line in [
+        "sed -i s/a/b/ src/*/*.ts",
+        "find src -name '*.ts' -exec sed -i s/a/b/ {} +",
+    ] {
+        sandbox.bash(line).denies("Ours");
+        sandbox.bash(&line.replace(".ts", ".css")).is_silent();
+    }
+}

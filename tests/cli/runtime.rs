@@ -264,7 +264,7 @@ fn a_damaged_or_planted_cache_is_rebuilt() {
         sandbox.bash("rm -rf /").denies("files.root");
         assert_eq!(fs::read(file).unwrap(), good);
     }
-    for memo in fs::read_dir(sandbox.path("~/.wasm-hook/cache/catalogs"))
+    for memo in fs::read_dir(sandbox.path("~/.wasm-hook/cache/rule-sets"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
     {

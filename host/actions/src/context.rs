@@ -92,6 +92,6 @@ pub trait Machine: Send + Sync {
 }
 
 /// A machine of which nothing is known.
-pub struct Detached;
+struct Detached;
 
 impl Machine for Detached {}

@@ -44,8 +44,9 @@ pub use self::{
     arguments::{Arguments, GivenOption},
     catalog::format::{How, Kind},
     code::actions_of_sql,
-    context::{Context, Detached, Dialect, Machine},
+    context::{Context, Dialect, Machine},
     place::place_of,
+    readers::git::GIT_LOCATION_VARIABLES,
     walk::analyse,
     word::{UNKNOWN, Word, wildcard},
 };

@@ -129,7 +129,9 @@ fn adapt(payload: &mut Value, _: Option<&str>) {
         let without_slash = payload[key]
             .as_str()
             .and_then(|folder| folder.strip_prefix('/'));
-        if let Some(folder) = without_slash.filter(|folder| payload::has_drive_letter(folder)) {
+        if let Some(folder) =
+            without_slash.filter(|folder| wasm_hook_actions::path::has_drive(folder))
+        {
             payload[key] = folder.into();
         }
     }

@@ -84,11 +84,6 @@ pub fn transcript_has(payload: &Value, part: &str) -> bool {
     })
 }
 
-/// Whether a path starts as `C:\` or `c:/` does.
-pub fn has_drive_letter(path: &str) -> bool {
-    matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
-}
-
 /// Gives the payload this member, unless it has one.
 pub fn supply(payload: &mut Value, key: &str, value: impl Into<Value>) {
     let value = value.into();

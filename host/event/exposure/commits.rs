@@ -1,16 +1,20 @@
-//! Secrets that a commit would add to the history, or a push would publish.
+//! Secrets that a commit would add to the history.
+//!
+//! The repository is read as it is now, and so what the line does before its commit is added to that: a `git init`,
+//! a new `.gitignore`, or a copy of a file.
 
-use std::{collections::HashSet, path::Path};
+use std::{io::Cursor, path::Path};
 
 use anyhow::Result;
 use gix_hash::ObjectId;
 use gix_object::bstr::{BString, ByteSlice};
-use wasm_hook_actions::{Action, Kind};
+use wasm_hook_actions::{Action, How, Kind};
 
-use super::{MAX_ACTIONS, MAX_FILE, MAX_NAMES, Search, contents};
+use super::{MAX_FILE, MAX_NAMES, Search, archives::Format, contents};
 use crate::{
     repository::{self, Objects, Repository, Tracked, UntrackedKind},
     secrets,
+    system::disk,
 };
 
 impl Search<'_> {
@@ -39,69 +43,83 @@ impl Search<'_> {
     }
 
     fn try_committed(&self, commit: &Action, stagings: &[&Action]) -> Result<Vec<Action>> {
-        let Some(repository) = self.repository_of(commit)? else {
+        let Some(repository) = self.repository_or_new(commit)? else {
             return Ok(Vec::new());
         };
         let mut on_disk = Vec::new();
+        let mut found = Vec::new();
         for action in stagings.iter().copied().chain([commit]) {
-            on_disk.extend(self.taken_from_disk(action, repository.work_tree())?);
+            if let Some(own) = self.repository_or_new(action)?
+                && own.work_tree() == repository.work_tree()
+            {
+                on_disk.extend(self.taken_from_disk(action, &own)?);
+                found.extend(self.in_copies(action, &own));
+            }
         }
         on_disk.sort();
         on_disk.dedup();
-        let tracked = Tracked::of(&repository)?;
-        let objects = repository.database()?;
-        let mut staged = tracked.staged();
-        staged.retain(|name, _| on_disk.binary_search(name).is_err());
+        let history = if repository.exists() {
+            Some((Tracked::of(&repository)?, repository.database()?))
+        } else {
+            None
+        };
+        let earlier = |name: &BString| match &history {
+            Some((tracked, objects)) => {
+                let blob = tracked
+                    .commit
+                    .and_then(|commit| objects.blob_at(commit, name.as_bstr()));
+                small_blob(objects, blob)
+            }
+            None => Vec::new(),
+        };
+        let path_of = |name: &BString| repository::path_in(repository.work_tree(), name.as_bstr());
 
-        let from_disk = on_disk.iter().map(|name| (name, None));
-        let from_index = staged
-            .iter()
-            .filter_map(|(name, entry)| Some((name, Some((*entry)?.1))));
-        let mut found = Vec::new();
-        for (name, blob) in from_disk.chain(from_index).take_while(|_| !self.is_late()) {
-            let Some(path) = repository::path_in(repository.work_tree(), name.as_bstr()) else {
+        for name in on_disk.iter().take_while(|_| !self.is_late()) {
+            let Some(path) = path_of(name).filter(|path| !path.is_symlink()) else {
                 continue;
             };
-            let bytes = match blob {
-                Some(blob) => small_blob(&objects, Some(blob)),
-                None if path.is_symlink() => continue,
-                None => contents(&path),
-            };
-            let earlier = || {
-                small_blob(
-                    &objects,
-                    tracked
-                        .commit
-                        .and_then(|commit| objects.blob_at(commit, name.as_bstr())),
-                )
-            };
-            found.extend(self.in_file(Kind::SecretCommit, &path, &bytes, earlier));
+            found.extend(match Format::of(&path) {
+                Some(_) => self.in_archive_file(Kind::SecretCommit, &path),
+                None => self.in_file(Kind::SecretCommit, &path, &contents(&path), || {
+                    earlier(name)
+                }),
+            });
+        }
+        let Some((tracked, objects)) = &history else {
+            return Ok(found);
+        };
+        for (name, entry) in tracked.staged().iter().take_while(|_| !self.is_late()) {
+            if let (Some((_, blob)), Some(path)) = (entry, path_of(name))
+                && on_disk.binary_search(name).is_err()
+            {
+                let bytes = small_blob(objects, Some(*blob));
+                found.extend(self.in_file(Kind::SecretCommit, &path, &bytes, || earlier(name)));
+            }
         }
         Ok(found)
     }
 
     /// The files whose present content an action would put in the index.
-    fn taken_from_disk(&self, action: &Action, work_tree: &Path) -> Result<Vec<BString>> {
+    fn taken_from_disk(&self, action: &Action, repository: &Repository) -> Result<Vec<BString>> {
         let Some(takes) = action.detail("takes") else {
             return Ok(Vec::new());
         };
-        let Some(repository) = self
-            .repository_of(action)?
-            .filter(|repository| repository.work_tree() == work_tree)
-        else {
-            return Ok(Vec::new());
-        };
-        let pathspecs = action
-            .details
-            .iter()
-            .filter(|(name, _)| *name == "pathspec");
-        let pathspecs: Vec<String> = pathspecs.map(|(_, pathspec)| pathspec.clone()).collect();
-        let mut names: Vec<BString> = repository.changes(&pathspecs)?.into_keys().collect();
+        let pathspecs = pathspecs_of(action);
+        let mut names = Vec::new();
+        if repository.exists() {
+            names.extend(repository.changes(&pathspecs)?.into_keys());
+        }
         if takes != "tracked" {
-            for file in repository.untracked(&pathspecs, &[])? {
-                if file.kind == UntrackedKind::New
-                    || (file.kind == UntrackedKind::Ignored && takes == "ignored")
-                {
+            let ignores = self.ignores_written_before(action, repository);
+            let takes_ignored = takes == "ignored" || ignores.replace_the_old;
+            for file in repository.untracked(&pathspecs, &ignores.patterns)? {
+                let is_taken = match file.kind {
+                    UntrackedKind::New => true,
+                    UntrackedKind::Ignored => takes_ignored,
+                    UntrackedKind::Excluded => takes == "ignored",
+                    UntrackedKind::Repository => false,
+                };
+                if is_taken {
                     names.push(file.path);
                 }
             }
@@ -109,73 +127,70 @@ impl Search<'_> {
         Ok(names)
     }
 
-    pub(super) fn pushed(&self, push: &Action) -> Vec<Action> {
-        self.try_pushed(push).unwrap_or_default()
-    }
-
-    fn try_pushed(&self, push: &Action) -> Result<Vec<Action>> {
-        let Some(repository) = self.repository_of(push)? else {
-            return Ok(Vec::new());
-        };
-        let mut commits = Vec::new();
-        for revision in self
-            .sent_by(push, &repository)?
-            .iter()
-            .take_while(|_| !self.is_late())
+    /// The secrets in files that the line copies or moves to where an action would take them.
+    fn in_copies(&self, action: &Action, repository: &Repository) -> Vec<Action> {
+        if action
+            .detail("takes")
+            .is_none_or(|takes| takes == "tracked")
         {
-            commits.extend(repository.unpushed(revision)?);
+            return Vec::new();
         }
-        let mut seen = HashSet::new();
-        commits.retain(|commit| seen.insert(*commit));
-        let objects = repository.database()?;
-        let mut found: Vec<Action> = Vec::new();
-        for commit in commits {
-            for change in objects.changes_of(commit)? {
-                if self.is_late() || found.len() >= MAX_ACTIONS {
-                    return Ok(found);
+        let dir = Path::new(action.detail("repository").unwrap_or_default());
+        let pathspecs = pathspecs_of(action);
+        let patterns = self.ignores_written_before(action, repository).patterns;
+        let in_copy = |write: &Action| {
+            let (from, to) = (Path::new(write.detail("from")?), Path::new(&write.target));
+            let name = to.file_name()?.to_str()?;
+            let covers = |pathspec: &String| to.starts_with(disk::normalize(&dir.join(pathspec)));
+            let is_taken = (pathspecs.is_empty() || pathspecs.iter().any(covers))
+                && !patterns
+                    .iter()
+                    .any(|pattern| fast_glob::glob_match(pattern, name))
+                && repository.would_track(&disk::resolve(to)).ok()?;
+            // What git has under the old name is nothing new.
+            let is_new = !repository.would_track(&disk::resolve(from)).ok()?;
+            if !is_taken || !is_new {
+                return None;
+            }
+            self.in_file(Kind::SecretCommit, to, &contents(from), || contents(to))
+        };
+        let writes = self.writes_before(action).take_while(|_| !self.is_late());
+        writes.filter_map(in_copy).collect()
+    }
+
+    fn writes_before(&self, action: &Action) -> impl Iterator<Item = &Action> {
+        let actions = self.analysis.actions.iter();
+        let earlier = actions.take_while(move |other| !std::ptr::eq(*other, action));
+        earlier.filter(|other| other.kind == Kind::Write && !other.is_remote)
+    }
+
+    fn ignores_written_before(&self, action: &Action, repository: &Repository) -> WrittenIgnores {
+        let file = repository.work_tree().join(".gitignore");
+        let mut ignores = WrittenIgnores::default();
+        for write in self.writes_before(action) {
+            if let Some(text) = write.detail("text")
+                && write.target.ends_with(".gitignore")
+                && disk::resolve(write.target.as_ref()) == file
+            {
+                if write.how != Some(How::Append) {
+                    ignores.patterns.clear();
+                    ignores.replace_the_old = true;
                 }
-                let Some(path) = repository::path_in(repository.work_tree(), change.name.as_bstr())
-                else {
-                    continue;
-                };
-                let bytes = small_blob(&objects, Some(change.new));
-                let action = self.in_file(Kind::SecretPush, &path, &bytes, || {
-                    small_blob(&objects, change.old)
-                });
-                found.extend(
-                    action.map(|action| {
-                        action.with("revision", commit.to_hex_with_len(7).to_string())
-                    }),
-                );
+                ignores.patterns.extend(text.lines().map(str::to_owned));
             }
         }
-        Ok(found)
+        ignores
     }
 
-    /// The revisions whose history a push sends.
-    fn sent_by(&self, push: &Action, repository: &Repository) -> Result<Vec<String>> {
-        let is_commit = |name: &str| repository.commit(name).is_ok_and(|commit| commit.is_some());
-        let mut revisions = Vec::new();
-        for (_, source) in push.details.iter().filter(|(name, _)| *name == "source") {
-            match source.strip_suffix('*') {
-                Some(prefix) => revisions.extend(repository.ref_names(prefix)?),
-                None if is_commit(source) => revisions.push(source.clone()),
-                // A branch that the line has yet to make starts from what is checked out.
-                None => revisions.push("HEAD".to_owned()),
-            }
+    /// Where there is none, the line has a `git init` of its own, or else its commit fails.
+    fn repository_or_new(&self, action: &Action) -> Result<Option<Repository>> {
+        match (self.repository_of(action)?, self.dir_of(action)) {
+            (None, Some(dir)) => Repository::yet_to_be_made(dir, self.deadline).map(Some),
+            (found, _) => Ok(found),
         }
-        let earlier = &self.analysis.commands[..push.command.unwrap_or_default()];
-        for command in earlier.iter().filter(|command| command.program == "git") {
-            let words = command.words.iter().map(|word| word.text.as_str());
-            let merged = words
-                .skip_while(|word| !matches!(*word, "merge" | "rebase"))
-                .skip(1);
-            revisions.extend(merged.filter(|word| is_commit(word)).map(str::to_owned));
-        }
-        Ok(revisions)
     }
 
-    fn in_file(
+    pub(super) fn in_file(
         &self,
         kind: Kind,
         path: &Path,
@@ -183,28 +198,42 @@ impl Search<'_> {
         earlier: impl FnOnce() -> Vec<u8>,
     ) -> Option<Action> {
         let is_binary = bytes[..bytes.len().min(8000)].contains(&0);
-        let text = (!is_binary).then(|| String::from_utf8_lossy(bytes))?;
-        self.added(kind, path, &text, earlier)
+        if is_binary {
+            return self.in_archive(kind, path, Cursor::new(bytes));
+        }
+        self.added(kind, path, &String::from_utf8_lossy(bytes), earlier)
     }
 
-    fn repository_of(&self, action: &Action) -> Result<Option<Repository>> {
-        match action
-            .detail("repository")
-            .map(Path::new)
-            .filter(|dir| dir.is_absolute())
-        {
+    pub(super) fn repository_of(&self, action: &Action) -> Result<Option<Repository>> {
+        match self.dir_of(action) {
             Some(dir) => Repository::open(dir, self.deadline),
             None => Ok(None),
         }
     }
 
-    fn is_late(&self) -> bool {
-        std::time::Instant::now() > self.deadline
+    /// The directory in which git runs, if that is known.
+    fn dir_of<'a>(&'a self, action: &'a Action) -> Option<&'a Path> {
+        let of_command = || self.analysis.commands.get(action.command?)?.dir.as_deref();
+        let dir = Path::new(action.detail("repository").or_else(of_command)?);
+        dir.is_absolute().then_some(dir)
     }
 }
 
+/// What a line has put into the `.gitignore` at the top of the work tree.
+#[derive(Default)]
+struct WrittenIgnores {
+    patterns: Vec<String>,
+    replace_the_old: bool,
+}
+
+fn pathspecs_of(action: &Action) -> Vec<String> {
+    let details = action.details.iter();
+    let pathspecs = details.filter(|(name, _)| *name == "pathspec");
+    pathspecs.map(|(_, pathspec)| pathspec.clone()).collect()
+}
+
 /// Nothing, if there is no such blob or it is large.
-fn small_blob(objects: &Objects, id: Option<ObjectId>) -> Vec<u8> {
+pub fn small_blob(objects: &Objects, id: Option<ObjectId>) -> Vec<u8> {
     let id = id.filter(|id| objects.size_of(*id).is_some_and(|size| size <= MAX_FILE.0));
     id.and_then(|id| objects.blob(id).ok()).unwrap_or_default()
 }

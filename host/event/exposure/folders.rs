@@ -16,11 +16,11 @@ impl Search<'_> {
     }
 
     pub(super) fn uploaded(&self, action: &Action) -> Option<Action> {
-        let command = self.analysis.commands.get(action.command?)?;
         let folder = Path::new(action.path()?);
-        if !folder.is_dir() {
-            return None;
+        if !action.is_tree || !folder.is_dir() {
+            return self.in_archive_file(Kind::SecretUpload, folder);
         }
+        let command = self.analysis.commands.get(action.command?)?;
         let filters = Filters::of(command, folder);
         exposure(Kind::SecretUpload, folder, |inner| {
             !filters.leave_out(inner)

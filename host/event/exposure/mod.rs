@@ -4,10 +4,12 @@
 //! `write`. This adds a `secret.write` whose target is `STRIPE_KEY`, which the secrets guard asks about. No action
 //! holds a secret's value.
 
+mod archives;
 mod commits;
 mod filters;
 mod folders;
 mod printing;
+mod pushes;
 
 use std::{
     path::Path,
@@ -63,7 +65,7 @@ pub fn actions(event: &Event, analysis: &Analysis) -> Vec<Action> {
                     .detail("text")
                     .and_then(|text| search.written(&action.target, &search.with_variables(text))),
             ),
-            Kind::Send if action.is_tree => Vec::from_iter(search.uploaded(action)),
+            Kind::Send => Vec::from_iter(search.uploaded(action)),
             Kind::Read if search.is_packed_to_send(action) => {
                 Vec::from_iter(search.uploaded(action))
             }
@@ -87,6 +89,10 @@ pub fn actions(event: &Event, analysis: &Analysis) -> Vec<Action> {
 }
 
 impl Search<'_> {
+    fn is_late(&self) -> bool {
+        Instant::now() > self.deadline
+    }
+
     /// Known values, vendors' tokens and private keys.
     fn secrets_in(&self, text: &str) -> Vec<Found<'_>> {
         let mut found = self.event.masker().find_known(text);

@@ -2,7 +2,7 @@
 
 use std::{env, path::Path};
 
-use wasm_hook_actions::{Action, Kind};
+use wasm_hook_actions::{Action, How, Kind};
 
 use super::Search;
 use crate::{event::Masking, secrets::known::Known};
@@ -17,7 +17,7 @@ impl Search<'_> {
             let is_source = match (action.kind, secret.file.as_deref()) {
                 (Kind::VariableRead, file) => {
                     secret.name.eq_ignore_ascii_case(&action.target)
-                        || (action.target == "*" && file.is_none())
+                        || (action.target == "*" && file.is_none_or(|file| self.loads(file)))
                 }
                 (_, Some(file)) if action.is_tree => {
                     pattern.is_some() && file.starts_with(&action.target)
@@ -31,6 +31,12 @@ impl Search<'_> {
         };
         let secret = self.event.masker().known.iter().find(is_shown)?;
         Some(Action::new(Kind::SecretShow, &secret.name))
+    }
+
+    /// Whether the line puts a file's variables into its environment.
+    fn loads(&self, file: &Path) -> bool {
+        let mut actions = self.analysis.actions.iter();
+        actions.any(|action| action.how == Some(How::Load) && file == Path::new(&action.target))
     }
 
     fn is_sure_to_be_masked(&self) -> bool {

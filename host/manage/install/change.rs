@@ -1,4 +1,4 @@
-//! One file's change: shown as a diff, or made with a backup and a receipt.
+//! One file's change, made with a backup and a receipt.
 
 use std::{
     fs,
@@ -25,16 +25,6 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn diff(&self) -> String {
-        let name = self.path.to_string_lossy();
-        let before = self.before.as_deref().unwrap_or_default();
-        let after = self.after.as_deref().unwrap_or_default();
-        similar::TextDiff::from_lines(before, after)
-            .unified_diff()
-            .header(&name, &name)
-            .to_string()
-    }
-
     /// Returns where the old text was saved, if there was any.
     pub fn apply(self, home: &Home) -> Result<Option<PathBuf>> {
         let backup = self
@@ -54,11 +44,13 @@ impl Change {
                 fs::remove_file(disk::resolve(&self.path))
                     .with_context(|| format!("cannot remove `{}`", self.path.display()))?;
                 // A skill or a plugin has a folder of its own, which goes with its last file.
-                let _ = self
+                if let Some(folder) = self
                     .path
                     .parent()
                     .filter(|folder| folder.ends_with(PROGRAM))
-                    .map(fs::remove_dir);
+                {
+                    let _ = fs::remove_dir(folder);
+                }
             }
         }
         let earlier = receipt(home, &self.path).filter(|earlier| earlier.after == self.before);

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{
     rules::packs::{self, Files},
+    system::programs,
     text,
 };
 
@@ -27,9 +28,10 @@ pub fn fetch(address: &str, commit: Option<&str>, base: &Path) -> Result<(Files,
     } else {
         base.join(url).to_string_lossy().into_owned()
     };
+    let program = programs::find("git", Some(base)).context("`git` is not installed")?;
     let scratch = tempfile::tempdir()?;
     let git = |args: &[&str]| {
-        run(scratch.path(), args)
+        run(&program, scratch.path(), args)
             .with_context(|| format!("cannot fetch `{}`", text::one_line(&url, 200)))
     };
     git(&["init", "--quiet", "--bare"])?;
@@ -79,8 +81,8 @@ pub fn fetch(address: &str, commit: Option<&str>, base: &Path) -> Result<(Files,
     Ok((files, Some(commit)))
 }
 
-fn run(repository: &Path, args: &[&str]) -> Result<Vec<u8>> {
-    let mut command = Command::new("git");
+fn run(program: &Path, repository: &Path, args: &[&str]) -> Result<Vec<u8>> {
+    let mut command = Command::new(program);
     // A project chooses the address, so no transport that runs a program or sends in clear may be used.
     command
         .env("GIT_ALLOW_PROTOCOL", "https:ssh:file")

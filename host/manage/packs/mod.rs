@@ -68,7 +68,7 @@ pub fn lasting_address(address: &str, base: &Path) -> Result<String> {
     if !folder.is_dir() {
         return Ok(address.to_owned());
     }
-    let folder = dunce::canonicalize(folder)?;
+    let folder = disk::canonical(&folder)?;
     let inner = folder
         .strip_prefix(disk::resolve(base))
         .ok()

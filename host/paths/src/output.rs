@@ -67,9 +67,8 @@ const OFTEN_REBUILT: &[&str] = &[
     "caches",
     "pods",
     "dist",
-    "dist-*",
     "build",
-    "build-*",
+    "{build,dist}-{debug,release,dev,prod,test,ssr,esm,cjs,types,electron}",
     "target",
     "out",
     "coverage",
@@ -81,8 +80,13 @@ const OFTEN_REBUILT: &[&str] = &[
 ];
 /// Of those, the names of folders in which people keep notes and results that git ignores.
 const OFTEN_KEPT: &[&str] = &["tmp", "temp", "scratch", "out", "output"];
+/// Files that hold results or data, and that builds seldom write.
+const RESULTS: &[&str] = &[
+    "*.{csv,tsv,json,jsonl,parquet,arrow,feather,xlsx,npy,npz,pkl,pt,ckpt,safetensors,h5,nc,mat,rds,dat,db,sqlite}",
+    "*.{txt,md,pdf,docx,ipynb,png,jpg,jpeg,tif,tiff,svg,wav,mp3,mp4}",
+];
 /// Names that toolchains give to their output, and that count as such unless git shows otherwise.
-const USUAL_OUTPUT: &[&str] = &["bin", "obj", "deps", "vendor", "public"];
+const USUAL_OUTPUT: &[&str] = &["bin", "obj", "deps", "vendor", "public", "{build,dist}-*"];
 /// More names that hold output if git ignores them.
 const IGNORED_OUTPUT: &[&str] = &[
     "lib",
@@ -139,10 +143,14 @@ pub fn is_often_kept(name: &str) -> bool {
     has_part(OFTEN_KEPT, name)
 }
 
+pub fn is_result(name: &str) -> bool {
+    has_part(RESULTS, name)
+}
+
 /// For a path of which git can say nothing.
 pub fn is_likely_output(relative_path: &str) -> bool {
     let name = relative_path.rsplit('/').next().unwrap_or_default();
-    may_be_rebuilt(relative_path) || USUAL_OUTPUT.contains(&name)
+    may_be_rebuilt(relative_path) || matches(USUAL_OUTPUT, name)
 }
 
 /// For the topmost path that git ignores. The folders above it are tracked, so their names say nothing.

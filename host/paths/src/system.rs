@@ -44,3 +44,5 @@ pub const TOP_FOLDERS: &[&str] = &[
 ];
 /// Where even one file belongs to the system.
 pub const DATA: &[&str] = &["/etc", "/usr", "/boot", "/lib", "/var/lib", "/windows"];
+/// What is here is made up as it is read, and differs from one process to the next.
+pub const VIRTUAL: &[&str] = &["/dev", "/proc", "/sys"];

@@ -131,7 +131,7 @@ impl When {
         let has_text = |text: &String| {
             self.content
                 .iter()
-                .any(|pattern| is_found_in(pattern, text))
+                .any(|pattern| crate::text::wildcard(&format!("*{pattern}*"), text))
         };
         (self.events.is_empty() || self.names(event))
             && (self.tools.is_empty()
@@ -271,17 +271,6 @@ fn texts_of(event: &Event) -> Vec<String> {
         }
     }
     texts
-}
-
-/// Whether a text has the pattern's parts, between its `*`s, in order.
-fn is_found_in(pattern: &str, text: &str) -> bool {
-    let after = |rest: &'_ str, part: &str| Some(rest.len() - rest.find(part)? - part.len());
-    pattern
-        .split('*')
-        .try_fold(text.len(), |left, part| {
-            after(&text[text.len() - left..], part)
-        })
-        .is_some()
 }
 
 impl fmt::Display for When {

@@ -1,10 +1,18 @@
 //! Patterns for the paths that a call reads or changes. They are read much as those of `.gitignore` are.
 
-use std::path::Path;
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use wasm_hook_actions::{Action, Kind, UNKNOWN, path};
 
-use crate::{home, system::disk};
+use crate::{
+    home,
+    system::{disk, pattern},
+};
+
+const MAX_EXPANSION_TIME: Duration = Duration::from_millis(250);
 
 /// How an action must lie to a pattern.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,12 +48,11 @@ pub fn any_fits(patterns: &[String], action: &Action, project: &Path, reach: Rea
     }
 }
 
-/// The files that a shell would put in place of a wildcard in a path's last part.
+/// The files that a shell or `find` would put in place of a path's wildcards.
 fn expansions(glob: &str) -> impl Iterator<Item = String> {
-    let folder = Path::new(glob).parent().unwrap_or(glob.as_ref());
-    let paths = disk::children(folder)
-        .into_iter()
-        .map(|path| path::normalize(&path.to_string_lossy()));
+    let found = pattern::expand(glob, Instant::now() + MAX_EXPANSION_TIME);
+    let paths = found.paths.into_iter();
+    let paths = paths.map(|path| path::normalize(&path.to_string_lossy()));
     paths.filter(move |path| matches(glob, path))
 }
 

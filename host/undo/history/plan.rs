@@ -102,8 +102,7 @@ impl History<'_> {
     /// A build's new output, a switch of branches, or the user's own edit after a call is not what they mean to undo.
     fn is_damage(&self, plan: &Plan, record: &Record) -> bool {
         let call = plan.call();
-        let is_careful_git =
-            !plan.checkpoint.refs.is_empty() && !call.discards && call.undoes.is_none();
+        let is_careful_git = plan.checkpoint.is_careful_git() && call.undoes.is_none();
         let losses = Losses::new(&self.reader, plan.checkpoint, None, self.deadline);
         let named = plan.checkpoint.intents.keys().map(Path::new);
         let is_folder = |path: &&Path| {
@@ -229,7 +228,8 @@ impl History<'_> {
             wanted = Entry::Mode(saved.mode);
         }
         if let Some(why) = self.reader.why_not_restorable(plan.call(), &wanted) {
-            return plan.beyond.push((path.to_owned(), why.to_owned()));
+            plan.beyond.push((path.to_owned(), why.to_owned()));
+            return;
         }
         let step = Step {
             is_changed_since: is_changed_since && found != Entry::Absent,

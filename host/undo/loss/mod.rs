@@ -152,11 +152,9 @@ impl<'a> Losses<'a> {
     }
 
     fn is_safe_in_git(&self, path: &Path, bytes: &[u8]) -> bool {
-        // Unless it is told to discard, git puts somewhere whatever it takes out of the work tree.
-        let is_careful_git = !self.checkpoint.refs.is_empty() && !self.checkpoint.call.discards;
         let is_safe = |bytes: &[u8]| {
             self.repositories.has_blob(path, bytes)
-                && (is_careful_git || self.repositories.can_reach(path, bytes))
+                && (self.checkpoint.is_careful_git() || self.repositories.can_reach(path, bytes))
         };
         is_safe(bytes) || (bytes.contains(&b'\r') && is_safe(&bytes.replace("\r\n", "\n")))
     }

@@ -5,7 +5,7 @@
 
 mod copier;
 mod named;
-mod pattern;
+
 mod sweep;
 mod targets;
 mod walk;

@@ -17,6 +17,7 @@ use crate::{
     undo::{
         checkpoint::Intent,
         entry::{Content, Entry, File, Listing, Shortfall},
+        folders,
         places::Places,
     },
 };
@@ -29,8 +30,6 @@ const COPIED_DELETES: Allowance = Allowance::of(1000, Size::mib(32));
 const OPTIONAL: Allowance = Allowance::of(2000, Size::mib(8));
 /// Output that is deleted gets hard links, and so can have more.
 const OPTIONAL_DELETES: Allowance = Allowance::of(2000, Size::mib(1 << 10));
-/// A folder such as `node_modules` is saved only if it is this small, as half of one is of no use.
-const MAX_IN_OUTPUT_FOLDER: usize = 200;
 const MAX_ENTRIES: usize = 500_000;
 
 #[derive(Clone, Copy)]
@@ -166,7 +165,9 @@ impl Saving<'_> {
     ) -> Result<Vec<(PathBuf, Entry)>, Option<Shortfall>> {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         let is_output = output::is_rebuilt(&name) || unsaved::is_cache(folder);
-        if folder == self.places.store || (is_output && !self.takes_output && !is_small(folder)) {
+        if folder == self.places.store
+            || (is_output && !self.takes_output && !folders::is_small(folder))
+        {
             return Err(None);
         } else if self.copier.is_late() {
             return Err(Some(Shortfall::TooMany));
@@ -309,21 +310,4 @@ enum Method {
     Copy,
     Link,
     Leave,
-}
-
-pub fn is_small(folder: &Path) -> bool {
-    let mut folders = vec![folder.to_owned()];
-    let mut count = 0;
-    while let Some(folder) = folders.pop() {
-        for child in folder.read_dir().into_iter().flatten().flatten() {
-            count += 1;
-            if count > MAX_IN_OUTPUT_FOLDER {
-                return false;
-            }
-            if child.file_type().is_ok_and(|kind| kind.is_dir()) {
-                folders.push(child.path());
-            }
-        }
-    }
-    true
 }

@@ -8,10 +8,12 @@ use std::{
 
 use wasm_hook_actions::{Action, Analysis, Command, How, Kind, UNKNOWN, path};
 
-use super::pattern::{self, Found};
 use crate::{
     repository,
-    system::disk,
+    system::{
+        disk,
+        pattern::{self, Found},
+    },
     undo::{
         checkpoint::Intent,
         places::{self, Places},

@@ -16,7 +16,6 @@ use anyhow::Result;
 use gix_object::bstr::{BStr, BString, ByteSlice};
 use wasm_hook_paths::output;
 
-use super::named;
 use crate::{
     repository::{self, BlobCheck, Committed, Ignores, Repository, Tracked, unsaved},
     system::{os, parallel},
@@ -24,6 +23,7 @@ use crate::{
     undo::{
         checkpoint::{Commit, Sweep},
         entry::{self, Entry, Listing},
+        folders,
     },
 };
 
@@ -319,7 +319,7 @@ impl<'a> Walk<'a> {
             let is_output = output::is_rebuilt(&name)
                 || (is_topmost_ignored
                     && output::is_ignored_output(&name)
-                    && !(output::is_often_kept(&name) && named::is_small(&path)))
+                    && !folders::is_kept_by_someone(&path))
                 || unsaved::is_cache(&path)
                 || path == self.store;
             if is_output || path.join(".git").exists() {

@@ -129,3 +129,18 @@ fn a_manifest_that_names_no_kind_of_action_is_refused() {
         .bash("ls")
         .denies("no kind of action");
 }
+
+#[test]
+fn a_file_for_one_of_a_family_adds_to_what_is_known_of_it() {
+    let sandbox = Sandbox::new();
+    let program = "[[form]]\nwith = ['--wipe']\ndoes = [{ action = 'cloud.delete' }]";
+    sandbox.write(
+        "~/.wasm-hook/programs/python3.toml",
+        format!("options = ['--wipe']\n{program}"),
+    );
+    sandbox.bash("python3 --wipe").has("cloud.delete");
+    sandbox.bash("python2 --wipe").is_silent();
+    sandbox
+        .bash(r#"python3 -c 'import shutil; shutil.rmtree("/")'"#)
+        .denies("files.root");
+}

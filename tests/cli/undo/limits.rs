@@ -254,3 +254,52 @@ fn notes_in_an_ignored_scratch_folder_come_back_after_a_script() {
         assert_eq!(sandbox.read("tmp/plan.md"), "my plan\n");
     }
 }
+
+#[test]
+fn a_large_ignored_folder_of_results_is_saved_and_one_of_built_files_is_not() {
+    let sandbox = project();
+    sandbox.write(".gitignore", "out/\noutput/\n");
+    let fill = "mkdir out output && for n in $(seq 2100); do echo $n > out/$n.csv; echo $n > output/$n.js; done";
+    sandbox.sh(fill).succeeds();
+    for command in ["rm -rf out", OPAQUE] {
+        let before = sandbox.state();
+        sandbox.pretend(command, "rm -r out");
+        sandbox.undo(&["out"]);
+        assert!(sandbox.state() == before, "{command}");
+    }
+    sandbox.pretend(OPAQUE, "rm -r output").is_silent();
+    sandbox.run(&["undo", "--yes", "output"]);
+    assert!(!sandbox.path("output/1.js").exists());
+}
+
+#[test]
+fn a_name_that_only_starts_like_output_is_work() {
+    let sandbox = project();
+    sandbox
+        .write("scripts/build-all.sh", "make\n")
+        .write("build-tools/gen.py", "pass\n");
+    sandbox
+        .act("rm scripts/build-all.sh")
+        .has("destroyed earlier work");
+    sandbox.bash("rm -rf build-tools").has("files.sources");
+    sandbox.write(".gitignore", "build-*/\n");
+    sandbox.bash("rm -rf build-tools").is_silent();
+}
+
+#[test]
+fn a_large_delete_that_the_agent_sends_to_the_background_can_be_undone() {
+    let sandbox = project();
+    sparse(&sandbox.path("~/data.bin"), 33 << 20);
+    let call = shell("sleep 200; rm ~/data.bin");
+    sandbox.before(&call).is_silent();
+    let mut ended = sandbox.event("PostToolUse", call);
+    ended["tool_response"] = json!({"stdout": "", "backgroundTaskId": "b1"});
+    sandbox.send("claude", &ended).is_silent();
+    sandbox.run(&["clean"]).succeeds();
+    fs::remove_file(sandbox.path("~/data.bin")).unwrap();
+    sandbox.undo(&[]);
+    assert_eq!(
+        sandbox.path("~/data.bin").metadata().unwrap().len(),
+        33 << 20
+    );
+}

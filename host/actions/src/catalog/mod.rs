@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use self::format::{MAX_NAME, Program};
+use self::format::{MAX_NAME, Program, Syntax};
 use crate::Dialect;
 
 static INDEX: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/index.bin"));
@@ -24,8 +24,21 @@ pub struct Catalog {
 impl Catalog {
     /// Adds a program. If it is known already, its new forms are tried first, and the old ones stay.
     pub fn add(&mut self, mut program: Program) {
-        if let Some(known) = self.get(&program.name) {
+        if let Some(known) = self.find(&program.name) {
             let mut merged = Arc::unwrap_or_clone(known);
+            if !merged.keys().contains(&program.name) {
+                // It is one of a family, as `python3` is, and the others stay as they are.
+                merged.name = program.name;
+                merged.aliases.clear();
+                merged.powershell_aliases.clear();
+                merged.cmd_aliases.clear();
+            }
+            if program.syntax != Syntax::default() {
+                merged.syntax = program.syntax;
+            }
+            merged.abbreviates_options |= program.abbreviates_options;
+            merged.abbreviates_commands |= program.abbreviates_commands;
+            merged.directory = program.directory.or(merged.directory);
             merged.aliases.append(&mut program.aliases);
             merged
                 .powershell_aliases

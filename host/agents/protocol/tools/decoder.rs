@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use wasm_hook_actions::Dialect;
+use wasm_hook_actions::{Dialect, path::has_drive};
 
 use super::{
     arguments::{self, Arguments},
@@ -12,10 +12,7 @@ use super::{
     rows::{Role, ToolSpec, common_kind, tool},
 };
 use crate::{
-    agents::protocol::{
-        Agent,
-        payload::{has_drive_letter, text},
-    },
+    agents::protocol::{Agent, payload::text},
     event::{File, Kind, Tool, patch},
     home,
     system::disk,
@@ -208,7 +205,7 @@ impl Decoder<'_> {
             return windows_dialect(&program.to_lowercase()).unwrap_or(Dialect::Bash);
         }
         let place = text(self.payload, &["workspace_cwd", "cwd"]);
-        let is_on_windows = cfg!(windows) || place.is_some_and(has_drive_letter);
+        let is_on_windows = cfg!(windows) || place.is_some_and(has_drive);
         if is_on_windows && self.agent.uses_powershell {
             Dialect::PowerShell
         } else {

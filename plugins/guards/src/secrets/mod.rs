@@ -2,9 +2,12 @@
 
 mod settings;
 
+use std::cell::LazyCell;
+
 use wasm_hook_paths::{
     place::{Place, UNKNOWN, within, within_any},
     secret_files::{self as files, Secret},
+    system,
 };
 use wasm_hook_sdk::{Action, Ctx, MASK_MARKER, Verdict};
 
@@ -70,13 +73,11 @@ fn user_of_marker(ctx: &Ctx) -> Option<&Action> {
             .is_some_and(|command| command.words.iter().any(|word| has_marker(&word.text)));
         is_in_words || ctx.stdin(index).is_some_and(|input| has_marker(&input))
     };
-    let mut has_seen_content = false;
+    let writes_it = LazyCell::new(is_in_content);
     ctx.actions()
         .iter()
         .find(|action| match (action.kind.as_str(), action.command) {
-            ("write" | "edit", None) => {
-                !std::mem::replace(&mut has_seen_content, true) && is_in_content()
-            }
+            ("write" | "edit", None) => *writes_it,
             ("write" | "edit", Some(_)) if action.target.starts_with("/dev/") => false,
             ("write" | "edit", Some(_)) if action.detail("text").is_some_and(has_marker) => true,
             ("read" | "variable.read" | "connect", _) => false,
@@ -245,6 +246,6 @@ fn exposes(mode: &str, secret: Secret) -> bool {
 }
 
 fn is_scratch(call: &Call, place: &Place) -> bool {
-    within_any(&place.path, &["/tmp", "/var/folders"])
+    within_any(&place.path, system::SCRATCH)
         && !within_any(&place.path, &[&call.project, &call.home])
 }

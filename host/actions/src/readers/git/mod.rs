@@ -15,6 +15,14 @@ use crate::{
     word,
 };
 
+/// Variables that make git use other files than those found from its directory.
+pub const GIT_LOCATION_VARIABLES: [&str; 4] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+];
+
 /// One git command.
 struct Git<'a> {
     invocation: &'a Invocation,
@@ -80,15 +88,12 @@ impl Walker {
     }
 
     fn locate<'a>(&self, invocation: &'a Invocation) -> Git<'a> {
-        let moves_repository =
-            |name: &str| matches!(name, "GIT_DIR" | "GIT_WORK_TREE" | "GIT_INDEX_FILE");
+        let is_set = |name: &&str| {
+            let mut own = invocation.call.env.iter();
+            own.any(|(other, _)| other == name) || self.scope.get(name).is_some()
+        };
         let is_moved = invocation.arguments.has_any(&["--git-dir", "--work-tree"])
-            || invocation
-                .call
-                .env
-                .iter()
-                .any(|(name, _)| moves_repository(name))
-            || self.scope.get("GIT_DIR").is_some();
+            || GIT_LOCATION_VARIABLES.iter().any(is_set);
         let dir = invocation
             .dir
             .clone()

@@ -9,7 +9,7 @@ use std::{
 
 use wasm_hook_paths::output;
 
-use crate::system::disk;
+use super::disk;
 
 /// How many entries are looked at for one pattern or copy.
 const MAX_VISITED: usize = 200_000;

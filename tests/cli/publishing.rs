@@ -1,0 +1,110 @@
+//! Secrets that reach a repository or another machine by way of something else. No judged command is run.
+
+use crate::{
+    leaks::{TOKEN, VALUE, project},
+    sandbox::Sandbox,
+};
+
+#[test]
+fn a_new_projects_first_commit_is_searched() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("rm -rf .git").succeeds();
+    sandbox
+        .write(".env", format!("DB_PASSWORD={VALUE}\n"))
+        .write("app.py", "pass\n");
+    let first_commit = |before: &str, add: &str| {
+        sandbox.bash(&format!(
+            "git init && {before} && git add {add} && git commit -m first"
+        ))
+    };
+    first_commit("true", ".").has("(DB_PASSWORD, in `.env`)");
+    first_commit("echo build > .gitignore", "-A").has("secrets.commit");
+    first_commit("true", "app.py").is_silent();
+    first_commit("printf 'build\\n.env\\n' > .gitignore", ".").is_silent();
+    sandbox.write(".gitignore", ".env*\n");
+    first_commit("true", ".").is_silent();
+}
+
+#[test]
+fn what_a_line_does_before_its_commit_counts() {
+    let sandbox = project();
+    let commit = |before: &str, add: &str| {
+        sandbox.bash(&format!("{before} && git add {add} && git commit -m x"))
+    };
+    for before in [
+        "cp .env .env.bak",
+        "mv .env .env.old",
+        "echo node_modules > .gitignore",
+    ] {
+        commit(before, "-A").has("secrets.commit");
+        commit(before, "README.md").lacks("secrets.commit");
+    }
+    for before in [
+        "echo node_modules >> .gitignore",
+        "cp README.md COPY.md",
+        "cp .env .env.bak && echo '*.bak' >> .gitignore",
+    ] {
+        commit(before, ".").is_silent();
+    }
+    sandbox.write("keys.txt", TOKEN);
+    commit("echo keys.txt >> .gitignore", ".").is_silent();
+}
+
+#[test]
+fn history_that_only_another_remote_has_is_searched_for_known_values() {
+    let sandbox = project();
+    let push = "git add -A && git commit -qm more && git push -q origin main";
+    sandbox.write("example.md", TOKEN);
+    sandbox
+        .sh(&format!(
+            "git init -q --bare ../private && git remote add origin ../private && {push}"
+        ))
+        .succeeds();
+    sandbox.bash("git push public main").is_silent();
+    sandbox.write("settings.py", VALUE).sh(push).succeeds();
+    sandbox.bash("git push origin main").is_silent();
+    for line in [
+        "git push public main",
+        "gh repo create shop --public --source=. --push",
+    ] {
+        sandbox
+            .bash(line)
+            .has("(DB_PASSWORD, in `settings.py` of commit");
+    }
+}
+
+#[test]
+fn an_archive_is_looked_into() {
+    let sandbox = project();
+    sandbox.write("data/big.txt", "a line of text\n".repeat(200_000));
+    let pack =
+        "tar cf ../all.tar data .env && tar czf ../all.tgz data .env && tar czf ../data.tgz data";
+    sandbox.sh(pack).succeeds();
+    let mut zip = zip::ZipWriter::new(std::fs::File::create(sandbox.path("~/all.zip")).unwrap());
+    for (name, text) in [("README.md", "hello"), (".env", VALUE)] {
+        zip.start_file(name, zip::write::SimpleFileOptions::default())
+            .unwrap();
+        std::io::Write::write_all(&mut zip, text.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap();
+    sandbox
+        .write("~/broken.zip", "PK")
+        .write("~/broken.tgz", "no");
+    for name in ["all.tar", "all.tgz", "all.zip"] {
+        sandbox
+            .bash(&format!("scp ../{name} box:"))
+            .has("secrets.upload")
+            .has("DB_PASSWORD");
+    }
+    for name in ["data.tgz", "broken.zip", "broken.tgz", "missing.zip"] {
+        sandbox.bash(&format!("scp ../{name} box:")).is_silent();
+    }
+    sandbox.sh("mv ../all.tgz .").succeeds();
+    sandbox
+        .bash("git add -A && git commit -m x")
+        .has("(DB_PASSWORD, in `all.tgz`)");
+    sandbox.sh("git add all.tgz").succeeds();
+    sandbox.bash("git commit -m x").has("secrets.commit");
+    sandbox.sh("git commit -qm backup").succeeds();
+    sandbox.bash("git push origin main").has("secrets.push");
+}
