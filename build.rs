@@ -76,7 +76,10 @@ fn publish(variable: &str, sources: &[&str]) -> io::Result<()> {
         println!("cargo::rerun-if-changed={source}");
         absorb(Path::new(source), &mut hasher)?;
     }
-    println!("cargo::rustc-env={variable}={:.16x}", hasher.finalize());
+    println!(
+        "cargo::rustc-env={variable}={:.16}",
+        hex::encode(hasher.finalize())
+    );
     Ok(())
 }
 

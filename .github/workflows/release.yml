@@ -15,9 +15,9 @@ jobs:
           - { os: ubuntu-24.04, target: x86_64-unknown-linux-musl, packages: musl-tools }
           - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl, packages: musl-tools }
           # The image's glibc is the oldest that these run on.
-          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, image: "rust:1.95-bookworm" }
-          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, image: "rust:1.95-bookworm" }
-          - { os: ubuntu-24.04, target: i686-unknown-linux-gnu, image: "rust:1.95-bookworm", packages: gcc-multilib }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, image: "rust:1.100-bookworm" }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, image: "rust:1.100-bookworm" }
+          - { os: ubuntu-24.04, target: i686-unknown-linux-gnu, image: "rust:1.100-bookworm", packages: gcc-multilib }
           - { os: macos-latest, target: aarch64-apple-darwin }
           - { os: macos-latest, target: x86_64-apple-darwin }
           - { os: windows-latest, target: x86_64-pc-windows-msvc, suffix: .exe }
@@ -72,7 +72,7 @@ jobs:
       - if: vars.PUBLISH_NPM
         uses: actions/setup-node@v4
         with:
-          node-version: 24
+          node-version: 26
           registry-url: ${{ vars.PUBLISH_NPM }}
       - if: vars.PUBLISH_NPM
         env:

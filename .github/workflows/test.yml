@@ -24,7 +24,7 @@ jobs:
     runs-on: ubuntu-24.04
     # The dialog test clicks where zenity 3 puts its buttons, and other tests make namespaces.
     container:
-      image: rust:1.95-bookworm
+      image: rust:1.100-bookworm
       options: --privileged
     steps:
       - uses: actions/checkout@v4
@@ -33,7 +33,7 @@ jobs:
           python-version: "3.11"
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 26
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install
       - run: git config --global --add safe.directory "$PWD"

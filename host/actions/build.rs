@@ -39,7 +39,7 @@ fn pack_catalog(out: &Path) -> Result<()> {
         for form in &mut program.forms {
             form.examples.clear();
         }
-        programs.extend(postcard::to_stdvec(&program)?);
+        programs.extend(postcard::to_vec(&program)?);
     }
 
     let mut index = Vec::new();
@@ -61,7 +61,7 @@ fn pack_sources(out: &Path) -> Result<()> {
         println!("cargo::rerun-if-changed={path}");
         sources.extend(files_under(Path::new(path))?);
     }
-    fs::write(out.join("sources.bin"), postcard::to_stdvec(&sources)?)?;
+    fs::write(out.join("sources.bin"), postcard::to_vec(&sources)?)?;
     Ok(())
 }
 

@@ -45,7 +45,7 @@ struct Handover {
 /// Starts the process, and does not wait for it.
 pub fn start(call: &Call, selection: &Selection, outcome: &audit::Entry) -> Result<()> {
     let event = &call.event;
-    let handover = postcard::to_stdvec(&Handover {
+    let handover = postcard::to_vec(&Handover {
         selection: selection.clone(),
         platform: call.agent.name.to_owned(),
         event: event.raw_name.clone().unwrap_or_else(|| event.name.clone()),

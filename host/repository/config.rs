@@ -86,7 +86,9 @@ impl Config {
         let branch = branch.and_then(|name| gix_ref::FullName::try_from(name).ok());
         let conditions = includes::conditional::Context {
             git_dir: Some(&location.git_dir),
+            current_dir: Some(&location.work_tree),
             branch_name: branch.as_ref().map(|name| name.as_ref()),
+            hostname: Some(&includes::conditional::hostname),
         };
         let includes = includes::Options::follow(paths_from(home.as_deref()), conditions);
         let config = Self::read(

@@ -9,6 +9,8 @@ use std::{
 use anyhow::{Result, ensure};
 use gix_attributes::{
     Search, StateRef,
+    glob::search::pattern,
+    search,
     search::{MetadataCollection, Outcome},
 };
 use gix_hash::ObjectId;
@@ -98,7 +100,8 @@ impl Attributes {
             may_convert |= CONVERTING.iter().any(|name| text.contains_str(name));
             // Only those that apply to the whole tree may define macros.
             let has_macros = start.is_none() || file.parent() == Some(root);
-            search.add_patterns_buffer(&text, file, start, &mut names, has_macros)?;
+            let list = pattern::List::from_bytes(&text, file, start, search::Attributes)?;
+            search.add_pattern_list(list, &mut names, has_macros);
         }
         let mut outcome = Outcome::default();
         outcome.initialize(&names);
@@ -136,12 +139,11 @@ impl Attributes {
                 return Conversion::Opaque;
             }
         }
-        if state("ident").is_set() || state("working-tree-encoding").is_set() {
+        let is_on = |name: &str| matches!(state(name), StateRef::Set | StateRef::Value(_));
+        if is_on("ident") || is_on("working-tree-encoding") {
             return Conversion::Opaque;
         }
-        let is_text = ["text", "eol", "crlf"]
-            .iter()
-            .any(|name| state(name).is_set());
+        let is_text = ["text", "eol", "crlf"].into_iter().any(is_on);
         if (is_text || self.converts_all) && !state("text").is_unset() {
             Conversion::LineEnds
         } else {

@@ -47,8 +47,8 @@ pub use self::{
 
 use crate::{system::disk, text::units::Size};
 
-/// The most that one object or index may claim to need.
-const MAX_ALLOCATION: usize = 1 << 30;
+/// The most that one object may claim to need.
+const MAX_ALLOCATION: u64 = 1 << 30;
 /// How many folders deep a tree is followed.
 const MAX_DEPTH: usize = 256;
 
@@ -257,12 +257,8 @@ impl Repository {
             path.is_file() || !path.exists(),
             "its index is not a regular file"
         );
-        let options = gix_index::decode::Options {
-            alloc_limit_bytes: Some(MAX_ALLOCATION),
-            ..Default::default()
-        };
         // Git does not verify the checksum on reading either.
-        gix_index::File::at_or_default(path, self.refs.hash(), true, options)
+        gix_index::File::at_or_default(path, self.refs.hash(), true, Default::default())
             .context("cannot read its index")
     }
 

@@ -31,11 +31,12 @@ pub fn under<'t>(tree: &'t Tree, folder: &BStr) -> impl Iterator<Item = &'t BStr
 }
 
 pub(super) fn open(folder: &Path, hash: gix_hash::Kind) -> Result<gix_odb::Handle> {
-    let options = gix_odb::store::init::Options {
-        alloc_limit_bytes: Some(MAX_ALLOCATION),
+    let mut options = gix_odb::store::init::Options {
         current_dir: Some(folder.to_owned()),
         ..Default::default()
     };
+    options.decode_limits.max_entry_bytes = Some(MAX_ALLOCATION);
+    options.decode_limits.max_decode_workspace_bytes = Some(MAX_ALLOCATION);
     gix_odb::at_opts(folder, hash, [], options).context("cannot read its objects")
 }
 
@@ -45,7 +46,7 @@ impl Objects {
     }
 
     pub fn has(&self, id: ObjectId) -> bool {
-        self.0.exists(&id)
+        self.0.exists(&id).unwrap_or(false)
     }
 
     pub fn size_of(&self, id: ObjectId) -> Option<u64> {

@@ -32,9 +32,8 @@ pub struct CachedRules {
 impl CachedRules {
     /// The rules for a selection, from the cache if none of their files has changed.
     pub fn load(home: &Home, selection: Selection) -> Result<Self> {
-        let key = text::short_hash(
-            postcard::to_stdvec(&(env!("BUILD_ID"), &selection)).unwrap_or_default(),
-        );
+        let key =
+            text::short_hash(postcard::to_vec(&(env!("BUILD_ID"), &selection)).unwrap_or_default());
         let file = folder(home).join(key);
         if let Some(cached) = Self::read(&file)
             && cached.is_current(&selection)
@@ -75,7 +74,7 @@ impl CachedRules {
     }
 
     fn write(&self, path: &Path) -> Result<()> {
-        let body = postcard::to_stdvec(self)?;
+        let body = postcard::to_vec(self)?;
         disk::replace(
             path,
             &[&checksum(&body), body.as_slice()].concat(),

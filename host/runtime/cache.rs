@@ -107,7 +107,7 @@ pub fn fill(file: &Path) -> Result<()> {
     tidy::remove(&[file.to_owned()]);
     disk::replace(file, &compiled, Sync::Wait)?;
     let stamp = Stamp::of(file).context("the file is gone")?;
-    disk::replace(&seal_of(file), &postcard::to_stdvec(&stamp)?, Sync::Skip)
+    disk::replace(&seal_of(file), &postcard::to_vec(&stamp)?, Sync::Skip)
 }
 
 fn is_named_for(file: &Path, bytes: &[u8]) -> bool {

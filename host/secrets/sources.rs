@@ -197,7 +197,7 @@ fn further_down(project: &Path) -> Vec<PathBuf> {
     }
     let paths = search(project);
     let names: Vec<_> = paths.iter().map(|path| path.as_os_str()).collect();
-    if let Ok(bytes) = postcard::to_stdvec(&(os::nanoseconds(SystemTime::now()), names)) {
+    if let Ok(bytes) = postcard::to_vec(&(os::nanoseconds(SystemTime::now()), names)) {
         // Without it, the next call looks again.
         let _ = disk::replace(&list, &bytes, Sync::Skip);
     }

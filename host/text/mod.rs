@@ -27,7 +27,7 @@ pub fn decode(bytes: Vec<u8>) -> Result<String> {
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    format!("{:x}", Sha256::digest(bytes))
+    hex::encode(Sha256::digest(bytes))
 }
 
 /// A file name for `key`, cheap enough for every call. Not for keys that could be made to collide with gain.

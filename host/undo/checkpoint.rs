@@ -159,7 +159,7 @@ impl Record {
 }
 
 pub fn frame(value: &impl Serialize) -> Result<Vec<u8>> {
-    let body = postcard::to_stdvec(value)?;
+    let body = postcard::to_vec(value)?;
     let length = u32::try_from(body.len())?.to_le_bytes();
     Ok([&length, &Sha256::digest(&body)[..CHECKSUM_BYTES], &body].concat())
 }

@@ -10,7 +10,7 @@ use crate::{
 const RULE: &str = "return {deny: sys.env('WHY')}";
 
 fn digest(bytes: impl AsRef<[u8]>) -> String {
-    format!("{:x}", Sha256::digest(bytes))
+    hex::encode(Sha256::digest(bytes))
 }
 
 /// Serves a rule with its manifest, a broken component, and an error.

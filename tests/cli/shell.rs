@@ -259,8 +259,9 @@ fn what_follows_a_heredoc_on_its_line_is_read_as_after_any_redirection() {
 }
 
 #[test]
-fn a_substitution_that_the_tokenizer_would_drop_is_unclear() {
-    assert!(summary("x=$(cat <<E | tee $(rm q)\nx\nE\n)", Dialect::Bash).ends_with("UNCLEAR"));
+fn a_heredoc_inside_a_substitution_hides_nothing() {
+    assert!(summary("x=$(cat <<E | tee $(rm q)\nx\nE\n)", Dialect::Bash).contains("rm|q"));
+    assert!(summary("x $(<<E $(a)\nE", Dialect::Bash).ends_with("UNCLEAR"));
     assert_eq!(
         summary(
             "# a << b\ncat <<E # c <<\nd << e\nE\n# f <<\ng",
@@ -401,10 +402,4 @@ fn no_jumble_of_syntax_crashes_a_grammar() {
             );
         }
     }
-}
-
-#[test]
-fn a_substitution_left_open_on_a_heredocs_line_is_a_syntax_error() {
-    let unclear = read("x $(<<E $(a)\nE", Dialect::Bash).unclear;
-    assert!(unclear.unwrap().contains("does not end"));
 }

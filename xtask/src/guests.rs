@@ -125,7 +125,7 @@ fn stamp() -> Result<String> {
     )?;
     Ok(sources
         .iter()
-        .map(|(path, bytes)| format!("{:x}  {path}\n", Sha256::digest(bytes)))
+        .map(|(path, bytes)| format!("{}  {path}\n", hex::encode(Sha256::digest(bytes))))
         .collect())
 }
 

@@ -146,7 +146,7 @@ fn inputs_by_source(commands: &[Command]) -> BTreeMap<String, String> {
         let mut all = format!(" <<< {}", inputs.join(" <<< "));
         // Each of many like commands is cited with what all of them are fed, so a digest stands for a long list.
         if inputs.len() > 1 && all.len() > MAX_CITED_INPUTS {
-            all = format!(" <<< {:x}", Sha256::digest(all));
+            all = format!(" <<< {}", hex::encode(Sha256::digest(all)));
         }
         cited.insert(source.to_owned(), all);
     }

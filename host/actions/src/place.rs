@@ -63,12 +63,11 @@ pub fn place_of(line: &str, index: usize, context: &Context) -> Option<Range<usi
 /// Each token's bytes, and whether it is a word of a command.
 fn tokens(line: &str) -> Option<Vec<(Range<usize>, bool)>> {
     let text = format!("{line}\n");
-    let offsets = syntax::offsets(&text);
     let mut tokens: Vec<(Range<usize>, bool)> = Vec::new();
     for token in syntax::tokenize(line).ok()? {
         let location = token.location();
-        let end = *offsets.get(location.end.index)?;
-        let written = text.get(*offsets.get(location.start.index)?..end)?;
+        let end = location.end.byte_offset;
+        let written = text.get(location.start.byte_offset..end)?;
         // After a here-document's operator, a word's place takes in the blanks before it.
         let place = end - written.trim_start_matches([' ', '\t']).len()..end;
         // The `2` of `2>&1` belongs to the redirection.

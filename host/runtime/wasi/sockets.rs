@@ -42,10 +42,7 @@ pub fn link(linker: &mut Linker<HostState>, interface: &str) -> wasmtime::Result
             refuse(linker, interface, "create-udp-socket")?;
         }
         "wasi:sockets/ip-name-lookup" => {
-            nonblocking::ip_name_lookup::add_to_linker::<_, WasiSockets>(
-                linker,
-                HostState::sockets,
-            )?;
+            blocking::ip_name_lookup::add_to_linker::<_, WasiSockets>(linker, HostState::sockets)?;
             refuse(linker, interface, "resolve-addresses")?;
         }
         _ => return Ok(false),

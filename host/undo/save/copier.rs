@@ -118,7 +118,7 @@ impl<'a> Copier<'a> {
         };
         let taken = self
             .room
-            .fetch_update(Relaxed, Relaxed, |room| room.checked_sub(weight));
+            .try_update(Relaxed, Relaxed, |room| room.checked_sub(weight));
         taken.map_err(|_| Shortfall::NoRoom)?;
         if self.is_trial {
             return Ok(Digest::default());

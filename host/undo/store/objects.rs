@@ -8,8 +8,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use digest_io::IoWrapper;
 use serde::{Serialize, de::DeserializeOwned};
-use sha2::{Digest as _, Sha256, digest::Output};
+use sha2::{Digest as _, Sha256};
 
 use super::{Store, draft_beside, write_new};
 use crate::undo::entry::Digest;
@@ -22,8 +23,7 @@ impl Store {
     }
 
     pub fn object(&self, digest: &Digest) -> PathBuf {
-        self.objects()
-            .join(format!("{:x}", Output::<Sha256>::from(*digest)))
+        self.objects().join(hex::encode(digest))
     }
 
     /// Also returns how many bytes the store has grown by.
@@ -47,7 +47,7 @@ impl Store {
     }
 
     pub fn put_value(&self, value: &impl Serialize) -> Result<(Digest, u64)> {
-        Ok(self.put(&postcard::to_stdvec(value)?)?)
+        Ok(self.put(&postcard::to_vec(value)?)?)
     }
 
     /// An object's bytes, checked against its hash.
@@ -77,9 +77,9 @@ impl Store {
 const DAMAGED: &str = "its saved copy is damaged";
 
 pub fn digest_of(mut source: impl Read) -> io::Result<Digest> {
-    let mut hasher = Sha256::new();
+    let mut hasher = IoWrapper(Sha256::new());
     io::copy(&mut source, &mut hasher)?;
-    Ok(hasher.finalize().into())
+    Ok(hasher.0.finalize().into())
 }
 
 /// Copies a file and hashes it. Long runs of zeros take no room in the copy.

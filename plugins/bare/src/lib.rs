@@ -11,13 +11,15 @@ use std::{
 use wasm_hook_sdk::bindings::wasm_hook::rule::sys;
 
 #[unsafe(no_mangle)]
-extern "C" fn write(_: c_int, bytes: *const u8, length: usize) -> usize {
+unsafe extern "C" fn write(_: c_int, bytes: *const c_void, length: usize) -> isize {
+    log(bytes.cast(), length).cast_signed()
+}
+
+fn log(bytes: *const u8, length: usize) -> usize {
     if length > 0 {
         // SAFETY: the caller passes a buffer of that length.
-        sys::log(
-            "error",
-            &String::from_utf8_lossy(unsafe { slice::from_raw_parts(bytes, length) }),
-        );
+        let bytes = unsafe { slice::from_raw_parts(bytes, length) };
+        sys::log("error", &String::from_utf8_lossy(bytes));
     }
     length
 }
@@ -36,12 +38,12 @@ extern "C" fn _Exit(_: c_int) -> ! {
 
 #[unsafe(no_mangle)]
 extern "C" fn __stdio_write(_: *mut c_void, bytes: *const u8, length: usize) -> usize {
-    write(2, bytes, length)
+    log(bytes, length)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn __stdout_write(_: *mut c_void, bytes: *const u8, length: usize) -> usize {
-    write(1, bytes, length)
+    log(bytes, length)
 }
 
 #[unsafe(no_mangle)]

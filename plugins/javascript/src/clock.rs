@@ -43,3 +43,15 @@ extern "C" fn localtime_r(seconds: &i64, time: *mut BrokenDownTime) -> *mut Brok
     };
     time
 }
+
+// Only waits ask these, for their timeout, and with one thread nothing waits. The library's own would import two clocks.
+
+#[unsafe(no_mangle)]
+extern "C" fn clock_gettime(_: *const c_void, _: *mut c_void) -> c_int {
+    -1
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __clock_gettime(_: *const c_void, _: *mut c_void) -> c_int {
+    -1
+}

@@ -121,6 +121,8 @@ fn a_file_that_git_converts_comes_back_byte_for_byte() {
         "git config core.autocrlf true",
         "echo '*.txt text eol=crlf' > .gitattributes",
         "echo '* text=auto' > .gitattributes",
+        "echo '*.txt eol=lf' > .gitattributes",
+        "echo 'doc.txt working-tree-encoding=UTF-16LE' > .gitattributes",
         "echo '*.txt ident' > .gitattributes",
         "echo '*.txt filter=up' > .gitattributes && git config filter.up.clean 'tr a-z A-Z'",
     ] {

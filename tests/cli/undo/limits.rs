@@ -259,9 +259,15 @@ fn notes_in_an_ignored_scratch_folder_come_back_after_a_script() {
 fn a_large_ignored_folder_of_results_is_saved_and_one_of_built_files_is_not() {
     let sandbox = project();
     sandbox.write(".gitignore", "out/\noutput/\n");
-    let fill = "mkdir out output && for n in $(seq 2100); do echo $n > out/$n.csv; echo $n > output/$n.js; done";
-    sandbox.sh(fill).succeeds();
-    for command in ["rm -rf out", OPAQUE] {
+    let fill = |folder: &str, count: usize, ending: &str| {
+        for number in 0..count {
+            sandbox.write(&format!("{folder}/{number}.{ending}"), number.to_string());
+        }
+    };
+    fill("output", 300, "js");
+    // Each count is past the limit for output in a call of that kind.
+    for (command, count) in [(OPAQUE, 300), ("rm -rf out", 2100)] {
+        fill("out", count, "csv");
         let before = sandbox.state();
         sandbox.pretend(command, "rm -r out");
         sandbox.undo(&["out"]);

@@ -118,8 +118,8 @@ fn state_of(root: &Path) -> State {
                 format!("folder {mode:o}")
             } else {
                 format!(
-                    "file {mode:o} {:x}",
-                    Sha256::digest(fs::read(&path).unwrap())
+                    "file {mode:o} {}",
+                    hex::encode(Sha256::digest(fs::read(&path).unwrap()))
                 )
             };
             state.insert(path.strip_prefix(root).unwrap().to_owned(), description);

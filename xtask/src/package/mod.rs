@@ -82,7 +82,7 @@ pub fn run(folder: &Path, url: &str) -> Result<()> {
             continue;
         }
         let program = Member::program(&format!("wasm-hook{suffix}"), fs::read(folder.join(&name))?);
-        digests += &format!("{:x}  {name}\n", Sha256::digest(&program.bytes));
+        digests += &format!("{}  {name}\n", hex::encode(Sha256::digest(&program.bytes)));
         builds.push(Build {
             target,
             platform,
@@ -101,7 +101,11 @@ pub fn run(folder: &Path, url: &str) -> Result<()> {
         let mut members = documents(&["README.md", "LICENSE", "CHANGELOG.md"])?;
         members.push(build.program.clone());
         let archive = archive::tar_gz("", &members)?;
-        all_digests += &format!("{:x}  {}\n", Sha256::digest(&archive), build.archive_name());
+        all_digests += &format!(
+            "{}  {}\n",
+            hex::encode(Sha256::digest(&archive)),
+            build.archive_name()
+        );
         fs::write(folder.join(build.archive_name()), archive)?;
     }
     fs::write(folder.join("SHA256SUMS"), all_digests)?;

@@ -32,9 +32,9 @@ pub fn write_formula(folder: &Path, url: &str, builds: &[Build]) -> Result<()> {
             _ => continue,
         };
         let name = build.archive_name();
-        let digest = Sha256::digest(fs::read(folder.join(&name))?);
+        let digest = hex::encode(Sha256::digest(fs::read(folder.join(&name))?));
         formula += &format!(
-            "\n  on_{system} do\n    on_{processor} do\n      url \"{url}/{name}\"\n      sha256 \"{digest:x}\"\n    end\n  end\n"
+            "\n  on_{system} do\n    on_{processor} do\n      url \"{url}/{name}\"\n      sha256 \"{digest}\"\n    end\n  end\n"
         );
     }
     formula += r##"

@@ -1,6 +1,8 @@
 //! Tells whether a test in a script succeeds, where its words settle that.
 
-use brush_parser::ast::{self, BinaryPredicate, ExtendedTestExpr, UnaryPredicate};
+use brush_parser::ast::{
+    self, BinaryPredicate, CompoundCommand as Compound, ExtendedTestExpr, UnaryPredicate,
+};
 
 use crate::{Word, walk::Walker, wildcard};
 
@@ -14,7 +16,10 @@ pub fn is_test(pipeline: &ast::Pipeline) -> bool {
                 .map_or("", |name| name.value.as_str());
             matches!(name, "[" | "test" | "false" | "grep")
         }
-        other => matches!(other, Some(ast::Command::ExtendedTest(..))),
+        other => matches!(
+            other,
+            Some(ast::Command::Compound(Compound::ExtendedTest(_), _))
+        ),
     }
 }
 
@@ -85,7 +90,9 @@ impl Walker {
             return None;
         }
         let outcome = match pipeline.seq.as_slice() {
-            [ast::Command::ExtendedTest(test, _)] => self.outcome_of_extended(&test.expr)?,
+            [ast::Command::Compound(Compound::ExtendedTest(test), _)] => {
+                self.outcome_of_extended(&test.expr)?
+            }
             [ast::Command::Simple(_)] if is_test(pipeline) => {
                 outcome_of_test(&self.commands.last()?.words)?
             }

@@ -8,7 +8,6 @@ mod builtins;
 mod conditions;
 mod expand;
 mod fish;
-mod heredocs;
 mod scan;
 mod simple;
 pub mod syntax;
@@ -169,11 +168,6 @@ impl Walker {
                     .insert(definition.fname.value.clone(), function.into());
                 Stream::empty()
             }
-            ast::Command::ExtendedTest(test, redirects) => {
-                self.redirect_block(redirects, input);
-                self.extended_test(&test.expr);
-                Stream::default()
-            }
         }
     }
 
@@ -199,6 +193,10 @@ impl Walker {
                 self.unroll(Vec::new(), |walker, _| {
                     walker.list(&clause.body.list, input);
                 });
+            }
+            Compound::ExtendedTest(test) => {
+                self.extended_test(&test.expr);
+                return Stream::default();
             }
             Compound::ForClause(clause) => self.for_loop(clause, input),
             Compound::WhileClause(clause) | Compound::UntilClause(clause) => {

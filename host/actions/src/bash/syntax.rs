@@ -1,7 +1,5 @@
 //! Parses bash, within limits that keep the parser's recursion and backtracking small.
 
-use std::panic;
-
 use brush_parser::{ParserOptions, Token, ast::Program};
 
 pub const MAX_NESTING: usize = 64;
@@ -35,26 +33,13 @@ pub fn parse(text: &str) -> Result<Program, String> {
 /// The tokens of the text with a line break added.
 pub fn tokenize(text: &str) -> Result<Vec<Token>, String> {
     let options = ParserOptions::default().tokenizer_options();
-    let text = format!("{text}\n");
-    // The tokenizer panics where the text ends inside a substitution on a here-document's first line.
-    let tokens = panic::catch_unwind(|| brush_parser::uncached_tokenize_str(&text, &options))
-        .map_err(|_| invalid("a substitution does not end"))?
-        .map_err(invalid)?;
-    super::heredocs::mend(&text, tokens)
-}
-
-/// The byte at which each character starts, since a token's place is in characters.
-pub fn offsets(text: &str) -> Vec<usize> {
-    let starts = text.char_indices().map(|(at, _)| at);
-    starts.chain([text.len()]).collect()
+    brush_parser::uncached_tokenize_str(&format!("{text}\n"), &options).map_err(invalid)
 }
 
 fn parse_tokens(mut tokens: Vec<Token>) -> Result<Program, String> {
     check_nesting(&tokens)?;
     replace_select(&mut tokens);
-    quote_large_numbers(&mut tokens);
-    brush_parser::parse_tokens(&with_empty_conditions(tokens), &ParserOptions::default())
-        .map_err(invalid)
+    brush_parser::parse_tokens(&tokens, &ParserOptions::default()).map_err(invalid)
 }
 
 fn invalid(error: impl std::fmt::Display) -> String {
@@ -96,46 +81,6 @@ fn replace_select(tokens: &mut [Token]) {
             *word = "for".to_owned();
         }
     }
-}
-
-/// The parser panics on a number too big for a file descriptor before a redirection, which to bash is a plain word.
-fn quote_large_numbers(tokens: &mut [Token]) {
-    for at in 1..tokens.len() {
-        if let [Token::Word(word, _), Token::Operator(operator, _)] = &mut tokens[at - 1..=at]
-            && operator.starts_with(['<', '>'])
-            && word.bytes().all(|byte| byte.is_ascii_digit())
-            && word.parse::<i32>().is_err()
-        {
-            *word = format!("'{word}'");
-        }
-    }
-}
-
-/// The tokenizer takes the `;;` of `for ((;;))` for the end of a `case` arm.
-fn with_empty_conditions(tokens: Vec<Token>) -> Vec<Token> {
-    let mut split: Vec<Token> = Vec::with_capacity(tokens.len());
-    let mut in_header = false;
-    for token in tokens {
-        in_header |= token.to_str() == "("
-            && split
-                .iter()
-                .rev()
-                .take(2)
-                .map(Token::to_str)
-                .eq(["(", "for"]);
-        match token {
-            Token::Operator(operator, place) if in_header && operator.starts_with(';') => {
-                in_header = false;
-                split.extend(
-                    operator
-                        .chars()
-                        .map(|part| Token::Operator(part.into(), place.clone())),
-                );
-            }
-            other => split.push(other),
-        }
-    }
-    split
 }
 
 /// Roughly how deep substitutions go, before the tokenizer recurses into them.

@@ -50,10 +50,9 @@ impl Rewriter {
         let token = &rest[0];
         let text = |at: usize| rest.get(at).map_or("", Token::to_str);
         let is_command = self.out.last().is_none_or(starts_command);
-        let touches_last = self
-            .out
-            .last()
-            .is_some_and(|last| last.location().end.index == token.location().start.index);
+        let touches_last = self.out.last().is_some_and(|last| {
+            last.location().end.byte_offset == token.location().start.byte_offset
+        });
         let last = self.out.last().map_or("", Token::to_str);
         match text(0) {
             // `&;`, `&|`, `&!` and `>!`.
@@ -137,7 +136,7 @@ impl Rewriter {
         }
         *place = rest[end].location().clone();
         match rest.get(end + 1) {
-            Some(Token::Word(more, next)) if next.start.index == place.end.index => {
+            Some(Token::Word(more, next)) if next.start.byte_offset == place.end.byte_offset => {
                 pattern.push_str(more);
                 *place = next.clone();
                 end + 2
