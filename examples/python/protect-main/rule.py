@@ -1,6 +1,7 @@
 """No force push while on the main branch. `wasm-hook build` makes a component of this with componentize-py."""
 
-from wit_world.imports import shell, sys, verdict
+import wit
+from wit.imports.wasm_hook.rule_v1 import shell, sys, verdict
 
 FORCING = {"-f", "--force", "--force-with-lease"}
 
@@ -10,7 +11,8 @@ def is_forced_push(command: shell.Command) -> bool:
     return is_push and not FORCING.isdisjoint(command.flags)
 
 
-class WitWorld:
+@wit.guest
+class Rule:
     def run(self) -> None:
         branch = sys.git_branch()
         if branch in ("main", "master") and any(map(is_forced_push, shell.commands())):

@@ -1,9 +1,11 @@
-"""Denies `npm publish`. The `wit_world` package is generated from sdk/wit/rule.wit when the rule is built."""
+"""Denies `npm publish`. The `wit` package is generated from sdk/wit/rule.wit when the rule is built."""
 
-from wit_world.imports import shell, verdict
+import wit
+from wit.imports.wasm_hook.rule_v1 import shell, verdict
 
 
-class WitWorld:
+@wit.guest
+class Rule:
     def run(self) -> None:
         for command in shell.commands():
             if command.program == "npm" and any(word.text == "publish" for word in command.words):
