@@ -88,9 +88,13 @@ impl Config {
             git_dir: Some(&location.git_dir),
             current_dir: Some(&location.work_tree),
             branch_name: branch.as_ref().map(|name| name.as_ref()),
-            hostname: Some(&includes::conditional::hostname),
+            // Most installed gits ignore this condition.
+            hostname: None,
         };
-        let includes = includes::Options::follow(paths_from(home.as_deref()), conditions);
+        let includes = includes::Options {
+            allow_missing_git_dir_parents: true,
+            ..includes::Options::follow(paths_from(home.as_deref()), conditions)
+        };
         let config = Self::read(
             &files,
             init::Options {

@@ -29,6 +29,8 @@ struct Pattern {
     mode: wildmatch::Mode,
 }
 
+const WILDCARDS: &[u8] = b"*?[\\";
+
 impl Pathspec {
     /// Relative pathspecs start at the location's own directory.
     pub fn new(pathspecs: &[String], location: &Location, case: Case) -> Result<Self> {
@@ -44,10 +46,18 @@ impl Pathspec {
                 "the pathspec `{text}` is not understood"
             );
             parsed.normalize(&location.prefix, &location.work_tree)?;
+            let prefix = parsed.prefix_directory();
             if parsed.is_excluded() {
-                all.excluded.push(Pattern::new(&parsed, Case::Sensitive));
+                all.excluded
+                    .push(Pattern::new(&parsed, prefix, Case::Sensitive));
             } else {
-                all.included.push(Pattern::new(&parsed, case));
+                all.included.push(Pattern::new(&parsed, prefix, case));
+                // In `"app/[id]/"*.tsx`, only the last part is a pattern to the shell.
+                if let Some((folder, _)) = parsed.path().rsplit_once_str("/")
+                    && folder.find_byteset(WILDCARDS).is_some()
+                {
+                    all.included.push(Pattern::new(&parsed, folder, case));
+                }
             }
         }
         Ok(all)
@@ -77,18 +87,19 @@ impl Pathspec {
 }
 
 impl Pattern {
-    fn new(parsed: &gix_pathspec::Pattern, case: Case) -> Self {
+    /// `prefix` is the folder at its start in which no character is a wildcard.
+    fn new(parsed: &gix_pathspec::Pattern, prefix: &[u8], case: Case) -> Self {
         let text = if parsed.always_matches() {
             BString::default()
         } else {
             parsed.path().to_owned()
         };
-        let prefix_length = match parsed.prefix_directory().len() {
+        let prefix_length = match prefix.len() {
             0 => 0,
             length => text.len().min(length + 1),
         };
         let first_wildcard = text[prefix_length..]
-            .find_byteset(b"*?[\\")
+            .find_byteset(WILDCARDS)
             .map(|at| prefix_length + at)
             .filter(|_| parsed.search_mode != SearchMode::Literal);
         let mut mode = wildmatch::Mode::empty();

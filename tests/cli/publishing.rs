@@ -21,6 +21,14 @@ fn a_new_projects_first_commit_is_searched() {
     first_commit("echo build > .gitignore", "-A").has("secrets.commit");
     first_commit("true", "app.py").is_silent();
     first_commit("printf 'build\\n.env\\n' > .gitignore", ".").is_silent();
+    sandbox.write(
+        "~/.gitconfig",
+        "[includeIf \"gitdir:~/work/\"]\npath = work",
+    );
+    sandbox
+        .bash("mkdir -p a/b && cp .env a/b/.env && cd a/b && git init && git add . && git commit -m x")
+        .has("secrets.commit");
+    first_commit(&format!("echo {TOKEN} > key.js"), "key.js").has("a GitHub token");
     sandbox.write(".gitignore", ".env*\n");
     first_commit("true", ".").is_silent();
 }
@@ -107,4 +115,18 @@ fn an_archive_is_looked_into() {
     sandbox.bash("git commit -m x").has("secrets.commit");
     sandbox.sh("git commit -qm backup").succeeds();
     sandbox.bash("git push origin main").has("secrets.push");
+}
+
+#[test]
+fn a_folder_with_brackets_in_its_name_is_no_pattern() {
+    let sandbox = project();
+    sandbox.write("app/[id]/key.ts", TOKEN);
+    for add in [
+        r#"git add "app/[id]/"*.ts"#,
+        r#"cd "app/[id]" && git add "$PWD"/*.ts"#,
+    ] {
+        sandbox
+            .bash(&format!("{add} && git commit -m x"))
+            .has("secrets.commit");
+    }
 }

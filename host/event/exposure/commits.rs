@@ -53,7 +53,7 @@ impl Search<'_> {
                 && own.work_tree() == repository.work_tree()
             {
                 on_disk.extend(self.taken_from_disk(action, &own)?);
-                found.extend(self.in_copies(action, &own));
+                found.extend(self.in_earlier_writes(action, &own));
             }
         }
         on_disk.sort();
@@ -109,7 +109,8 @@ impl Search<'_> {
         if repository.exists() {
             names.extend(repository.changes(&pathspecs)?.into_keys());
         }
-        if takes != "tracked" {
+        // The line may have yet to make the folder.
+        if takes != "tracked" && repository.work_tree().exists() {
             let ignores = self.ignores_written_before(action, repository);
             let takes_ignored = takes == "ignored" || ignores.replace_the_old;
             for file in repository.untracked(&pathspecs, &ignores.patterns)? {
@@ -127,8 +128,8 @@ impl Search<'_> {
         Ok(names)
     }
 
-    /// The secrets in files that the line copies or moves to where an action would take them.
-    fn in_copies(&self, action: &Action, repository: &Repository) -> Vec<Action> {
+    /// The secrets in files that the line writes, copies or moves to where an action would take them.
+    fn in_earlier_writes(&self, action: &Action, repository: &Repository) -> Vec<Action> {
         if action
             .detail("takes")
             .is_none_or(|takes| takes == "tracked")
@@ -138,24 +139,29 @@ impl Search<'_> {
         let dir = Path::new(action.detail("repository").unwrap_or_default());
         let pathspecs = pathspecs_of(action);
         let patterns = self.ignores_written_before(action, repository).patterns;
-        let in_copy = |write: &Action| {
-            let (from, to) = (Path::new(write.detail("from")?), Path::new(&write.target));
+        let in_write = |write: &Action| {
+            let to = Path::new(&write.target);
             let name = to.file_name()?.to_str()?;
             let covers = |pathspec: &String| to.starts_with(disk::normalize(&dir.join(pathspec)));
-            let is_taken = (pathspecs.is_empty() || pathspecs.iter().any(covers))
-                && !patterns
-                    .iter()
-                    .any(|pattern| fast_glob::glob_match(pattern, name))
-                && repository.would_track(&disk::resolve(to)).ok()?;
-            // What git has under the old name is nothing new.
-            let is_new = !repository.would_track(&disk::resolve(from)).ok()?;
-            if !is_taken || !is_new {
+            let is_ignored = |pattern: &String| fast_glob::glob_match(pattern, name);
+            let would_track = |path: &Path| repository.would_track(&disk::resolve(path)).ok();
+            let is_named = pathspecs.is_empty() || pathspecs.iter().any(covers);
+            if !is_named || patterns.iter().any(is_ignored) {
                 return None;
             }
-            self.in_file(Kind::SecretCommit, to, &contents(from), || contents(to))
+            let bytes = match write.detail("from").map(Path::new) {
+                // What git has under the old name is nothing new.
+                Some(from) if would_track(from)? => return None,
+                Some(from) => contents(from),
+                // `secrets.write` has asked about this.
+                None if repository.exists() => return None,
+                None => self.with_variables(write.detail("text")?).into_bytes(),
+            };
+            let found = self.in_file(Kind::SecretCommit, to, &bytes, || contents(to))?;
+            would_track(to)?.then_some(found)
         };
         let writes = self.writes_before(action).take_while(|_| !self.is_late());
-        writes.filter_map(in_copy).collect()
+        writes.filter_map(in_write).collect()
     }
 
     fn writes_before(&self, action: &Action) -> impl Iterator<Item = &Action> {
