@@ -70,7 +70,7 @@ impl Hook<'_> {
             store: &Store::of(self.home),
             settings: &rule_set.undo,
             deadline: self.budget(),
-            is_trial: self.options.dry_run,
+            is_dry_run: self.options.dry_run,
         };
         let saved = saver.save(describe(id, &event), analysis);
 

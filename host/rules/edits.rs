@@ -24,7 +24,9 @@ impl Discovery<'_> {
     ) -> Option<Source> {
         if *trust == Trust::Pinned {
             // A pin may have no copy yet. Without one, an edit makes the rule fail closed.
-            let _ = now.map(|source| reviewed::keep_rule(self.home, source));
+            if let Some(source) = now {
+                let _ = reviewed::keep_rule(self.home, source);
+            }
             return None;
         }
         if let Some(followed) = now.filter(|source| self.is_followed(source)) {

@@ -529,7 +529,7 @@ fn a_file_that_is_named_from_home_or_by_a_file_tool_has_known_values() {
 #[test]
 fn a_secret_at_which_a_long_command_is_cut_is_not_logged_in_part() {
     let sandbox = project();
-    let masked_away = format!("{TOKEN}{}", &TOKEN[4..].repeat(32));
+    let masked_away = format!("{TOKEN}{}", TOKEN[4..].repeat(32));
     let start = format!("echo {masked_away}");
     sandbox.bash(&format!("{:.1185} {VALUE}", start));
     sandbox.run(&["log"]).has("echo").lacks(&VALUE[..9]);

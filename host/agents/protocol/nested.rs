@@ -30,15 +30,13 @@ pub fn in_place_of_output(answer: &Answer) -> Option<String> {
         .into_iter()
         .flatten()
         .collect();
-    Some(texts.join("\n\n"))
-        .filter(|_| !texts.is_empty())
-        .map(|text| {
-            if text.trim().is_empty() {
-                "(no output)".to_owned()
-            } else {
-                text
-            }
-        })
+    (!texts.is_empty()).then(|| texts.join("\n\n")).map(|text| {
+        if text.trim().is_empty() {
+            "(no output)".to_owned()
+        } else {
+            text
+        }
+    })
 }
 
 /// The decision alone, in the form that this event takes.

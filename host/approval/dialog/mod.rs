@@ -74,8 +74,10 @@ pub fn show(question: &Question, project: &Path) -> Option<bool> {
         if has_exited || left == 0 {
             break has_exited;
         }
-        if shown.replace(left) != Some(left) {
-            tick.map(|tick| updates.send(tick(question, left)));
+        if let Some(tick) = tick.filter(|_| shown != Some(left)) {
+            shown = Some(left);
+            // The dialog may have closed just now.
+            let _ = updates.send(tick(question, left));
         }
         thread::sleep(Duration::from_millis(20));
     };

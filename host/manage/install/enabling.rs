@@ -119,8 +119,8 @@ fn set_in_json(text: &str, is_on: bool) -> Result<String> {
     let allowed = plugins
         .array_value("allow")
         .filter(|list| !list.elements().is_empty());
-    let names = allowed.iter().flat_map(|list| list.elements());
-    let own_name = { names }.find(|name| name.to_serde_value().is_some_and(|name| name == PROGRAM));
+    let mut names = allowed.iter().flat_map(|list| list.elements());
+    let own_name = names.find(|name| name.to_serde_value().is_some_and(|name| name == PROGRAM));
     let denied = plugins.array_value("deny");
     for name in denied.iter().flat_map(|list| list.elements()) {
         if name.to_serde_value().is_some_and(|name| name == PROGRAM) {

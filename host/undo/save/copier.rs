@@ -36,7 +36,7 @@ pub struct Copier<'a> {
     /// Why nothing can be saved, if so.
     obstacle: Option<Shortfall>,
     /// Whether it only says what it would be able to save.
-    is_trial: bool,
+    is_dry_run: bool,
     is_disk_full: bool,
     room: AtomicU64,
     added: AtomicU64,
@@ -60,7 +60,7 @@ impl<'a> Copier<'a> {
             id,
             budget: deadline.saturating_duration_since(Instant::now()),
             obstacle: None,
-            is_trial: false,
+            is_dry_run: false,
             is_disk_full: spare == 0,
             room: AtomicU64::new(spare.max(crumbs).min(max_size.0)),
             added: AtomicU64::new(0),
@@ -68,8 +68,8 @@ impl<'a> Copier<'a> {
         }
     }
 
-    pub fn on_trial(self, is_trial: bool) -> Self {
-        Self { is_trial, ..self }
+    pub fn dry_run(self, is_dry_run: bool) -> Self {
+        Self { is_dry_run, ..self }
     }
 
     pub fn hindered_by(self, obstacle: Option<Shortfall>) -> Self {
@@ -120,7 +120,7 @@ impl<'a> Copier<'a> {
             .room
             .try_update(Relaxed, Relaxed, |room| room.checked_sub(weight));
         taken.map_err(|_| Shortfall::NoRoom)?;
-        if self.is_trial {
+        if self.is_dry_run {
             return Ok(Digest::default());
         }
         let stored = if size > SMALL.0 {
@@ -153,7 +153,8 @@ impl<'a> Copier<'a> {
         let number = self.links.fetch_add(1, Relaxed);
         let link = self.store.link(self.id, number);
         let folder = link.parent().unwrap_or(&link);
-        if self.is_trial || disk::in_private_folder(folder, || fs::hard_link(path, &link)).is_ok() {
+        if self.is_dry_run || disk::in_private_folder(folder, || fs::hard_link(path, &link)).is_ok()
+        {
             Content::Linked(number)
         } else {
             self.copy(path, file)

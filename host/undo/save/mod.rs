@@ -62,7 +62,7 @@ pub struct Saver<'a> {
     pub settings: &'a Settings,
     pub deadline: Instant,
     /// Whether to write nothing, and only find what could not be saved.
-    pub is_trial: bool,
+    pub is_dry_run: bool,
 }
 
 #[derive(Default)]
@@ -93,7 +93,7 @@ impl Saver<'_> {
         call.project = places.project.clone().into();
         call.discards = targets.discards;
         let mut saved = Saved::default();
-        let writes = self.settings.enabled && !self.is_trial;
+        let writes = self.settings.enabled && !self.is_dry_run;
         if writes && targets.is_project_too_wide {
             saved.too_wide = Some(places.project.clone());
         }
@@ -113,7 +113,7 @@ impl Saver<'_> {
             _ => None,
         };
         let copier = Copier::new(self.store, &call.id, self.deadline, self.settings.max_size)
-            .on_trial(self.is_trial)
+            .dry_run(self.is_dry_run)
             .hindered_by(obstacle);
         let (named, unsaved) = named::save(&targets.named, &copier, &places);
         saved.unsaved.extend(unsaved);

@@ -38,6 +38,12 @@ const AGENT_FOLDERS: &[&str] = &[
     ".copilot",
     ".minimax",
     ".agents",
+    ".factory",
+    ".grok",
+    ".kimi-code",
+    ".kiro",
+    ".windsurf",
+    ".workbuddy",
 ];
 const IN_AGENT_FOLDERS: &[&str] = &[
     "settings.json",

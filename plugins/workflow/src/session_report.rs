@@ -1,7 +1,7 @@
 //! `session-report`: counts in the background all day, and on Stop writes the project's figures and shows one line.
 
 use serde_json::{Value, json};
-use wasm_hook_sdk::{Ctx, Scope, Verdict};
+use wasm_hook_sdk::{Action, Ctx, Scope, Verdict};
 
 use crate::{Result, fingerprint, parse, reports};
 
@@ -88,19 +88,13 @@ fn count_rule(record: &Value, tally: &mut Value) {
 }
 
 fn commits_made(ctx: &Ctx) -> u64 {
-    let is_commit = |git: &&wasm_hook_sdk::Command| {
-        git.program == "git"
-            && git
-                .operands_skipping(&["-C", "-c"])
-                .first()
-                .is_some_and(|verb| verb.text == "commit")
-    };
+    let is_commit = |action: &&Action| action.kind == "git.commit";
     let shows_failure = |output: String| {
         ["nothing to commit", "no changes added", "fatal:"]
             .iter()
             .any(|sign| output.contains(sign))
     };
-    let commits = ctx.commands().iter().filter(is_commit).count() as u64;
+    let commits = ctx.actions().iter().filter(is_commit).count() as u64;
     if commits > 0 && ctx.output().is_some_and(shows_failure) {
         0
     } else {

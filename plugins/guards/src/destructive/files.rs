@@ -83,8 +83,9 @@ impl Guard<'_> {
             .detail("to")
             .is_some_and(|to| within(to, &self.call.project).is_some());
         match survey.zone {
-            Zone::History => Some(checks::FILES_GIT_HISTORY)
-                .filter(|_| !stays_inside || !access.place.is_pattern),
+            Zone::History => {
+                (!stays_inside || !access.place.is_pattern).then_some(checks::FILES_GIT_HISTORY)
+            }
             Zone::Project if survey.is_contents && stays_inside => None,
             Zone::Root | Zone::Home | Zone::Project | Zone::System => Some(checks::FILES_MOVE),
             Zone::Outside if is_system_folder => Some(checks::FILES_MOVE),

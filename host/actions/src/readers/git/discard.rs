@@ -92,8 +92,8 @@ impl Walker {
             (None, [first, rest @ ..]) if !is_checkout || self.is_revision(git, first) => {
                 let tracked = first.text.split_once('/').filter(|_| git.has("--track"));
                 (
-                    Some(tracked.map_or(first.text.as_str(), |(_, branch)| branch))
-                        .filter(|_| rest.is_empty()),
+                    rest.is_empty()
+                        .then_some(tracked.map_or(first.text.as_str(), |(_, branch)| branch)),
                     rest,
                 )
             }
