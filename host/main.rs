@@ -4,6 +4,11 @@
 #[path = "system/os/glibc_entry.rs"]
 mod glibc_entry;
 
+/// musl's own maps and unmaps memory a page at a time, which takes a sixth of a call.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 fn main() -> std::process::ExitCode {
     wasm_hook::cli::main().code().into()
