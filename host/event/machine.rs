@@ -14,7 +14,7 @@ use wasm_hook_actions::{Analysis, Machine, path};
 use crate::{
     repository::{self, Repository},
     system::{deadline, disk},
-    text::units::Size,
+    text::{self, units::Size},
 };
 
 /// How many different questions of one kind a line may put to repositories.
@@ -74,18 +74,7 @@ impl Machine for ThisMachine {
             return None;
         }
         let bytes = disk::read(&real, Size(limit as u64)).ok()??;
-        // Windows PowerShell saves its scripts so.
-        if let Some(wide) = bytes.strip_prefix(b"\xff\xfe") {
-            let units: Vec<u16> = wide
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(u16::from_le_bytes)
-                .collect();
-            return Some(String::from_utf16_lossy(&units));
-        }
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+        Some(text::decode_lossy(&bytes).into_owned())
     }
 
     fn list(&self, folder: &str) -> Vec<String> {

@@ -17,7 +17,7 @@ mod tool;
 
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, OnceLock},
+    sync::{Arc, OnceLock, atomic::AtomicBool},
 };
 
 use serde_json::Value;
@@ -101,6 +101,8 @@ pub struct Event {
     pub catalog: OnceLock<Arc<Catalog>>,
     /// Filled by [`Self::analysis`].
     pub analysis: OnceLock<Analysis>,
+    /// Whether the analysis ran out of time in its search for secrets.
+    pub is_partly_searched: AtomicBool,
     pub masking: Masking,
     /// Filled by [`Self::masker`].
     pub masker: OnceLock<Masker>,

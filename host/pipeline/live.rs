@@ -8,6 +8,7 @@ use std::{
 use super::{
     background, conversation, fail_closed,
     judge::{Judge, Judgement},
+    masking,
 };
 use crate::{
     agents::{Answer, Call, Carries, Decision},
@@ -66,6 +67,7 @@ impl Hook<'_> {
         let is_live = !self.options.dry_run;
         let mut judgement = self.judge(call, rule_set);
         self.explain_masking(call, &mut judgement.verdict);
+        masking::tell_of_partial_search(&mut judgement);
         let id = audit::new_id();
         let checkpoint = self.save(&id, rule_set, &mut judgement);
         if is_live {

@@ -1,12 +1,29 @@
-//! What the model and the user are told when a tool's output held a secret.
+//! What the model and the user are told when a tool's output held a secret, or when a search for one was cut short.
 
-use super::{conversation, live::Hook};
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+
+use super::{conversation, judge::Judgement, live::Hook};
 use crate::{
     agents::{Call, Carries, output},
+    event::Event,
+    rules::builtin,
     secrets::MARKER,
     text::{self, messages},
     verdict::{Effect, Verdict},
 };
+
+pub fn tell_of_partial_search(judgement: &mut Judgement) {
+    let is_guarded = judgement
+        .runs
+        .iter()
+        .any(|run| run.rule.name == builtin::SECRETS);
+    let is_partial = |event: &Arc<Event>| event.is_partly_searched.load(Relaxed);
+    if is_guarded && judgement.event.as_ref().is_some_and(is_partial) {
+        judgement
+            .verdict
+            .add(Effect::Notice(messages::secrets_partly_searched()));
+    }
+}
 
 impl Hook<'_> {
     pub(super) fn explain_masking(&self, call: &Call, verdict: &mut Verdict) {

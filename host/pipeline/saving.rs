@@ -247,8 +247,15 @@ fn holds_work(path: &Path, event: &Event, deadline: Instant) -> bool {
     let is_empty = path
         .metadata()
         .is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0);
+    if is_empty {
+        return false;
+    }
+    // Each look reads the repository again, and there may be thousands of paths.
+    if Instant::now() > deadline {
+        return true;
+    }
     let found = unsaved::list(path, !path.exists(), deadline);
-    !is_empty && found.map_or(true, |found| found.iter().any(is_work))
+    found.map_or(true, |found| found.iter().any(is_work))
 }
 
 fn reason(why: Shortfall) -> String {

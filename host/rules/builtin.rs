@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+pub const SECRETS: &str = "builtin:secrets";
 pub const SELF_PROTECT: &str = "builtin:self-protect";
 pub const PREFIX: &str = "builtin:";
 

@@ -80,7 +80,7 @@ pub fn has_rule_entries(path: &Path) -> bool {
 }
 
 pub fn has_entries(toml: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(toml);
+    let text = text::decode_lossy(toml);
     let mut headers = text.lines().filter_map(|line| {
         line.trim_start_matches(['\u{feff}', ' ', '\t'])
             .strip_prefix('[')

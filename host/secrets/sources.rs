@@ -115,7 +115,7 @@ fn text_of(file: &Path) -> String {
         .ok()
         .flatten()
         .unwrap_or_default();
-    String::from_utf8_lossy(&bytes).into_owned()
+    text::decode_lossy(&bytes).into_owned()
 }
 
 fn names_in(folder: &Path) -> Vec<OsString> {

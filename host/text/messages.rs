@@ -160,6 +160,10 @@ messages! {
         en: "wasm-hook: undo does not cover {what}: {why}.",
         zh: "wasm-hook：撤销未覆盖 {what}：{why}。",
     }
+    secrets_partly_searched() {
+        en: "wasm-hook: this call commits or sends more than could be searched for secrets in time. The rest is unchecked.",
+        zh: "wasm-hook：此调用提交或发送的内容过多，未能在时限内全部检查是否含有密钥。其余部分未经检查。",
+    }
     undo_too_wide(folder) {
         en: "wasm-hook: `{folder}` is too wide to save as a whole, so here undo covers only the files that a command names. Start the agent in a project's folder.",
         zh: "wasm-hook：`{folder}` 范围太大，无法整体保存，因此撤销在此只覆盖命令中指明的文件。请在项目文件夹中启动代理。",

@@ -26,6 +26,15 @@ pub fn decode(bytes: Vec<u8>) -> Result<String> {
     Ok(text)
 }
 
+/// A file that is some other program's to read, so that a flaw in it is no error here.
+pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    // Windows PowerShell saves its files so.
+    match bytes.strip_prefix(b"\xff\xfe") {
+        Some(wide) => String::from_utf16le_lossy(wide).into(),
+        None => String::from_utf8_lossy(bytes),
+    }
+}
+
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
 }

@@ -351,3 +351,21 @@ fn urls_and_bytes_are_read_as_in_a_browser() {
         assert_eq!(value(&sandbox, "ls", expression), expected);
     }
 }
+
+#[test]
+fn only_a_missing_file_reads_as_missing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("folder/latin.txt", b"caf\xe9 au lait");
+    let huge = std::fs::File::create(sandbox.path("huge.txt")).unwrap();
+    huge.set_len(33 << 20).unwrap();
+    sandbox.script(
+        "read",
+        "return {notice: `got ${sys.fs.readText(ctx.cmd)}`}",
+        "grant.read = ['**']",
+    );
+    for path in ["nothing", "folder", "huge.txt/inner"] {
+        sandbox.bash(path).has("got undefined");
+    }
+    sandbox.bash("folder/latin.txt").has("au lait");
+    sandbox.bash("huge.txt").denies("limit");
+}

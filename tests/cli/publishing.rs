@@ -130,3 +130,52 @@ fn a_folder_with_brackets_in_its_name_is_no_pattern() {
             .has("secrets.commit");
     }
 }
+
+#[test]
+fn an_endless_archive_hides_no_plain_file_and_gets_a_notice() {
+    let sandbox = project();
+    let archive = std::fs::File::create(sandbox.path("assets.tar")).unwrap();
+    archive.set_len(1 << 40).unwrap();
+    sandbox.config("undo.enabled = false");
+    let commit = || sandbox.bash("git add -A && git commit -m x");
+    commit()
+        .has("The rest is unchecked")
+        .lacks("secrets.commit");
+    sandbox.write("settings.py", VALUE);
+    commit().has("in `settings.py`");
+}
+
+#[test]
+fn files_that_powershell_saved_are_read() {
+    let sandbox = project();
+    let wide = |text: &str| -> Vec<u8> {
+        format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect()
+    };
+    sandbox
+        .write(".env", wide(&format!("DB_PASSWORD={VALUE}\r\n")))
+        .write("notes.txt", wide(VALUE));
+    sandbox
+        .bash("git add -A && git commit -m x")
+        .has("(DB_PASSWORD, in `notes.txt`)");
+    sandbox.write(
+        "~/.wasm-hook/rules/r.toml",
+        wide("[[rule]]\nwhen.programs = ['a']\ndeny = 'No'"),
+    );
+    sandbox.bash("a").denies("not UTF-8");
+}
+
+#[test]
+fn a_list_of_exclusions_is_read_as_rsync_reads_it() {
+    let sandbox = project();
+    let upload = |list: &[u8]| {
+        sandbox
+            .write("skip", list)
+            .bash("rsync -a --exclude-from skip . box:")
+    };
+    upload("\u{feff}.env\n".as_bytes()).has("secrets.upload");
+    upload(b".env \n").has("secrets.upload");
+    upload(b"# caf\xe9\r\n.env\r\n").is_silent();
+}

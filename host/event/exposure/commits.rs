@@ -15,6 +15,7 @@ use crate::{
     repository::{self, Objects, Repository, Tracked, UntrackedKind},
     secrets,
     system::disk,
+    text,
 };
 
 impl Search<'_> {
@@ -29,11 +30,11 @@ impl Search<'_> {
     fn in_message(&self, commit: &Action) -> Option<Action> {
         let command = self.analysis.commands.get(commit.command?)?;
         let words = command.words.iter().map(|word| word.text.as_str());
-        let text = words
+        let line = words
             .chain(command.stdin.as_deref())
             .collect::<Vec<_>>()
             .join("\n");
-        let names = secrets::names_of(&self.secrets_in(&text), MAX_NAMES);
+        let names = secrets::names_of(&self.secrets_in(&line), MAX_NAMES);
         (!names.is_empty()).then(|| {
             Action::new(
                 Kind::SecretCommit,
@@ -74,27 +75,32 @@ impl Search<'_> {
         };
         let path_of = |name: &BString| repository::path_in(repository.work_tree(), name.as_bstr());
 
+        let mut archives = Vec::new();
         for name in on_disk.iter().take_while(|_| !self.is_late()) {
-            let Some(path) = path_of(name).filter(|path| !path.is_symlink()) else {
-                continue;
-            };
-            found.extend(match Format::of(&path) {
-                Some(_) => self.in_archive_file(Kind::SecretCommit, &path),
-                None => self.in_file(Kind::SecretCommit, &path, &contents(&path), || {
-                    earlier(name)
-                }),
-            });
-        }
-        let Some((tracked, objects)) = &history else {
-            return Ok(found);
-        };
-        for (name, entry) in tracked.staged().iter().take_while(|_| !self.is_late()) {
-            if let (Some((_, blob)), Some(path)) = (entry, path_of(name))
-                && on_disk.binary_search(name).is_err()
-            {
-                let bytes = small_blob(objects, Some(*blob));
-                found.extend(self.in_file(Kind::SecretCommit, &path, &bytes, || earlier(name)));
+            match path_of(name).filter(|path| !path.is_symlink()) {
+                Some(path) if Format::of(&path).is_some() => archives.push(path),
+                Some(path) => found.extend(self.in_file(
+                    Kind::SecretCommit,
+                    &path,
+                    &contents(&path),
+                    || earlier(name),
+                )),
+                None => {}
             }
+        }
+        if let Some((tracked, objects)) = &history {
+            for (name, entry) in tracked.staged().iter().take_while(|_| !self.is_late()) {
+                if let (Some((_, blob)), Some(path)) = (entry, path_of(name))
+                    && on_disk.binary_search(name).is_err()
+                {
+                    let bytes = small_blob(objects, Some(*blob));
+                    found.extend(self.in_file(Kind::SecretCommit, &path, &bytes, || earlier(name)));
+                }
+            }
+        }
+        // One of these can take all the time that there is.
+        for path in archives {
+            found.extend(self.in_archive_file(Kind::SecretCommit, &path));
         }
         Ok(found)
     }
@@ -203,11 +209,14 @@ impl Search<'_> {
         bytes: &[u8],
         earlier: impl FnOnce() -> Vec<u8>,
     ) -> Option<Action> {
-        let is_binary = bytes[..bytes.len().min(8000)].contains(&0);
+        let text = text::decode_lossy(bytes);
+        let is_binary = text.bytes().take(8000).any(|byte| byte == 0);
         if is_binary {
             return self.in_archive(kind, path, Cursor::new(bytes));
         }
-        self.added(kind, path, &String::from_utf8_lossy(bytes), earlier)
+        self.added(kind, path, &text, || {
+            text::decode_lossy(&earlier()).as_bytes().to_vec()
+        })
     }
 
     pub(super) fn repository_of(&self, action: &Action) -> Result<Option<Repository>> {

@@ -9,7 +9,9 @@ use std::path::Path;
 use regex_lite::Regex;
 use wasm_hook_actions::{Command, GivenOption, path, wildcard};
 
-use crate::system::disk;
+use crate::{system::disk, text::units::Size};
+
+const MAX_LIST: Size = Size::mib(16);
 
 /// The more exact come first, since an option has its own name too: aws's `--exclude` is an `--exclude-path`.
 const OPTIONS: [&str; 10] = [
@@ -150,10 +152,13 @@ impl<'a> Filters<'a> {
 
     fn lines(&self, file: &str) -> Option<Vec<String>> {
         let folders = [Path::new(self.command.dir.as_ref()?), self.folder];
-        let read = |folder: &Path| disk::read_text(&folder.join(file)).ok()?;
-        let text = folders.into_iter().find_map(read)?;
-        let lines = text.lines().map(str::trim);
-        let patterns = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let read = |folder: &Path| disk::read(&folder.join(file), MAX_LIST).ok()?;
+        let bytes = folders.into_iter().find_map(read)?;
+        // To rsync, a byte-order mark or a space at the end is part of the pattern.
+        let text = String::from_utf8_lossy(&bytes);
+        let patterns = text
+            .lines()
+            .filter(|line| !line.is_empty() && !line.starts_with('#'));
         Some(patterns.map(str::to_owned).collect())
     }
 }

@@ -13,6 +13,7 @@ mod pushes;
 
 use std::{
     path::Path,
+    sync::atomic::Ordering::Relaxed,
     time::{Duration, Instant},
 };
 
@@ -42,6 +43,7 @@ struct Search<'a> {
     deadline: Instant,
 }
 
+/// Also notes in the event whether time ran out.
 pub fn actions(event: &Event, analysis: &Analysis) -> Vec<Action> {
     let search = Search {
         event,
@@ -84,6 +86,7 @@ pub fn actions(event: &Event, analysis: &Analysis) -> Vec<Action> {
             ..exposure
         }));
     }
+    event.is_partly_searched.store(search.is_late(), Relaxed);
     found.truncate(MAX_ACTIONS);
     found
 }

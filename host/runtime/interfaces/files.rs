@@ -10,7 +10,7 @@ use crate::{capabilities::links, runtime::state::HostState};
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         match error.kind() {
-            io::ErrorKind::NotFound => Self::NotFound,
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::NotFound,
             _ => Self::Other(error.to_string()),
         }
     }

@@ -125,7 +125,7 @@ pub fn call<'js>(
         "mayRead" => files::may_read(next!()),
         "exists" => files::exists(next!()),
         "followLinks" => files::follow_links(next!()),
-        "read" => files::read(next!()).ok().and_then(|bytes| String::from_utf8(bytes).ok()),
+        "read" => read_text(&js, next!())?,
         "list" => files::list(next!()).unwrap_or_default(),
         "write" => files::write(next!(), next!().as_bytes()).map_err(|error| Exception::throw_message(&js, &error.to_string()))?,
         "exec" => run(&exec::Request {
@@ -248,4 +248,17 @@ fn random() -> f64 {
     // SAFETY: the buffer has that length.
     unsafe { getentropy(&raw mut bits, size_of::<u64>()) };
     (bits >> 11) as f64 / (1u64 << 53) as f64
+}
+
+/// `None` if there is no such file. One that cannot be read must not pass for that.
+fn read_text(js: &Ctx, path: &str) -> Result<Option<String>> {
+    match files::read(path) {
+        Ok(bytes) => Ok(Some(String::from_utf8_lossy_owned(bytes))),
+        Err(files::Error::NotFound) => Ok(None),
+        Err(_) if files::list(path).is_ok() => Ok(None),
+        Err(files::Error::Other(why)) => Err(Exception::throw_message(
+            js,
+            &format!("cannot read `{path}`: {why}"),
+        )),
+    }
 }

@@ -20,7 +20,10 @@ fn one_file_teaches_the_guard_a_tool() {
     sandbox.bash("shipit -e prod db rm shop").is_silent();
     sandbox.write(
         "~/.wasm-hook/programs/shipit.toml",
-        format!("\u{feff}{}", SHIPIT.replace('\n', "\r\n")),
+        format!(
+            "\u{feff}{}",
+            SHIPIT.replace('\n', "\r\n").replace("db ", "db\u{a0} ")
+        ),
     );
     sandbox
         .bash("shipit -e prod db rm shop")

@@ -90,10 +90,11 @@ fn meets_conditions(form: &Form, arguments: &Arguments, path_length: usize) -> b
 
 /// Compares a form's `command` with the first operands.
 pub fn match_path(path: &str, leading: &[Leading], abbreviates: bool) -> PathMatch {
+    let path = path.trim_start();
     if path.is_empty() {
         return PathMatch::Whole(Vec::new(), 0);
     }
-    let (step, later_steps) = path.split_once(' ').unwrap_or((path, ""));
+    let (step, later_steps) = path.split_once(char::is_whitespace).unwrap_or((path, ""));
     let Some((operand, later)) = leading.split_first() else {
         return PathMatch::Partial;
     };

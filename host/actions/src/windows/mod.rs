@@ -140,11 +140,5 @@ fn live(text: String) -> Word {
 
 fn decode(encoded: &str) -> Option<String> {
     let bytes = BASE64_STANDARD.decode(encoded).ok()?;
-    let units: Vec<u16> = bytes
-        .as_chunks()
-        .0
-        .iter()
-        .map(|pair| u16::from_le_bytes(*pair))
-        .collect();
-    Some(String::from_utf16_lossy(&units))
+    Some(String::from_utf16le_lossy(&bytes))
 }
