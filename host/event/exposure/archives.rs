@@ -70,13 +70,11 @@ impl Search<'_> {
     /// The names of the first known values in a stream.
     fn first_known(&self, mut source: impl Read) -> Option<String> {
         let mut bytes = Vec::new();
-        while !self.is_late()
-            && (&mut source)
-                .take(CHUNK_BYTES)
-                .read_to_end(&mut bytes)
-                .ok()?
-                > 0
-        {
+        while !self.is_late() {
+            let mut chunk = (&mut source).take(CHUNK_BYTES);
+            if chunk.read_to_end(&mut bytes).ok()? == 0 {
+                break;
+            }
             let text = String::from_utf8_lossy(&bytes);
             let found = self.event.masker().find_known(&text);
             if !found.is_empty() {

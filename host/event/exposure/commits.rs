@@ -209,12 +209,11 @@ impl Search<'_> {
         bytes: &[u8],
         earlier: impl FnOnce() -> Vec<u8>,
     ) -> Option<Action> {
-        let text = text::decode_lossy(bytes);
-        let is_binary = text.bytes().take(8000).any(|byte| byte == 0);
+        let is_binary = text::decode_lossy(&bytes[..bytes.len().min(8000)]).contains('\0');
         if is_binary {
             return self.in_archive(kind, path, Cursor::new(bytes));
         }
-        self.added(kind, path, &text, || {
+        self.added(kind, path, &text::decode_lossy(bytes), || {
             text::decode_lossy(&earlier()).as_bytes().to_vec()
         })
     }

@@ -8,7 +8,10 @@ use gix_object::bstr::ByteSlice;
 use wasm_hook_actions::{Action, Kind};
 
 use super::{MAX_ACTIONS, Search, commits::small_blob};
-use crate::repository::{self, Repository};
+use crate::{
+    repository::{self, Repository},
+    text,
+};
 
 impl Search<'_> {
     pub(super) fn pushed(&self, push: &Action) -> Vec<Action> {
@@ -46,7 +49,7 @@ impl Search<'_> {
                 let bytes = small_blob(&objects, Some(change.new));
                 // In a fork, tokens in the history that is published already are not the user's.
                 let has_known = || {
-                    let text = String::from_utf8_lossy(&bytes);
+                    let text = text::decode_lossy(&bytes);
                     !self.event.masker().find_known(&text).is_empty()
                 };
                 if position >= new_count && !has_known() {
