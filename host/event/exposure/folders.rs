@@ -1,8 +1,11 @@
 //! Secrets in a folder that a call would serve or upload.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+};
 
-use wasm_hook_actions::{Action, Kind, path};
+use wasm_hook_actions::{Action, Analysis, Kind, Word, path};
 
 use super::{Search, contents, filters::Filters};
 use crate::{
@@ -30,26 +33,43 @@ impl Search<'_> {
     /// Whether it packs a folder that the same line then sends, through a pipe or as a file.
     pub(super) fn is_packed_to_send(&self, read: &Action) -> bool {
         let is_packing = read.is_tree && read.how.is_none() && read.detail("pattern").is_none();
-        let Some(packer) = read.command.filter(|_| is_packing) else {
-            return false;
-        };
-        let commands = &self.analysis.commands;
-        let source = |index: &usize| commands.get(*index)?.piped_from;
-        let is_piped_to = |sender: &Action| {
-            let mut sources = std::iter::successors(sender.command, source).skip(1);
-            sources.any(|index| index == packer)
-        };
-        let is_archive = |file: &str| {
-            let command = &commands[packer];
-            let targets = command.redirects.iter().map(|redirect| &redirect.target);
-            let mut words = command.words.iter().chain(targets);
-            file != read.target && words.any(|word| word.text.ends_with(path::name(file)))
-        };
-        self.analysis.actions.iter().any(|sender| {
-            matches!(sender.kind, Kind::Send | Kind::Connect)
-                && (is_piped_to(sender) || sender.path().is_some_and(is_archive))
-        })
+        let feeders = || self.feeders.get_or_init(|| feeders(self.analysis));
+        is_packing && read.command.is_some_and(|index| feeders().contains(&index))
     }
+}
+
+/// The commands whose output is piped to another machine, or that name a file which a later one sends.
+fn feeders(analysis: &Analysis) -> HashSet<usize> {
+    let mut feeders = HashSet::new();
+    let mut last_senders = HashMap::new();
+    let is_sending = |action: &&Action| matches!(action.kind, Kind::Send | Kind::Connect);
+    let source = |index: usize| analysis.commands.get(index)?.piped_from;
+    for action in analysis.actions.iter().filter(is_sending) {
+        let Some(sender) = action.command else {
+            continue;
+        };
+        let mut stage = sender;
+        while let Some(earlier) = source(stage)
+            && feeders.insert(earlier)
+        {
+            stage = earlier;
+        }
+        // A folder that is sent is searched for itself.
+        if let Some(file) = action.path().filter(|file| !Path::new(file).is_dir()) {
+            last_senders.insert(path::name(file), sender);
+        }
+    }
+    for (index, command) in analysis.commands.iter().enumerate() {
+        let targets = command.redirects.iter().map(|redirect| &redirect.target);
+        let is_sent_later = |word: &Word| {
+            let name = path::name(word.text.rsplit('=').next().unwrap_or_default());
+            last_senders.get(name).is_some_and(|sender| *sender > index)
+        };
+        if command.words.iter().chain(targets).any(is_sent_later) {
+            feeders.insert(index);
+        }
+    }
+    feeders
 }
 
 /// An action for the first secret in a folder. `is_taken` gets its file's path from that folder.

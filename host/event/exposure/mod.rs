@@ -12,6 +12,8 @@ mod printing;
 mod pushes;
 
 use std::{
+    cell::OnceCell,
+    collections::HashSet,
     path::Path,
     sync::atomic::Ordering::Relaxed,
     time::{Duration, Instant},
@@ -41,6 +43,8 @@ struct Search<'a> {
     event: &'a Event,
     analysis: &'a Analysis,
     deadline: Instant,
+    /// The commands whose output leaves the machine.
+    feeders: OnceCell<HashSet<usize>>,
 }
 
 /// Also notes in the event whether time ran out.
@@ -49,6 +53,7 @@ pub fn actions(event: &Event, analysis: &Analysis) -> Vec<Action> {
         event,
         analysis,
         deadline: Instant::now() + MAX_TIME,
+        feeders: OnceCell::new(),
     };
     let mut found = Vec::new();
     for file in event.files() {
