@@ -60,9 +60,9 @@ pub fn call(store: &Store, pending: &Path, ending: &Ending, deadline: Instant) -
     let is_yet_to_go =
         |(path, entry): (&OsString, &Entry)| entry.is_linked() && Path::new(path).exists();
     if ending.may_be_running && checkpoint.named.iter().any(is_yet_to_go) {
-        // Its hard links must outlast it.
+        // Its hard links must outlast it. If that cannot be recorded, a loss must still be told of.
         checkpoint.call.is_background = true;
-        store.add(&checkpoint).ok()?;
+        let _ = store.add(&checkpoint);
     }
     let reader = Reader::new(store);
     let saved = reader.listed(&checkpoint).ok()?;

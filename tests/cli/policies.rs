@@ -239,3 +239,19 @@ fn a_wildcard_above_a_guarded_folder_reaches_it() {
         sandbox.bash(&line.replace(".ts", ".css")).is_silent();
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_wildcard_with_too_many_matches_to_list_counts_as_reaching_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "~/.wasm-hook/rules/r.toml",
+        "[[rule]]\nwhen.changes = ['*.lock']\ndeny = 'Ours'",
+    );
+    sandbox
+        .sh("mkdir loop && ln -s . loop/a && ln -s . loop/b")
+        .succeeds();
+    let edit = |depth| sandbox.bash(&format!("sed -i s/a/b/ loop/{}x*", "*/".repeat(depth)));
+    edit(2).is_silent();
+    edit(24).denies("Ours");
+}

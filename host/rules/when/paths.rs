@@ -12,7 +12,7 @@ use crate::{
     system::{disk, pattern},
 };
 
-const MAX_EXPANSION_TIME: Duration = Duration::from_millis(250);
+const MAX_EXPANSION_TIME: Duration = Duration::from_secs(2);
 
 /// How an action must lie to a pattern.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,18 +42,19 @@ pub fn any_fits(patterns: &[String], action: &Action, project: &Path, reach: Rea
             fits(&(written.to_owned(), spelled(project)))
                 || fits(&real)
                 || (action.is_pattern
-                    && expansions(written).any(|path| fits(&(path, spelled(project)))))
+                    && any_expansion(written, |path| fits(&(path, spelled(project)))))
         }
         Reach::LiesWithin => fits(&real),
     }
 }
 
-/// The files that a shell or `find` would put in place of a path's wildcards.
-fn expansions(glob: &str) -> impl Iterator<Item = String> {
+/// Whether any file fits that a shell or `find` would put in place of a path's wildcards. If there are too many to
+/// list, one may.
+fn any_expansion(glob: &str, fits: impl Fn(String) -> bool) -> bool {
     let found = pattern::expand(glob, Instant::now() + MAX_EXPANSION_TIME);
-    let paths = found.paths.into_iter();
+    let paths = found.paths.iter();
     let paths = paths.map(|path| path::normalize(&path.to_string_lossy()));
-    paths.filter(move |path| matches(glob, path))
+    !found.is_whole || paths.filter(|path| matches(glob, path)).any(fits)
 }
 
 fn fits(pattern: &str, target: &str, action: &Action, project: &str, reach: Reach) -> bool {
