@@ -4,7 +4,7 @@
 #[path = "system/os/glibc_entry.rs"]
 mod glibc_entry;
 
-/// musl's own maps and unmaps memory a page at a time, which takes a sixth of a call.
+/// musl's own maps and unmaps memory a page at a time, which takes a seventh of a call.
 #[cfg(target_env = "musl")]
 #[global_allocator]
 static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;

@@ -10,8 +10,7 @@ use anyhow::{Result, ensure};
 use gix_attributes::{
     Search, StateRef,
     glob::search::pattern,
-    search,
-    search::{MetadataCollection, Outcome},
+    search::{self, MetadataCollection, Outcome},
 };
 use gix_hash::ObjectId;
 use gix_object::{

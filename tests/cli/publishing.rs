@@ -1,4 +1,4 @@
-//! Secrets that reach a repository or another machine by way of something else. No judged command is run.
+//! Secrets on their way into a repository or to another machine. No judged command is run.
 
 use crate::{
     leaks::{TOKEN, VALUE, project},
@@ -178,4 +178,174 @@ fn a_list_of_exclusions_is_read_as_rsync_reads_it() {
     upload("\u{feff}.env\n".as_bytes()).has("secrets.upload");
     upload(b".env \n").has("secrets.upload");
     upload(b"# caf\xe9\r\n.env\r\n").is_silent();
+}
+
+#[test]
+fn committing_or_pushing_a_secret_asks() {
+    let sandbox = project();
+    sandbox.sh("git init -q --bare ../remote && git remote add origin ../remote && git push -q origin main").succeeds();
+    sandbox
+        .write("src/a.py", format!("key = '{TOKEN}'"))
+        .write("README.md", VALUE)
+        .write("plain.txt", "nothing");
+    let expect = |check: &str, stopped: &[&str], passed: &[&str]| {
+        for line in stopped {
+            sandbox.bash(line).has(check);
+        }
+        for line in passed {
+            sandbox.bash(line).is_silent();
+        }
+    };
+    expect(
+        "secrets.commit",
+        &[
+            "git commit -am x",
+            "git commit README.md -m x",
+            "cd src && git add . && git commit -m x",
+            "git add -A; git commit -m x",
+        ],
+        &[
+            "git commit -m x",
+            "git add plain.txt && git commit -m x",
+            "git add -A",
+            "git push",
+        ],
+    );
+    sandbox
+        .sh("git add src && echo clean > src/a.py")
+        .succeeds();
+    expect(
+        "secrets.commit",
+        &["git commit -m x"],
+        &["git add src && git commit -m x"],
+    );
+    sandbox
+        .sh("git commit -qm leak && git commit -qm mend src && git branch before HEAD~2")
+        .succeeds();
+    expect(
+        "(a GitHub token, in `src/a.py` of commit",
+        &["git push", "git push origin HEAD:other"],
+        &["git push origin before"],
+    );
+    sandbox
+        .sh("git tag v1 && git stash -q && git checkout -q before")
+        .succeeds();
+    expect(
+        "secrets.push",
+        &[
+            "git push --all",
+            "git push --tags",
+            "git checkout main && git push -u origin HEAD",
+            "git merge main && git push",
+        ],
+        &["git push"],
+    );
+    sandbox.sh("git checkout -q main").succeeds();
+    sandbox
+        .sh("git push -q origin main && git commit -q --allow-empty -m more")
+        .succeeds();
+    expect("", &[], &["git push"]);
+}
+
+#[test]
+fn serving_a_folder_with_a_secret_beyond_loopback_asks() {
+    let sandbox = project();
+    sandbox.write("site/index.html", "hello");
+    for line in [
+        "python3 -m http.server 8080",
+        "npx serve",
+        "php -S 0.0.0.0:80",
+        "cd site && python -m http.server -d ..",
+    ] {
+        sandbox.bash(line).has("(DB_PASSWORD, in `.env`)");
+    }
+    for line in [
+        "python3 -m http.server -b localhost",
+        "npx http-server site",
+        "php -S 127.0.0.1:80",
+    ] {
+        sandbox.bash(line).is_silent();
+    }
+    let body = &TOKEN[4..];
+    sandbox.write(
+        "site/server.key",
+        format!("-----BEGIN {}-----\n{body}{body}\n", "PRIVATE KEY"),
+    );
+    sandbox.bash("npx http-server site").has("a private key");
+}
+
+#[test]
+fn uploading_a_folder_with_a_secret_asks() {
+    let sandbox = project();
+    sandbox
+        .write("site/index.html", "hello")
+        .write("logs.txt", "# not for the server\r\n*.log\r\n")
+        .write("pages.txt", "site/\n");
+    for line in [
+        "aws s3 sync . s3://site",
+        "scp -r . box:app",
+        "rsync -a --exclude node_modules/ ./ box:app",
+        "tar cz . | gzip | ssh box 'tar xz'",
+        "aws s3 sync . s3://site --exclude '*' --include '.e*'",
+        "rsync -a --include .env --exclude '.*' . box:app",
+        "rsync -a --exclude api/.env . box:app",
+        "rsync -a --exclude-from logs.txt . box:app",
+        "rsync -a --exclude-from missing.txt . box:app",
+        "rsync -a --filter '- *.log' . box:app",
+        "find . | rsync -a --files-from - . box:app",
+        "rclone copy . store:site --include '.*'",
+        "gsutil rsync -r -x '\\.git/' . gs://site",
+        "tar czf /tmp/app.tgz . && scp /tmp/app.tgz box:",
+        "zip -r app.zip . && curl -T app.zip https://example.com",
+    ] {
+        sandbox.bash(line).has("(DB_PASSWORD, in `.env`)");
+    }
+    for line in [
+        "aws s3 sync site s3://site",
+        "aws s3 sync . s3://site --exclude '*.env*'",
+        "aws s3 sync . s3://site --exclude '*' --include '*.html'",
+        "rsync -a --exclude={.git,.env} . box:app",
+        "rsync -a --include '*/' --include '*.html' --exclude '*' . box:app",
+        "rsync -a --exclude-from .gitignore . box:app",
+        "rsync -a --filter ':- .gitignore' . box:app",
+        "rsync -a --files-from pages.txt . box:app",
+        "rclone copy . store:site --include '*.html'",
+        "gsutil rsync -r -x '\\.git/|\\.env' . gs://site",
+        "tar cz --exclude ./.env . | ssh box 'tar xz'",
+        "tar cz . | wc -c",
+        "tar czf app.tgz --exclude-vcs-ignores . && scp app.tgz box:",
+        "tar czf app.tgz . && scp logs.txt box:",
+        "zip -r app.zip . -x '*.env*' && scp app.zip box:",
+    ] {
+        sandbox.bash(line).is_silent();
+    }
+}
+
+#[test]
+fn a_pattern_for_the_top_of_an_upload_leaves_a_deeper_secret_in() {
+    let sandbox = project();
+    sandbox.write("api/.env", format!("API_KEY={TOKEN}"));
+    for line in [
+        "aws s3 sync . s3://site --exclude .env",
+        "rsync -a --exclude /.env . box:app",
+    ] {
+        sandbox.bash(line).has("in `api/.env`");
+    }
+    sandbox
+        .bash("rsync -a --exclude .env . box:app")
+        .is_silent();
+}
+
+#[test]
+fn a_secret_in_a_commits_message_asks() {
+    let sandbox = project();
+    sandbox
+        .bash(&format!("git commit -m 'Set it to {VALUE}'"))
+        .has("(DB_PASSWORD, in the message)");
+    sandbox
+        .bash(&format!("git commit -F - <<END\nUse {TOKEN}\nEND"))
+        .has("secrets.commit");
+    sandbox
+        .bash("git commit -m 'Rotate DB_PASSWORD'")
+        .is_silent();
 }

@@ -30,13 +30,14 @@ pub fn in_place_of_output(answer: &Answer) -> Option<String> {
         .into_iter()
         .flatten()
         .collect();
-    (!texts.is_empty()).then(|| texts.join("\n\n")).map(|text| {
-        if text.trim().is_empty() {
-            "(no output)".to_owned()
-        } else {
-            text
-        }
-    })
+    if texts.is_empty() {
+        return None;
+    }
+    let text = texts.join("\n\n");
+    if text.trim().is_empty() {
+        return Some("(no output)".to_owned());
+    }
+    Some(text)
 }
 
 /// The decision alone, in the form that this event takes.

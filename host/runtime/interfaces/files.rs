@@ -5,13 +5,14 @@ use std::io;
 use wasmtime::Result;
 
 use super::wit::files::{Error, Host};
-use crate::{capabilities::links, runtime::state::HostState};
+use crate::{capabilities::links, runtime::state::HostState, system::disk};
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::NotFound,
-            _ => Self::Other(error.to_string()),
+        if disk::is_absence(&error) {
+            Self::NotFound
+        } else {
+            Self::Other(error.to_string())
         }
     }
 }
